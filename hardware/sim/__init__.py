@@ -1,0 +1,1 @@
+"""A simulated SO-101 with a cube and a cup."""

@@ -1,0 +1,1 @@
+"""The study itself, with no Prefect and no device."""

@@ -1,0 +1,1 @@
+"""From scored trials to estimates, intervals and verdicts."""

@@ -1,0 +1,65 @@
+"""What is known about a study besides its trials. A sheet scored elsewhere has little or none of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pairlab.design.matrix import Matrix, Pair
+
+
+@dataclass(frozen=True)
+class DesignFacts:
+    name: str
+    seed: int | None
+    """The training seed that it was drawn for; None where all seeds share it."""
+    demonstrations: Mapping[Pair, int]
+
+
+@dataclass(frozen=True)
+class CheckpointFacts:
+    """Read from the checkpoint's manifest; None where a checkpoint trained elsewhere does not say."""
+
+    id: str
+    policy: str
+    design: str
+    seed: int | None
+    step: int | None
+    batch_size: int | None
+    samples_seen: int | None
+    seconds: float | None
+    device: str | None
+    episodes: int | None
+    dataset_revision: str | None
+    base_weights: str | None
+    losses: Sequence[tuple[int, float]] = ()
+
+
+@dataclass(frozen=True)
+class Amendment:
+    made_at: str
+    after_trials: int
+    changes: Sequence[str]
+
+
+@dataclass(frozen=True)
+class PlanFacts:
+    id: str
+    locked_at: str | None
+    planned_trials: int
+    """For each checkpoint."""
+    rubric: Mapping[str, float]
+    comparisons: Sequence[tuple[str, str]] = ()
+    """Pairs of policy names; empty means every pair."""
+    margin: float = 0.15
+    alpha: float = 0.05
+    sequential: bool = False
+    amendments: Sequence[Amendment] = ()
+
+
+@dataclass(frozen=True)
+class Facts:
+    title: str = "Trials"
+    simulated: bool = False
+    matrix: Matrix | None = None
+    designs: Sequence[DesignFacts] = field(default_factory=tuple)
+    checkpoints: Sequence[CheckpointFacts] = field(default_factory=tuple)
+    plan: PlanFacts | None = None

@@ -1,0 +1,1 @@
+"""Which pairs to demonstrate, and which to test."""

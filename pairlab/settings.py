@@ -1,0 +1,21 @@
+"""The base of every table in `study.toml`."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from pairlab.errors import suggest
+
+
+class Settings(BaseModel):
+    """Frozen and typed. A field's docstring is its description; a misspelt key gets a suggestion."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, table: Any) -> Any:
+        for key in table if isinstance(table, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"there is no key {key!r}. {suggest(key, cls.model_fields)}")
+        return table

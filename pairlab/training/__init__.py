@@ -1,0 +1,1 @@
+"""Training runs in LeRobot's own loop, and loading what they produce."""

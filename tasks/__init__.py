@@ -1,0 +1,1 @@
+"""Prefect tasks: pauses, artifacts and progress around plain functions."""
