@@ -1,1 +1,6 @@
 """A simulated SO-101 with a cube and a cup."""
+
+import os
+
+# Pictures are ray-cast, and loading Triton (as LeRobot's policies do) after Mesa crashes the process.
+os.environ["MUJOCO_GL"] = "disable"

@@ -1,0 +1,61 @@
+"""Labelled episodes, written by LeRobot's own writer into the store's draft."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from lerobot.configs import RGBEncoderConfig
+from lerobot.datasets import LeRobotDataset
+
+from pairlab.dataset.episode import Episode
+from pairlab.dataset.store import DatasetStore
+from pairlab.design.placement import Placement
+
+REPO_ID = "local/demonstrations"
+# Columns rather than a side file, so that labels survive LeRobot's tools for splitting and merging. Never
+# the task string: a language model would read the answer there.
+LABEL_FEATURES = {
+    "placement.target": {"dtype": "string", "shape": (1,), "names": None},
+    "placement.goal": {"dtype": "string", "shape": (1,), "names": None},
+    "placement.shift": {
+        "dtype": "float32",
+        "shape": (5,),
+        "names": ["target_dx", "target_dy", "goal_dx", "goal_dy", "target_yaw"],
+    },
+}
+
+
+class DraftWriter:
+    """Nothing that it adds is in the dataset until `finish` and then the store's `commit_draft`."""
+
+    def __init__(self, store: DatasetStore, *, fps: int, features: dict[str, Any], robot_type: str) -> None:
+        store.open_draft()
+        options = {
+            "root": store.draft,
+            "rgb_encoder": RGBEncoderConfig(vcodec="h264", crf=18, preset="veryfast"),
+            "streaming_encoding": True,
+            "encoder_drop_on_full": False,  # LeRobot would drop the picture and keep its row
+            "video_backend": "pyav",
+        }
+        if store.episode_count():
+            self._dataset = LeRobotDataset.resume(REPO_ID, **options)
+        else:
+            features = features | LABEL_FEATURES
+            self._dataset = LeRobotDataset.create(REPO_ID, fps, features, robot_type=robot_type, **options)
+
+    def add(self, frames: Iterable[dict[str, np.ndarray]], placement: Placement, *, task: str) -> Episode:
+        shift = [*placement.target_shift, *placement.goal_shift, placement.target_yaw]
+        labels = dict(zip(LABEL_FEATURES, (*placement.pair, np.array(shift, np.float32)), strict=True))
+        content = hashlib.sha256(f"{placement.id} {task}".encode())
+        meta = self._dataset.meta
+        index, first_frame = meta.total_episodes, meta.total_frames
+        for frame in frames:
+            for key in sorted(frame):
+                content.update(np.ascontiguousarray(frame[key]).data)
+            self._dataset.add_frame(frame | labels | {"task": task})
+        self._dataset.save_episode()
+        return Episode(index, placement, meta.total_frames - first_frame, content.hexdigest()[:12])
+
+    def finish(self) -> None:
+        self._dataset.finalize()

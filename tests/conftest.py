@@ -1,0 +1,25 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full-drills", action="store_true", help="run each drill at full length")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if chromium is None:
+        assert not os.environ.get("CI"), "CI must install chromium"
+        pytest.skip("needs chromium on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    # Module scope: Playwright holds an event loop in this thread, which Prefect's client must not meet.
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
