@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pairlab.design.matrix import Pair, Position
+from pairlab.design.matrix import Matrix, Pair, Position
 from pairlab.naming import digest
 
 
@@ -22,3 +22,25 @@ class Placement:
     @property
     def id(self) -> str:
         return digest(*vars(self).values())
+
+
+def place(
+    matrix: Matrix, pair: Pair, repeat: int, *, target_shift: Position, goal_shift: Position, yaw: float
+) -> Placement:
+    """A placement with its figures rounded, so that its id is the same on every machine."""
+    target_at = matrix.targets.positions.get(pair.target)
+    goal_at = matrix.goals.positions.get(pair.goal)
+    return Placement(
+        pair=pair,
+        repeat=repeat,
+        target_at=target_at and _rounded(target_at),
+        goal_at=goal_at and _rounded(goal_at),
+        target_shift=_rounded(target_shift),
+        goal_shift=_rounded(goal_shift),
+        target_yaw=round(yaw, 1) + 0.0,
+    )
+
+
+def _rounded(position: Position) -> Position:
+    # Adding 0.0 turns -0.0 and 0 into 0.0, which JSON would spell differently.
+    return round(position[0], 5) + 0.0, round(position[1], 5) + 0.0

@@ -1,0 +1,63 @@
+"""What changed between two plans, in sentences for the report."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from pairlab.design.matrix import Pair
+
+Record = Mapping[str, Any]
+MOST_PAIRS_NAMED = 6
+_FIGURES = {
+    "seconds": ("The time limit", " s"),
+    "shift": ("The largest shift", " m"),
+    "yaw": ("The largest yaw", " degrees"),
+    "margin": ("The equivalence margin", ""),
+    "alpha": ("The significance level", ""),
+}
+
+
+def changes(old_record: Record, new_record: Record) -> list[str]:
+    """One sentence for each difference between two results of `Plan.record()`; none if the ids agree."""
+    if old_record["id"] == new_record["id"]:
+        return []
+    return [*_trials(old_record["placements"], new_record["placements"]), *_rules(old_record, new_record)]
+
+
+def _trials(old: Sequence[Record], new: Sequence[Record]) -> Iterator[str]:
+    before, after = ({(Pair(*p["pair"]), p["repeat"]): p["id"] for p in blocks} for blocks in (old, new))
+    if len(old) != len(new):
+        yield f"The trials for each checkpoint went from {len(old)} to {len(new)}."
+    old_pairs, new_pairs = ({pair for pair, _ in blocks} for blocks in (before, after))
+    for pairs, verb in ((new_pairs - old_pairs, "added"), (old_pairs - new_pairs, "removed")):
+        if pairs:
+            named = ", ".join(map(str, sorted(pairs)[:MOST_PAIRS_NAMED]))
+            more = f" and {len(pairs) - MOST_PAIRS_NAMED} more" if len(pairs) > MOST_PAIRS_NAMED else ""
+            yield f"{len(pairs)} {'pair was' if len(pairs) == 1 else 'pairs were'} {verb}: {named}{more}."
+    if len(old) == len(new) and old_pairs == new_pairs and before.keys() != after.keys():
+        yield "The trials were shared out differently among the same pairs."
+    kept = [block for block in before if block in after]
+    if moved := sum(before[block] != after[block] for block in kept):
+        yield f"The objects stand elsewhere in {moved} of the earlier {len(old)} trials."
+    if kept != [block for block in after if block in before]:
+        yield "The order of the trials changed."
+
+
+def _rules(old: Record, new: Record) -> Iterator[str]:
+    if old["seed"] != new["seed"]:
+        yield f"The plan's seed went from {old['seed']} to {new['seed']}."
+    for key, (subject, unit) in _FIGURES.items():
+        if old[key] != new[key]:
+            yield f"{subject} went from {old[key]:g} to {new[key]:g}{unit}."
+    for stage, score in new["scores"].items():
+        if old["scores"][stage] != score:
+            yield f"The score for the stage {stage} went from {old['scores'][stage]:g} to {score:g}."
+    if old["comparisons"] != new["comparisons"]:
+        yield f"The comparisons went from {_comparisons(old)} to {_comparisons(new)}."
+    if old["sequential"] != new["sequential"]:
+        yield f"Stopping as soon as the comparisons are decided was turned {'on' if new['sequential'] else 'off'}."
+    if old["scorer"] != new["scorer"]:
+        yield f"The scorer went from the {old['scorer'] or 'default'} to the {new['scorer'] or 'default'}."
+
+
+def _comparisons(record: Record) -> str:
+    return ", ".join(f"{a} against {b}" for a, b in record["comparisons"]) or "each policy against each other"

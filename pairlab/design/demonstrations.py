@@ -1,0 +1,39 @@
+"""Where the objects stand for each demonstration of a design."""
+
+from math import cos, sin, sqrt, tau
+
+from pairlab.design.chance import uniform, within
+from pairlab.design.matrix import Matrix, Pair, Position
+from pairlab.design.placement import Placement, place
+from pairlab.design.strategies import Design
+
+_MOVED = ((), ("target",), ("goal",), ("target", "goal"))
+
+
+def demonstration_placements(
+    matrix: Matrix, design: Design, *, shift: float, yaw: float, seed: int
+) -> list[Placement]:
+    """Every pair once, then every pair again, so that a recording cut short still covers the design.
+
+    A pair's first four are nominal, target moved, goal moved and both moved, by `shift` metres. Later ones
+    put both anywhere within `shift`. The target is turned by up to `yaw` degrees either way.
+    """
+    return [
+        place(
+            matrix,
+            pair,
+            repeat,
+            target_shift=_shift("target", pair, repeat, shift, seed),
+            goal_shift=_shift("goal", pair, repeat, shift, seed),
+            yaw=within(yaw, "demonstration", seed, pair, repeat, "yaw"),
+        )
+        for repeat in range(design.demonstrations)
+        for pair in design.pairs
+    ]
+
+
+def _shift(end: str, pair: Pair, repeat: int, shift: float, seed: int) -> Position:
+    key = "demonstration", seed, pair, repeat, end
+    share = float(end in _MOVED[repeat]) if repeat < len(_MOVED) else sqrt(uniform(*key, "reach"))
+    angle = tau * uniform(*key)
+    return shift * share * cos(angle), shift * share * sin(angle)

@@ -1,0 +1,127 @@
+"""The evaluation plan: which trials are run, in what order, and how they are judged."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from pairlab.design.chance import shuffled, uniform, within
+from pairlab.design.matrix import Matrix, Pair
+from pairlab.design.placement import Placement, place
+from pairlab.design.selection import select_pairs
+from pairlab.design.settings import MOST_TRIALS, PlanSettings
+from pairlab.design.strategies import Design
+from pairlab.errors import UserError
+from pairlab.naming import digest
+
+DEFAULT_SEQUENTIAL_TRIALS = 100
+FORECAST_SCORE = 0.68
+FORECAST_CORRELATION = 0.3
+_RULES = {"scores", "seconds", "comparisons", "margin", "alpha", "sequential", "scorer"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    placements: tuple[Placement, ...]
+    """The blocks, in order. Every checkpoint gets one trial in each."""
+    settings: PlanSettings
+
+    @cached_property
+    def id(self) -> str:
+        """Changes with the placements, their order, or any rule by which trials are judged."""
+        return digest([placement.id for placement in self.placements], self._rules())
+
+    def record(self) -> dict[str, Any]:
+        """All that the id stands for, as plain JSON values."""
+        placements = [
+            {"id": placement.id}
+            | {
+                key: list(value) if isinstance(value, tuple) else value
+                for key, value in vars(placement).items()
+            }
+            for placement in self.placements
+        ]
+        drawn_with = self.settings.model_dump(include={"shift", "yaw", "seed"})
+        return {"id": self.id, **self._rules(), **drawn_with, "placements": placements}
+
+    def _rules(self) -> dict[str, Any]:
+        return self.settings.model_dump(mode="json", include=_RULES)
+
+
+def make_plan(matrix: Matrix, designs: Sequence[Design], settings: PlanSettings) -> Plan:
+    """The same plan for the same inputs. `designs` holds every draw of every design in the study."""
+    matrix.check_size()
+    pairs = select_pairs(matrix, designs, settings)
+    blocks = _drawn_blocks(pairs, settings) if settings.sequential else _fixed_blocks(pairs, settings)
+    return Plan(tuple(_placement(matrix, pair, repeat, settings) for pair, repeat in blocks), settings)
+
+
+def forecast(plan: Plan, designs: Sequence[Design]) -> dict[str, Any]:
+    """What the plan tests, and how wide one checkpoint's intervals should come out (high minus low).
+
+    Novel pairs are novel to all `designs`; the seen ones are those of the design that has the fewest.
+    A width is None where there are no pairs to give it.
+    """
+    from pairlab.analysis.intervals import expected_gap_width, expected_score_width  # loads SciPy
+
+    tested = {placement.pair for placement in plan.placements}
+    seen = min((len(tested.intersection(design.pairs)) for design in designs), default=0)
+    novel = len(tested.difference(*(design.pairs for design in designs)))
+    repeats = len(plan.placements) / len(tested)
+    assumed = {"score": FORECAST_SCORE, "correlation": FORECAST_CORRELATION, "alpha": plan.settings.alpha}
+    widths = {
+        f"{part}_width": expected_score_width(pairs, repeats, **assumed) if pairs else None
+        for part, pairs in (("overall", len(tested)), ("seen", seen), ("novel", novel))
+    }
+    return {
+        "trials": len(plan.placements),
+        "pairs": len(tested),
+        "seen_pairs": seen,
+        "novel_pairs": novel,
+        "sequential": plan.settings.sequential,
+        **widths,
+        "gap_width": expected_gap_width(seen, novel, repeats, **assumed) if seen and novel else None,
+        "assumed": assumed,
+    }
+
+
+def _fixed_blocks(pairs: Sequence[Pair], settings: PlanSettings) -> list[tuple[Pair, int]]:
+    """Passes over all the pairs, each in an order of its own, so that drift falls on all alike."""
+    needed = len(pairs) * (settings.repeats or 1)
+    asked = f"{len(pairs):,} pairs x {settings.repeats or 1:,} make {needed:,} trials"
+    if needed > MOST_TRIALS:
+        raise UserError(f"The plan's {asked}, and the limit is {MOST_TRIALS:,}. Test fewer.")
+    if settings.trials and needed > settings.trials:
+        raise UserError(
+            f"The plan's {asked}, over its budget of {settings.trials}. Raise or remove 'trials'."
+        )
+    total = needed if settings.repeats else settings.trials or needed
+    if not isinstance(settings.pairs, int | None):
+        pairs = shuffled(pairs, "last pass", settings.seed)  # a part of a pass must not favour the top rows
+    return [
+        (pair, repeat)
+        for repeat, done in enumerate(range(0, total, len(pairs)))
+        for pair in shuffled(pairs[: total - done], "order", settings.seed, repeat)
+    ]
+
+
+def _drawn_blocks(pairs: Sequence[Pair], settings: PlanSettings) -> list[tuple[Pair, int]]:
+    """Draws with replacement, as the sequential test assumes."""
+    pool = sorted(pairs)
+    repeats: Counter[Pair] = Counter()
+    blocks = []
+    for block in range(settings.trials or DEFAULT_SEQUENTIAL_TRIALS):
+        pair = pool[int(len(pool) * uniform("block", settings.seed, block))]
+        blocks.append((pair, repeats[pair]))
+        repeats[pair] += 1
+    return blocks
+
+
+def _placement(matrix: Matrix, pair: Pair, repeat: int, settings: PlanSettings) -> Placement:
+    key = "trial", settings.seed, pair, repeat
+    target_x, target_y, goal_x, goal_y = (within(settings.shift, *key, axis) for axis in range(4))
+    yaw = within(settings.yaw, *key, "yaw")
+    return place(
+        matrix, pair, repeat, target_shift=(target_x, target_y), goal_shift=(goal_x, goal_y), yaw=yaw
+    )

@@ -1,0 +1,72 @@
+"""Which pairs a plan tests."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, zip_longest
+
+from pairlab.design.matrix import Matrix, Pair
+from pairlab.design.settings import PlanSettings
+from pairlab.design.strata import stratified_order
+from pairlab.design.strategies import Design
+from pairlab.errors import UserError
+
+DEFAULT_PAIRS = 30
+
+
+def select_pairs(matrix: Matrix, designs: Sequence[Design], settings: PlanSettings) -> list[Pair]:
+    """The pairs to test. Where they are chosen, a larger budget only adds to the end of the list."""
+    if isinstance(settings.pairs, tuple):
+        matrix.check_levels(settings.pairs)
+        if forbidden := [pair for pair in settings.pairs if pair in matrix.forbidden]:
+            raise UserError(
+                f"The plan tests {forbidden[0]}, which is forbidden. Take it out of one of the two."
+            )
+        return list(settings.pairs)
+    if settings.pairs == "all":
+        return matrix.testable
+    reserved = [pair for pair in matrix.testable if pair in matrix.reserved]
+    if settings.pairs == "reserved":
+        if not reserved:
+            raise UserError('The plan tests the "reserved" pairs, and there are none. Reserve some first.')
+        return reserved
+
+    shown = list(dict.fromkeys(frozenset(design.pairs) for design in designs))
+    seen = frozenset[Pair]().union(*shown)
+    unseen = [pair for pair in matrix.demonstrable if pair not in seen]
+    if len(shown) > 1 and not reserved and not unseen:
+        raise UserError(
+            "No pair is novel to every design, so the designs cannot be compared. Reserve some pairs for "
+            'testing, or give the plan pairs = "all".'
+        )
+    novel = chain(*(stratified_order(matrix, pairs, settings.seed) for pairs in (reserved, unseen)))
+    in_turn = chain.from_iterable(zip_longest(novel, _seen_order(matrix, shown, settings.seed)))
+    return list(islice(filter(None, in_turn), _count(settings, len(seen), len(reserved) + len(unseen))))
+
+
+def _count(settings: PlanSettings, seen: int, novel: int) -> int:
+    if isinstance(settings.pairs, int):
+        if settings.pairs > seen + novel:
+            raise UserError(
+                f"The plan asks for {settings.pairs} pairs, and {seen + novel} can be tested. Lower 'pairs'."
+            )
+        return settings.pairs
+    if settings.sequential:
+        return 2 * min(seen, novel) or seen + novel
+    return settings.trials // (settings.repeats or 1) if settings.trials else DEFAULT_PAIRS
+
+
+def _seen_order(matrix: Matrix, shown: Sequence[frozenset[Pair]], seed: int) -> Iterator[Pair]:
+    """The pairs that all designs show; then always one of the design that has had the fewest."""
+    common = frozenset.intersection(*shown) if shown else frozenset()
+    taken = set(common)
+    yield from stratified_order(matrix, common, seed)
+    orders = {pairs: stratified_order(matrix, pairs - common, seed) for pairs in shown}
+    tested: Counter[frozenset[Pair]] = Counter()
+    while orders:
+        neediest = min(orders, key=tested.__getitem__)
+        if pair := next((pair for pair in orders[neediest] if pair not in taken), None):
+            taken.add(pair)
+            tested.update(pairs for pairs in shown if pair in pairs)
+            yield pair
+        else:
+            del orders[neediest]

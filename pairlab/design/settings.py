@@ -1,0 +1,178 @@
+"""The `[designs.NAME]` and `[plan]` tables of `study.toml`."""
+
+from collections import Counter
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import BeforeValidator, Field, StrictInt, field_validator, model_validator
+
+from pairlab.design.matrix import Pair
+from pairlab.errors import suggest
+from pairlab.settings import Settings
+from pairlab.stages import DEFAULT_SCORES, STAGES, Stage
+
+MOST_DEMONSTRATIONS_A_PAIR = 1_000
+MOST_TRIALS = 20_000
+
+Strategy = Literal["l", "diagonal", "l+diagonal", "stair", "random", "complete", "optimal", "manual"]
+STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
+STRATEGY_KEYS: dict[Strategy, tuple[str, ...]] = {
+    "l": ("base",),
+    "diagonal": ("diagonal", "seed", "redraw"),
+    "l+diagonal": ("base", "diagonal", "seed", "redraw"),
+    "stair": (),
+    "random": ("pairs", "seed", "redraw"),
+    "complete": (),
+    "optimal": ("pairs", "seed", "redraw"),
+    "manual": ("pairs",),
+}
+"""What each strategy reads, besides `demonstrations`."""
+
+
+def _two_names(value: Any, example: str) -> tuple[str, str]:
+    if not (isinstance(value, list | tuple) and len(value) == 2 and all(isinstance(n, str) for n in value)):
+        raise ValueError(f"{value!r} is not two names in quotes, such as {example}.")
+    return value[0], value[1]
+
+
+def _pair(value: Any) -> Pair:
+    return Pair(*_two_names(value, '["T1", "G8"]'))
+
+
+def _pair_list(value: Any) -> tuple[Pair, ...]:
+    if not isinstance(value, list | tuple) or not value or isinstance(value[0], str):
+        raise ValueError('give a list of pairs, such as [["T1", "G8"], ["T2", "G7"]].')
+    pairs = tuple(map(_pair, value))
+    [(commonest, times)] = Counter(pairs).most_common(1)
+    if times > 1:
+        raise ValueError(f"{commonest} is listed {times} times. List each pair once.")
+    return pairs
+
+
+def _count_or_pair_list(value: Any) -> int | tuple[Pair, ...] | None:
+    if isinstance(value, list | tuple):
+        return _pair_list(value)
+    if value is not None and (type(value) is not int or value < 1):
+        raise ValueError(f"{value!r} is neither a whole number from 1 up nor a list of pairs.")
+    return value
+
+
+def _choice(value: Any, choices: tuple[str, ...], kind: str) -> str:
+    if (folded := str(value).strip().casefold()) not in choices:
+        raise ValueError(f"there is no {kind} {value!r}. {suggest(folded, choices)}")
+    return folded
+
+
+class DesignSettings(Settings):
+    """Which pairs to demonstrate, and how often."""
+
+    strategy: Strategy
+    """One of l, diagonal, l+diagonal, stair, random, complete, optimal and manual."""
+    pairs: Annotated[int | tuple[Pair, ...] | None, BeforeValidator(_count_or_pair_list)] = None
+    """For random and optimal, how many pairs (absent: as many as l+diagonal). For manual, their list."""
+    demonstrations: StrictInt = Field(default=4, ge=1, le=MOST_DEMONSTRATIONS_A_PAIR)
+    """Demonstrations a pair."""
+    base: Annotated[Pair, BeforeValidator(_pair)] | None = None
+    """The [target, goal] where the arms of the L cross. Absent: the most central pair."""
+    diagonal: Annotated[tuple[Pair, ...], BeforeValidator(_pair_list)] | None = None
+    """The diagonal as a list of [target, goal] that shows every level. Absent: drawn from the seed."""
+    seed: StrictInt = 0
+    """Another seed gives another draw."""
+    redraw: bool = False
+    """Draw the design again for each training seed."""
+
+    @field_validator("strategy", mode="before")
+    @classmethod
+    def _known_strategy(cls, value: Any) -> str:
+        return _choice(value, STRATEGIES, "strategy")
+
+    @model_validator(mode="after")
+    def _refuse_ignored_keys(self) -> Self:
+        for key in ("pairs", "base", "diagonal", "seed", "redraw"):
+            if getattr(self, key) and key not in STRATEGY_KEYS[self.strategy]:
+                users = ", ".join(name for name, keys in STRATEGY_KEYS.items() if key in keys)
+                raise ValueError(
+                    f"strategy {self.strategy} has no use for {key!r}. Remove it, or use {users}."
+                )
+        if self.diagonal and (self.seed or self.redraw):
+            raise ValueError("a typed-in diagonal leaves nothing to draw. Remove 'seed' and 'redraw'.")
+        if self.diagonal and self.base and self.base not in self.diagonal:
+            raise ValueError(f"the L and the diagonal share the base pair. Put {self.base} on the diagonal.")
+        if self.strategy == "manual" and not isinstance(self.pairs, tuple):
+            raise ValueError('strategy manual needs a list, such as pairs = [["T1", "G8"], ["T2", "G7"]].')
+        if self.strategy != "manual" and isinstance(self.pairs, tuple):
+            raise ValueError(f"strategy {self.strategy} takes a number of pairs. For a list, use manual.")
+        return self
+
+
+class PlanSettings(Settings):
+    """The trials that every checkpoint gets, and how they will be judged."""
+
+    pairs: Literal["all", "reserved"] | int | tuple[Pair, ...] | None = None
+    """What to test: "all", "reserved", a list of [target, goal], or how many pairs to choose, half of them
+    novel. Absent: as many as `trials` allows."""
+    trials: StrictInt | None = Field(default=None, ge=1, le=MOST_TRIALS)
+    """The budget of trials for each checkpoint. Absent with `pairs`: 30 pairs; when sequential, 100."""
+    repeats: StrictInt | None = Field(default=None, ge=1, le=MOST_TRIALS)
+    """Trials a pair. Absent: one, or as many as fill `trials` once the pairs run out."""
+    shift: float = Field(default=0.015, ge=0, le=0.2)
+    """Metres by which target and goal may each lie off their positions, in x and in y."""
+    yaw: float = Field(default=10.0, ge=0, le=180)
+    """Degrees by which the target may be turned either way."""
+    seconds: float = Field(default=30.0, gt=0, le=3600)
+    """The time limit of a trial."""
+    seed: StrictInt = 0
+    """Another seed gives other pairs, shifts and order."""
+    scores: dict[Stage, Annotated[float, Field(ge=0, le=1)]] = DEFAULT_SCORES
+    """The score for the last stage reached. A stage that is left out keeps its default."""
+    comparisons: tuple[tuple[str, str], ...] = ()
+    """Pairs of policy names to compare. Absent: every policy with every other."""
+    margin: float = Field(default=0.15, gt=0, lt=1)
+    """A difference in score below this counts as none."""
+    alpha: float = Field(default=0.05, gt=0, lt=0.5)
+    """The accepted chance of a false finding; 0.05 gives 95% intervals."""
+    sequential: bool = False
+    """Stop once the comparisons are decided. Each block's pair is then drawn at random, up to `trials`."""
+    scorer: Literal["simulator", "operator"] | None = None
+    """Who judges a trial. Absent: the simulator in simulation, the operator on a real arm."""
+
+    @field_validator("pairs", mode="before")
+    @classmethod
+    def _known_pairs(cls, value: Any) -> object:
+        if isinstance(value, str) and not value.isdigit():
+            return _choice(value, ("all", "reserved"), "set of pairs")
+        return _count_or_pair_list(value)
+
+    @field_validator("scores", mode="before")
+    @classmethod
+    def _every_stage(cls, value: Any) -> object:
+        if not isinstance(value, dict):
+            return value
+        return DEFAULT_SCORES | {_choice(stage, STAGES, "stage"): score for stage, score in value.items()}
+
+    @field_validator("comparisons", mode="before")
+    @classmethod
+    def _distinct_comparisons(cls, value: Any) -> object:
+        if not isinstance(value, list | tuple) or any(isinstance(names, str) for names in value):
+            raise ValueError('give a list of pairs of policies, such as [["pi05", "act"]].')
+        comparisons = [_two_names(names, '["pi05", "act"]') for names in value]
+        for index, (a, b) in enumerate(comparisons):
+            if a == b:
+                raise ValueError(f"{a!r} is compared with itself. Name two policies.")
+            if {(a, b), (b, a)} & set(comparisons[:index]):
+                raise ValueError(f"{a!r} and {b!r} are compared twice. List them once.")
+        return comparisons
+
+    @model_validator(mode="after")
+    def _refuse_contradictions(self) -> Self:
+        if self.sequential and self.repeats:
+            raise ValueError("a sequential plan draws each block's pair at random. Remove 'repeats'.")
+        if self.trials and self.repeats and self.repeats > self.trials:
+            raise ValueError(f"{self.repeats} repeats do not fit in {self.trials} trials. Raise 'trials'.")
+        for earlier, later in pairwise(STAGES):
+            if self.scores[later] < self.scores[earlier]:
+                raise ValueError(
+                    f"{later} scores {self.scores[later]:g}, less than {earlier} before it "
+                    f"({self.scores[earlier]:g}). Give each stage at least the score of the one before."
+                )
+        return self

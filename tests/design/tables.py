@@ -1,0 +1,33 @@
+"""Matrices and designs that the tests share."""
+
+from math import ceil, sqrt
+
+from pairlab.design.matrix import Factor, Matrix, Pair
+from pairlab.design.settings import DesignSettings
+from pairlab.design.strategies import draw_design
+
+REFERENCE_DIAGONAL = [[f"T{t}", f"G{g}"] for t, g in enumerate([5, 9, 7, 6, 8, 4, 3, 2, 1], start=1)]
+REFERENCE = {"strategy": "l+diagonal", "base": ["T5", "G8"], "diagonal": REFERENCE_DIAGONAL}
+
+
+def grid(prefix, count, left):
+    """Levels 5 cm apart, numbered row by row."""
+    across = ceil(sqrt(count))
+    return {
+        f"{prefix}{i + 1}": (0.25 - 0.05 * (i // across), left - 0.05 * (i % across)) for i in range(count)
+    }
+
+
+def table(rows=9, columns=9, *, positions=True, forbidden=(), reserved=()):
+    """At 9 x 9 with positions, the simulated table."""
+    targets, goals = grid("T", rows, 0.05 * ceil(sqrt(rows)) - 0.01), grid("G", columns, -0.05)
+    return Matrix(
+        Factor("cube", tuple(targets), targets if positions else {}),
+        Factor("cup", tuple(goals), goals if positions else {}),
+        frozenset(Pair(*pair) for pair in forbidden),
+        frozenset(Pair(*pair) for pair in reserved),
+    )
+
+
+def draw(matrix, strategy, training_seed=None, **keys):
+    return draw_design(matrix, DesignSettings(strategy=strategy, **keys), training_seed)
