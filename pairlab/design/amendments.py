@@ -54,7 +54,7 @@ def _rules(old: Record, new: Record) -> Iterator[str]:
     if old["comparisons"] != new["comparisons"]:
         yield f"The comparisons went from {_comparisons(old)} to {_comparisons(new)}."
     if old["sequential"] != new["sequential"]:
-        yield f"Stopping as soon as the comparisons are decided was turned {'on' if new['sequential'] else 'off'}."
+        yield f"Stopping once the comparisons are decided was turned {'on' if new['sequential'] else 'off'}."
     if old["scorer"] != new["scorer"]:
         yield f"The scorer went from the {old['scorer'] or 'default'} to the {new['scorer'] or 'default'}."
 

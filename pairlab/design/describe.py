@@ -76,17 +76,15 @@ def _grid(matrix: Matrix, status: Mapping[Pair, str]) -> Iterable[str]:
 def _facts(matrix: Matrix, description: Mapping[str, Any]) -> dict[str, str]:
     unshown = description["never_shown"]
     minutes = description["recording_minutes"]
+    time = f"{minutes / 60:,.1f} h" if minutes >= 120 else f"{max(minutes, 1):.0f} min"
+    apart = "no: some levels are linked by no chain of demonstrated pairs"
     facts = {
         "Coverage": f"{len(description['pairs']):,} of {len(matrix.pairs):,} pairs "
         f"({description['coverage']:.1%}); {description['novel_pairs']:,} novel",
-        "Demonstrations": f"{description['demonstrations']:,} ({description['demonstrations_a_pair']} a pair)",
-        "Recording time": f"about {minutes / 60:,.1f} h"
-        if minutes >= 120
-        else f"about {max(minutes, 1):.0f} min",
+        "Demonstrations": "{demonstrations:,} ({demonstrations_a_pair} a pair)".format_map(description),
+        "Recording time": f"about {time}",
         "Levels never shown": ", ".join(unshown["targets"] + unshown["goals"]) or "none",
-        "Connected": "yes"
-        if description["connected"]
-        else "no: some levels share no chain of demonstrated pairs",
+        "Connected": "yes" if description["connected"] else apart,
     }
     for key in ("mean_posterior_variance", "mean_effective_resistance"):
         if description[key] is not None:

@@ -68,7 +68,7 @@ def forecast(plan: Plan, designs: Sequence[Design]) -> dict[str, Any]:
     tested = {placement.pair for placement in plan.placements}
     seen = min((len(tested.intersection(design.pairs)) for design in designs), default=0)
     novel = len(tested.difference(*(design.pairs for design in designs)))
-    repeats = len(plan.placements) / len(tested)
+    repeats = round(len(plan.placements) / len(tested))
     assumed = {"score": FORECAST_SCORE, "correlation": FORECAST_CORRELATION, "alpha": plan.settings.alpha}
     widths = {
         f"{part}_width": expected_score_width(pairs, repeats, **assumed) if pairs else None

@@ -23,7 +23,7 @@ def stratify(matrix: Matrix, pairs: Iterable[Pair], seed: int) -> dict[Pair, Str
     # Angles count from the mean direction, so that the seam at 180 degrees splits no cluster.
     heading = _rounded(sum(travel.values())) or 1
     rank = {pair: index for index, pair in enumerate(order)}
-    strata = {}
+    strata: dict[Pair, Stratum] = {}
     for distance, band in enumerate(_thirds(sorted(order, key=lambda pair: round(abs(travel[pair]), 7)))):
         band.sort(key=lambda pair: (round(cmath.phase(_rounded(travel[pair] / heading)), 7), rank[pair]))
         for direction, members in enumerate(_thirds(band)):

@@ -1,4 +1,4 @@
-"""How uncertain a prediction for each pair stays after some are demonstrated. docs/designs.md has the models."""
+"""How uncertain a prediction for each pair stays after some are demonstrated. See docs/designs.md."""
 
 from collections.abc import Sequence
 
