@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Iterable
 from typing import Any
 
+import av
+import datasets
 import numpy as np
 from lerobot.configs import RGBEncoderConfig
 from lerobot.datasets import LeRobotDataset
@@ -30,6 +32,8 @@ class DraftWriter:
     """Nothing that it adds is in the dataset until `finish` and then the store's `commit_draft`."""
 
     def __init__(self, store: DatasetStore, *, fps: int, features: dict[str, Any], robot_type: str) -> None:
+        av.logging.set_libav_level(av.logging.ERROR)  # or each episode prints a page about its encoding
+        datasets.disable_progress_bars()
         store.open_draft()
         options = {
             "root": store.draft,

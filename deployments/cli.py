@@ -1,0 +1,144 @@
+"""The `pairlab` command. Each subcommand imports what it needs, so that `--help` answers at once."""
+
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, CycloptsError, Parameter
+
+from pairlab.errors import UserError
+
+app = App(
+    name="pairlab",
+    help="Find out whether a LeRobot policy works on start/goal pairs that it never saw together.",
+    version=lambda: version("pairlab"),
+    suppress_keyboard_interrupt=False,
+    help_format="plaintext",
+    default_parameter=Parameter(negative=()),
+)
+Folder = Annotated[Path, Parameter(name="DIR", help="The study folder.")]
+AsJson = Annotated[bool, Parameter(name="--json", help="Print JSON alone.")]
+HERE = Path()
+
+
+@app.command(sort_key=(0, 0))
+def demo(folder: Folder = Path("pairlab-demo"), /, *, operator: bool = False) -> None:
+    """Run a whole study on the simulated arm.
+
+    Args:
+        operator: Pause after each of a handful of trials, for your score in the Prefect UI.
+    """
+    from deployments.commands.stages import run_demo
+
+    run_demo(folder, operator=operator)
+
+
+@app.command(sort_key=(1, 0))
+def init(folder: Folder, /, *, preset: str = "sim") -> None:
+    """Make a study folder with a study.toml to edit.
+
+    Args:
+        preset: sim, cube-cup (the reference study on a real arm) or follow-up.
+    """
+    from pairlab.study.presets import init_study
+
+    print(f"Wrote {init_study(folder, preset)}. Edit it, then see `pairlab design` and `pairlab run`.")
+
+
+@app.command(sort_key=(2, 0))
+def design(
+    folder: Annotated[Path | None, Parameter(name="DIR", help="The study folder.")] = None,
+    /,
+    *,
+    strategy: str | None = None,
+    size: str | None = None,
+    preset: str | None = None,
+    pairs: int | None = None,
+    seed: int | None = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show which pairs a study demonstrates and tests, or try a design without a study.
+
+    Args:
+        strategy: l, diagonal, l+diagonal, stair, random, complete or optimal.
+        size: Targets x goals with labels only, such as 9x9.
+        preset: Take the levels, and without --strategy the design, from this preset.
+        pairs: How many pairs random or optimal may choose.
+        seed: Another seed gives another draw.
+    """
+    from deployments.commands.design import show_design
+
+    choices = {"strategy": strategy, "pairs": pairs, "seed": seed}
+    given = {key: value for key, value in choices.items() if value is not None}
+    show_design(folder, size=size, preset=preset, choices=given, as_json=as_json)
+
+
+def _add_stage(command: str, summary: str) -> None:
+    def run_stage(folder: Folder = HERE, /) -> None:
+        from deployments.commands.stages import run_stage
+
+        run_stage(command, folder)
+
+    app.command(run_stage, name=command, help=summary, sort_key=(3, len(list(app))))
+
+
+_add_stage("record", "Record the demonstrations that are missing.")
+_add_stage("train", "Train the runs that have no checkpoint.")
+_add_stage("evaluate", "Run and score the trials that are left.")
+_add_stage("report", "Write the report from the scores so far.")
+_add_stage("run", "Do all that is left, from recording to the report.")
+
+
+@app.command(sort_key=(4, 0))
+def status(folder: Folder = HERE, /, *, as_json: AsJson = False) -> None:
+    """Show how far a study has come."""
+    from deployments.commands.stages import show_status
+
+    show_status(folder, as_json=as_json)
+
+
+@app.command(sort_key=(5, 0))
+def analyze(
+    sheet: Path,
+    /,
+    *,
+    out: Path | None = None,
+    column: list[str] | None = None,
+    score_map: str | None = None,
+    design: str | None = None,
+    as_json: AsJson = False,
+) -> None:
+    """Report on a sheet of trials that were scored elsewhere.
+
+    Args:
+        sheet: A CSV, TSV, XLSX or Parquet file with a row for each trial.
+        out: Where to write the report. Default: SHEET-report here; with --json, nowhere.
+        column: ROLE=NAME where a column is not named for its role: policy, target, goal, split, score...
+        score_map: The scores of codes, such as S=1,F=0.
+        design: A preset or a study folder that says which pairs were demonstrated.
+    """
+    from deployments.commands.analyze import analyze_sheet
+
+    analyze_sheet(sheet, out=out, columns=column or [], score_map=score_map, design=design, as_json=as_json)
+
+
+@app.command(sort_key=(6, 0))
+def up(folder: Folder = HERE, /) -> None:
+    """Serve a study's Prefect UI, with its past runs, until Ctrl-C."""
+    from deployments.commands.up import serve
+
+    serve(folder)
+
+
+def main() -> None:
+    try:
+        app(exit_on_error=False)
+    except CycloptsError:  # it has printed its own message
+        sys.exit(2)
+    except (UserError, OSError) as mistake:
+        print(f"pairlab: {mistake}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        print("pairlab: Stopped. The same command carries on from here.", file=sys.stderr)
+        sys.exit(130)

@@ -1,0 +1,57 @@
+"""`pairlab design`."""
+
+import json
+import re
+from pathlib import Path
+
+from pairlab.design.describe import describe, render
+from pairlab.design.matrix import MOST_LEVELS, Factor, Matrix
+from pairlab.design.settings import DesignSettings
+from pairlab.design.strategies import draw_design
+from pairlab.errors import UserError
+from pairlab.study.draws import Draws
+from pairlab.study.folder import Study
+from pairlab.study.overview import overview, render_overview
+from pairlab.study.parsing import validated
+from pairlab.study.presets import preset_settings
+from pairlab.study.settings import RecordingSettings
+
+
+def show_design(
+    folder: Path | None, *, size: str | None, preset: str | None, choices: dict[str, str | int], as_json: bool
+) -> None:
+    """`choices` holds the keys of a `[designs.NAME]` table that were given as options."""
+    if folder and (size or preset or choices):
+        raise UserError("A study's designs are in its study.toml. Give either DIR or the options.")
+    if size and preset:
+        raise UserError("A preset has its own size. Give either --size or --preset.")
+    if size or choices:
+        _show_trial_design(size, preset, choices, as_json=as_json)
+        return
+    draws = Draws(preset_settings(preset)) if preset else Study(folder or Path()).draws
+    print(json.dumps(overview(draws)) if as_json else render_overview(draws))
+
+
+def _show_trial_design(
+    size: str | None, preset: str | None, choices: dict[str, str | int], *, as_json: bool
+) -> None:
+    if preset:
+        draws = Draws(preset_settings(preset))
+        matrix, recording = draws.matrix, draws.settings.recording
+    else:
+        matrix, recording = _labels_only(size or "9x9"), RecordingSettings()
+    settings = validated(DesignSettings, {"strategy": "l+diagonal"} | choices, source="The options")
+    design = draw_design(matrix, settings)
+    description = describe(matrix, design, seconds_an_episode=recording.seconds_an_episode)
+    print(json.dumps(description) if as_json else render(matrix, description))
+
+
+def _labels_only(size: str) -> Matrix:
+    match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", size)
+    if not match or not all(1 <= int(count) <= MOST_LEVELS for count in match.groups()):
+        raise UserError(f"--size {size} is not targets x goals, each from 1 to {MOST_LEVELS}, such as 9x9.")
+    targets, goals = (
+        Factor(name, tuple(f"{name[0].upper()}{number + 1}" for number in range(int(count))))
+        for name, count in zip(("target", "goal"), match.groups(), strict=True)
+    )
+    return Matrix(targets, goals)

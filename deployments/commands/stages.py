@@ -1,0 +1,38 @@
+"""The commands that carry a study forward, and `status`."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from deployments.printing import print_json, print_results, print_status
+from pairlab.study.folder import Study
+from pairlab.study.presets import init_demo
+from pairlab.study.reporting import read_summary
+from pairlab.study.status import study_status
+
+FLOWS = {"record": "record", "train": "train", "evaluate": "evaluate", "report": "aggregate", "run": "study"}
+
+
+def run_stage(command: str, folder: Path) -> None:
+    study = Study(folder)
+    asked_for = [stage for stage in study_status(study) if command in (stage.command, "run")]
+    if not all(stage.finished for stage in asked_for):  # otherwise even the server can stay off
+        from deployments.launch import run_flow
+
+        run_flow(FLOWS[command], folder)
+    if command in ("report", "run"):
+        print_results(read_summary(study), study.report / "index.html")
+    else:
+        show_status(folder, as_json=False)
+
+
+def run_demo(folder: Path, *, operator: bool) -> None:
+    init_demo(folder, operator=operator)
+    run_stage("run", folder)
+
+
+def show_status(folder: Path, *, as_json: bool) -> None:
+    stages = study_status(Study(folder))
+    if as_json:
+        print_json({"stages": [asdict(stage) for stage in stages]})
+    else:
+        print_status(stages)

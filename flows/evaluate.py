@@ -1,0 +1,15 @@
+"""Run and score the plan's trials."""
+
+from pathlib import Path
+
+from prefect import flow
+
+from pairlab.study.folder import working_on
+from tasks.evaluate import run_open_trials
+
+
+@flow(name="evaluate")
+def evaluate_flow(folder: Path) -> None:
+    """Run each planned trial that has no score. Where an operator scores, pause after each."""
+    with working_on(folder) as study:
+        run_open_trials(study)

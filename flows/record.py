@@ -1,0 +1,15 @@
+"""Record the demonstrations."""
+
+from pathlib import Path
+
+from prefect import flow
+
+from pairlab.study.folder import working_on
+from tasks.record import record_missing
+
+
+@flow(name="record")
+def record_flow(folder: Path) -> None:
+    """Record each demonstration that a design asks for and the dataset lacks."""
+    with working_on(folder) as study:
+        record_missing(study)

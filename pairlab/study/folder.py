@@ -1,0 +1,50 @@
+"""A study folder: where things lie in it, and the lock that lets one command change it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from pairlab.dataset.store import DatasetStore
+from pairlab.errors import UserError
+from pairlab.study.draws import Draws
+from pairlab.study.ledger import Ledger
+from pairlab.study.parsing import read_settings
+
+
+class Study:
+    """Opening one changes nothing, and is safe while another command works on it."""
+
+    def __init__(self, folder: Path | str) -> None:
+        self.folder = Path(folder).resolve()
+        # First, so that a newer pairlab's study is refused as such and not for a key that is new.
+        self.ledger = Ledger(self.folder / "ledger.sqlite")
+        self.settings = read_settings(self.folder)
+        self.draws = Draws(self.settings, self.ledger)
+        self.dataset = DatasetStore(self.folder / "dataset")
+        self.runs = self.folder / "runs"
+        self.cache = self.folder / "cache"
+        self.rollouts = self.folder / "rollouts"
+        self.report = self.folder / "report"
+
+    def last_frame(self, slot: str) -> Path:
+        return self.rollouts / f"{slot}.jpg"
+
+
+@contextmanager
+def working_on(folder: Path | str) -> Iterator[Study]:
+    """The study, held against other processes and mended after a kill. Nested flows may take it again."""
+    study = Study(folder)
+    lock = FileLock(study.folder / ".lock", blocking=False, is_singleton=True, thread_local=False)
+    try:
+        held = lock.acquire()
+    except Timeout:
+        raise UserError(
+            f"Another pairlab command is working on {study.folder}. Wait for it to end, or stop it."
+        ) from None
+    with held:
+        study.ledger.create()
+        study.dataset.recover()
+        study.draws.keep()
+        yield study

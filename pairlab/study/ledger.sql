@@ -1,0 +1,69 @@
+-- Format 1. A change to this file needs a new FORMAT_VERSION and a tested migration.
+
+-- What chance or a search chose, kept so that another pairlab or numpy cannot choose differently.
+CREATE TABLE draws (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+-- A row counts once the dataset's own total covers its index.
+CREATE TABLE episodes (
+    episode INTEGER PRIMARY KEY,
+    placement TEXT NOT NULL,
+    frames INTEGER NOT NULL,
+    digest TEXT NOT NULL,
+    conditions TEXT NOT NULL,
+    recorded_at TEXT NOT NULL
+);
+
+-- `folder` is relative to the study. A run has rows only once it has finished.
+CREATE TABLE checkpoints (
+    run TEXT NOT NULL,
+    step INTEGER NOT NULL,
+    folder TEXT NOT NULL,
+    manifest TEXT NOT NULL,
+    PRIMARY KEY (run, step)
+);
+
+-- The first row is the locked plan, and each later one an amendment.
+CREATE TABLE plans (
+    number INTEGER PRIMARY KEY,
+    record TEXT NOT NULL,
+    after_trials INTEGER NOT NULL,
+    locked_at TEXT NOT NULL
+);
+
+CREATE TABLE rounds (number INTEGER PRIMARY KEY, checkpoints TEXT NOT NULL UNIQUE, opened_at TEXT NOT NULL);
+
+CREATE TABLE sittings (number INTEGER PRIMARY KEY, started_at TEXT NOT NULL);
+
+-- `slot` names what is tested. A void trial leaves its slot open for another.
+CREATE TABLE trials (
+    trial INTEGER PRIMARY KEY,
+    slot TEXT NOT NULL,
+    checkpoint TEXT NOT NULL,
+    placement TEXT NOT NULL,
+    plan INTEGER NOT NULL REFERENCES plans,
+    round INTEGER NOT NULL REFERENCES rounds,
+    sitting INTEGER NOT NULL REFERENCES sittings,
+    seconds REAL NOT NULL,
+    remark TEXT,
+    ran_at TEXT NOT NULL
+);
+
+-- Where a trial's score was asked for, so that an answer given just before a kill can be fetched.
+CREATE TABLE questions (trial INTEGER NOT NULL REFERENCES trials, flow_run TEXT NOT NULL, key TEXT NOT NULL);
+
+-- A trial's last row counts. A stage is scored by the plan's rubric; `score` is one given directly.
+CREATE TABLE scores (
+    number INTEGER PRIMARY KEY,
+    trial INTEGER NOT NULL REFERENCES trials,
+    stage TEXT,
+    score REAL CHECK (score BETWEEN 0 AND 1),
+    void INTEGER NOT NULL,
+    note TEXT,
+    scorer TEXT NOT NULL,
+    scored_at TEXT NOT NULL
+);
+CREATE INDEX scores_by_trial ON scores (trial, number);
+CREATE TRIGGER scores_are_never_changed BEFORE UPDATE ON scores
+BEGIN SELECT RAISE(ABORT, 'scores are append-only'); END;
+CREATE TRIGGER scores_are_never_removed BEFORE DELETE ON scores
+BEGIN SELECT RAISE(ABORT, 'scores are append-only'); END;

@@ -1,0 +1,51 @@
+"""Ready-made study files."""
+
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from pairlab.errors import UserError, suggest
+from pairlab.files import write_whole
+from pairlab.study.folder import Study, working_on
+from pairlab.study.parsing import STUDY_FILE, parse_settings
+from pairlab.study.settings import StudySettings
+
+PRESETS = ("sim", "cube-cup", "follow-up")
+
+
+def preset_text(name: str, *, operator: bool = False) -> str:
+    """`operator` swaps the simulated study's plan for a handful of trials that a person scores."""
+    if name not in PRESETS:
+        raise UserError(f"There is no preset {name!r}. {suggest(name, PRESETS)}")
+    templates = Environment(
+        loader=PackageLoader(__name__, "."),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    return templates.get_template(f"{name}.toml.jinja").render(operator=operator)
+
+
+def preset_settings(name: str) -> StudySettings:
+    return parse_settings(preset_text(name))
+
+
+def init_study(folder: Path, preset: str) -> Path:
+    path, text = folder / STUDY_FILE, preset_text(preset)
+    if path.exists():
+        raise UserError(f"{path} already exists. Edit it, or name another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    write_whole(path, text)
+    return path
+
+
+def init_demo(folder: Path, *, operator: bool) -> None:
+    """The two demos share a folder, and so their trained policies. A file that was edited is kept."""
+    path = folder / STUDY_FILE
+    if not path.exists():
+        init_study(folder, "sim")
+    if path.read_bytes() == preset_text("sim", operator=not operator).encode():
+        with working_on(folder):
+            write_whole(path, preset_text("sim", operator=operator))
+    elif operator and Study(folder).settings.scorer != "operator":
+        raise UserError(f'{path} was edited, so it is kept as it is. Set scorer = "operator" in its [plan].')

@@ -1,0 +1,48 @@
+"""The study's report, and whether it is up to date."""
+
+import json
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+from pairlab.errors import UserError
+from pairlab.files import write_whole
+from pairlab.naming import digest
+from pairlab.study.folder import Study
+from pairlab.study.plans import note_amendment
+from pairlab.study.runs import current_checkpoints
+from pairlab.study.slots import planned_slots
+
+if TYPE_CHECKING:
+    from pairlab.report.write import Report
+
+STAMP = ".made-from"
+
+
+def write_study_report(study: Study) -> "Report":
+    # These load pandas and matplotlib, which `status` has no need of.
+    from pairlab.report.write import write_report
+    from pairlab.study.results import study_facts, trial_table
+
+    trials = trial_table(study, planned_slots(study))
+    if trials["score"].isna().all():
+        raise UserError("No trial of the present plan is scored yet. Run `pairlab evaluate` first.")
+    note_amendment(study)
+    (study.report / STAMP).unlink(missing_ok=True)
+    report = write_report(trials, study_facts(study), study.report)
+    write_whole(study.report / STAMP, _inputs(study))
+    return report
+
+
+def report_is_current(study: Study) -> bool:
+    files = [study.report / name for name in (STAMP, "index.html", "summary.json", "trials.csv")]
+    return all(file.exists() for file in files) and files[0].read_text() == _inputs(study)
+
+
+def read_summary(study: Study) -> dict[str, Any]:
+    return dict(json.loads((study.report / "summary.json").read_bytes()))
+
+
+def _inputs(study: Study) -> str:
+    [counts] = study.ledger.read("SELECT (SELECT count(*) FROM scores), (SELECT count(*) FROM trials)")
+    checkpoints = [checkpoint.manifest.id for checkpoint in current_checkpoints(study)]
+    return digest(version("pairlab"), study.settings.model_dump(mode="json"), checkpoints, list(counts))

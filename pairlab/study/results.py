@@ -1,0 +1,75 @@
+"""The ledger as the analysis reads it: a table of trials, and the facts around them."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from pairlab.analysis.facts import CheckpointFacts, DesignFacts, Facts
+from pairlab.analysis.trials import complete
+from pairlab.study.draws import Draws
+from pairlab.study.folder import Study
+from pairlab.study.plans import plan_facts
+from pairlab.study.runs import Checkpoint, current_checkpoints
+from pairlab.study.slots import Slot
+from pairlab.study.trials import trials_by_slot
+
+
+def trial_table(study: Study, slots: Sequence[Slot]) -> pd.DataFrame:
+    """The trials of these slots, policy by policy in the order of `study.toml`."""
+    trials, rubric = trials_by_slot(study), study.settings.plan.scores
+    seen = {key: set(design.pairs) for key, design in study.draws.designs.items()}
+    policies, designs = list(study.settings.policies), list(study.settings.designs)
+    rounds = dict(map(tuple, study.ledger.read("SELECT checkpoints, number FROM rounds")))
+    rows = []
+    for slot in sorted(
+        slots,
+        key=lambda slot: (policies.index(slot.checkpoint.policy), designs.index(slot.checkpoint.design)),
+    ):
+        checkpoint, placement = slot.checkpoint, slot.placement
+        is_seen = placement.pair in seen[study.draws.design_key(checkpoint.design, checkpoint.seed)]
+        shifts = (*placement.target_shift, *placement.goal_shift)
+        planned = {
+            "policy": checkpoint.policy,
+            "design": checkpoint.design,
+            "seed": checkpoint.seed,
+            "step": checkpoint.manifest.step,
+            **placement.pair._asdict(),
+            "split": "seen" if is_seen else "novel",
+            "placement": placement.id,
+            "block": slot.block,
+            "round": rounds.get(slot.round, max(rounds.values(), default=1)),
+            **dict(zip(("target_dx", "target_dy", "goal_dx", "goal_dy"), shifts, strict=True)),
+        }
+        for trial in trials.get(slot.id, ()):
+            score = rubric[trial["stage"]] if trial["stage"] else trial["score"]
+            note = " ".join(filter(None, (trial["note"], trial["remark"]))) or None
+            void = bool(trial["void"])
+            rows.append({**trial, **planned, "score": None if void else score, "void": void, "note": note})
+    return complete(pd.DataFrame(rows))
+
+
+def study_facts(study: Study) -> Facts:
+    return Facts(
+        title=study.settings.title,
+        simulated=study.settings.rig.simulated,
+        matrix=study.draws.matrix,
+        designs=design_facts(study.draws),
+        checkpoints=[_checkpoint_facts(checkpoint) for checkpoint in current_checkpoints(study)],
+        plan=plan_facts(study),
+    )
+
+
+def design_facts(draws: Draws) -> list[DesignFacts]:
+    return [
+        DesignFacts(name, seed, dict.fromkeys(design.pairs, design.demonstrations))
+        for (name, seed), design in draws.designs.items()
+    ]
+
+
+def _checkpoint_facts(checkpoint: Checkpoint) -> CheckpointFacts:
+    from_manifest = checkpoint.manifest.model_dump(
+        include=set(CheckpointFacts.__dataclass_fields__) - {"seed"}
+    )
+    return CheckpointFacts(
+        policy=checkpoint.policy, design=checkpoint.design, seed=checkpoint.seed, **from_manifest
+    )

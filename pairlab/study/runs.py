@@ -1,0 +1,115 @@
+"""The study's training runs, one for each design, policy and seed, and their checkpoints."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+from pairlab.dataset.episode import Episode, revision
+from pairlab.errors import UserError
+from pairlab.study.episodes import missing_demonstrations, recorded_episodes
+from pairlab.study.folder import Study
+from pairlab.study.ledger import insert
+from pairlab.training.manifest import Manifest, existing_checkpoint
+from pairlab.training.recipe import Recipe, run_id
+from pairlab.training.run import RunSpec
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    policy: str
+    design: str
+    seed: int
+    recipe: Recipe
+    episodes: tuple[Episode, ...]
+
+    def __str__(self) -> str:
+        return f"{self.policy} on {self.design}, seed {self.seed}"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    policy: str
+    design: str
+    seed: int | None
+    folder: Path
+    manifest: Manifest
+
+
+def planned_runs(study: Study) -> list[Run]:
+    if missing := missing_demonstrations(study):
+        raise UserError(f"{len(missing)} demonstrations are not recorded yet. Run `pairlab record` first.")
+    recorded, settings = recorded_episodes(study), study.settings
+    trained_here = {name: recipe for name, recipe in settings.policies.items() if not recipe.checkpoint}
+    runs = []
+    for seed, design, (policy, recipe) in product(
+        settings.training.seeds, settings.designs, trained_here.items()
+    ):
+        placements = study.draws.demonstrations[study.draws.design_key(design, seed)]
+        episodes = tuple(sorted((recorded[one.id] for one in placements), key=lambda episode: episode.index))
+        name = run_id(recipe, [episode.digest for episode in episodes], seed)
+        runs.append(Run(name, policy, design, seed, recipe, episodes))
+    return runs
+
+
+def untrained_runs(study: Study) -> list[Run]:
+    """Each once: two policies or designs that come to the same inputs share a run."""
+    finished = _finished(study)
+    return list({run.id: run for run in planned_runs(study) if run.id not in finished}.values())
+
+
+def run_spec(study: Study, run: Run) -> RunSpec:
+    return RunSpec(
+        recipe=run.recipe,
+        dataset=study.dataset.root,
+        dataset_revision=revision(run.episodes),
+        episodes=[episode.index for episode in run.episodes],
+        seed=run.seed,
+        output=study.runs / run.id,
+        cache=study.cache,
+        cache_gb=study.settings.training.cache_gb,
+    )
+
+
+def record_run(study: Study, run: Run, manifests: Sequence[Manifest]) -> None:
+    with study.ledger.transaction() as ledger:
+        ledger.execute("DELETE FROM checkpoints WHERE run = ?", (run.id,))
+        for manifest in manifests:
+            folder = (study.runs / run.id / manifest.checkpoint).relative_to(study.folder).as_posix()
+            insert(
+                ledger,
+                "checkpoints",
+                run=run.id,
+                step=manifest.step,
+                folder=folder,
+                manifest=manifest.model_dump_json(),
+            )
+
+
+def current_checkpoints(study: Study) -> list[Checkpoint]:
+    """What `study.toml` now asks to evaluate, in the order of its policies."""
+    settings, finished = study.settings, _finished(study)
+    if not settings.policies:
+        raise UserError("The study has no policy. Add a [policies.NAME] table to study.toml.")
+    checkpoints = [
+        Checkpoint(
+            policy, next(iter(settings.designs)), None, *existing_checkpoint(recipe.checkpoint, study.folder)
+        )
+        for policy, recipe in settings.policies.items()
+        if recipe.checkpoint
+    ]
+    for run in planned_runs(study):
+        if run.id not in finished:
+            raise UserError(f"{run} is not trained yet. Run `pairlab train` first.")
+        checkpoints += [Checkpoint(run.policy, run.design, run.seed, *kept) for kept in finished[run.id]]
+    return sorted(checkpoints, key=lambda checkpoint: list(settings.policies).index(checkpoint.policy))
+
+
+def _finished(study: Study) -> dict[str, list[tuple[Path, Manifest]]]:
+    """A run whose checkpoints were deleted counts as not trained."""
+    runs: dict[str, list[tuple[Path, Manifest]]] = {}
+    for row in study.ledger.read("SELECT * FROM checkpoints ORDER BY run, step"):
+        kept = study.folder / row["folder"], Manifest.model_validate_json(row["manifest"])
+        runs.setdefault(row["run"], []).append(kept)
+    return {run: kept for run, kept in runs.items() if all(folder.is_dir() for folder, _ in kept)}

@@ -1,0 +1,23 @@
+"""Write the report, and show its table and figures in the Prefect UI."""
+
+from prefect import task
+from prefect.artifacts import create_image_artifact, create_markdown_artifact
+
+from pairlab.report.tables import headline_table, markdown_table, markdown_text
+from pairlab.study.folder import Study
+from pairlab.study.reporting import report_is_current, write_study_report
+from tasks.options import UNCACHED
+from tasks.pictures import data_url
+
+
+@task(name="write report", **UNCACHED)
+def write_report(study: Study) -> None:
+    if report_is_current(study):
+        return
+    report = write_study_report(study)
+    findings = "\n\n".join(map(markdown_text, report.summary["findings"]))
+    table = markdown_table(headline_table(report.summary))
+    create_markdown_artifact(f"{table}\n\n{findings}", key="results", description="Scores and gaps")
+    for figure in report.figures:
+        title = markdown_text(figure.title)
+        create_image_artifact(data_url(figure.png), key=figure.name, description=title)

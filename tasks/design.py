@@ -1,0 +1,15 @@
+"""Show the study's designs and plan."""
+
+from prefect import task
+from prefect.artifacts import create_markdown_artifact
+
+from pairlab.study.folder import Study
+from pairlab.study.overview import render_overview
+from tasks.options import UNCACHED
+
+
+@task(name="show designs and plan", **UNCACHED)
+def show_designs(study: Study) -> None:
+    overview = render_overview(study.draws)
+    as_code = "\n".join(f"    {line}" for line in overview.splitlines())
+    create_markdown_artifact(as_code, key="design", description="The designs and the evaluation plan")
