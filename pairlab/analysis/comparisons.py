@@ -1,0 +1,121 @@
+"""Which entries to compare, on which trials, and what the comparisons establish together."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from pairlab.analysis.betting import anytime_interval, anytime_p
+from pairlab.analysis.differences import (
+    Difference,
+    Noise,
+    holm,
+    noise_of,
+    paired_difference,
+    unpaired_difference,
+)
+from pairlab.analysis.entries import Entry, seen_by_any
+from pairlab.analysis.facts import Facts
+from pairlab.analysis.scores import group_means, sample_of
+from pairlab.analysis.verdicts import Rules, judge, more_trials, rules_of
+from pairlab.analysis.wording import Json
+
+
+class Side(NamedTuple):
+    """An entry's scored trials as arrays, which hundreds of comparisons can afford to slice."""
+
+    scene: np.ndarray
+    unit: np.ndarray
+    run: np.ndarray
+    score: np.ndarray
+
+    def where(self, kept: np.ndarray) -> "Side":
+        return Side(*(column[kept] for column in self))
+
+
+def compare_all(entries: Sequence[Entry], facts: Facts) -> list[Json]:
+    """Each planned comparison, a minus b. Its figures are None where the two share no trials to compare."""
+    rules = rules_of(facts)
+    sides = {entry.name: Side(*(entry.scored[name].to_numpy() for name in Side._fields)) for entry in entries}
+    seen = seen_by_any(entries)
+    results = []
+    for a, b in _planned(entries, facts):
+        across_designs = None not in (a.design, b.design) and a.design != b.design
+        both = [sides[entry.name] for entry in (a, b)]
+        if across_designs:
+            both = [side.where(~np.isin(side.unit, seen)) for side in both]
+        if a.scored["labelled"].any() or b.scored["labelled"].any():
+            figures = _compare_paired(both[0], both[1], rules)
+        else:
+            figures = _compare_unpaired(a, b, both, rules)
+        blank = dict.fromkeys([*Difference._fields, "method", "pairs", "trials", "over_seeds"])
+        on = "pairs novel to every design" if across_designs else "all pairs"
+        results.append({"a": a.name, "b": b.name, "on": on} | blank | figures)
+    return _with_verdicts(results, rules)
+
+
+def _planned(entries: Sequence[Entry], facts: Facts) -> list[tuple[Entry, Entry]]:
+    """Policies within a design, as far as the plan lists them, and each policy across designs."""
+    listed = {tuple(names) for names in facts.plan.comparisons} if facts.plan else set()
+    planned = []
+    for first, second in combinations(entries, 2):
+        one_design = first.design == second.design or None in (first.design, second.design)
+        if first.policy == second.policy or (one_design and not listed):
+            planned.append((first, second))
+        elif one_design:
+            orders = [(first, second), (second, first)]
+            planned += [(a, b) for a, b in orders if (a.policy, b.policy) in listed][:1]
+    return planned
+
+
+def _compare_paired(a: Side, b: Side, rules: Rules) -> Json:
+    a, b = a.where(np.isin(a.scene, b.scene)), b.where(np.isin(b.scene, a.scene))
+    if not len(a.scene):
+        return {}
+    (_, means_a, trials_a), (_, means_b, trials_b) = (group_means(side.scene, side.score) for side in (a, b))
+    differences, weights = means_a - means_b, np.minimum(trials_a, trials_b)
+    pairs = a.unit[np.unique(a.scene, return_index=True)[1]]
+    counts = {"pairs": len(np.unique(pairs)), "trials": int(weights.sum())}
+    if rules.sequential:  # scenes are numbered in the order of their rounds and blocks
+        low, high = anytime_interval(differences, rules.alpha)
+        result = Difference(float(differences.mean()), low, high, float(anytime_p(differences)[-1]))
+        return result._asdict() | counts | {"method": "sequential", "over_seeds": False}
+    seeds = _seed_noise(a, b)
+    result = paired_difference(differences, weights, pairs, seeds, rules.alpha)
+    return result._asdict() | counts | {"method": "paired", "over_seeds": bool(seeds)}
+
+
+def _compare_unpaired(a: Entry, b: Entry, sides: Sequence[Side], rules: Rules) -> Json:
+    if not all(len(side.score) for side in sides):
+        return {}
+    samples = [
+        sample_of(e.scored[np.isin(e.scored["unit"], s.unit)]) for e, s in zip((a, b), sides, strict=True)
+    ]
+    seeds = _seed_noise(*sides)
+    result = unpaired_difference(samples[0], samples[1], seeds, rules.alpha)
+    trials = min(len(side.score) for side in sides)
+    return result._asdict() | {"trials": trials, "method": "unpaired", "over_seeds": bool(seeds)}
+
+
+def _seed_noise(a: Side, b: Side) -> list[Noise]:
+    """Runs with the same seeds are paired; otherwise each side with several seeds brings its own noise."""
+    (seeds_a, means_a, _), (seeds_b, means_b, _) = (group_means(side.run, side.score) for side in (a, b))
+    by_seed = [means_a - means_b] if np.array_equal(seeds_a, seeds_b) else [means_a, means_b]
+    return [noise_of(means) for means in by_seed if len(means) > 1]
+
+
+def _with_verdicts(results: list[Json], rules: Rules) -> list[Json]:
+    # A comparison without trials still counts in the correction: under peeking it may get them later.
+    adjusted = holm(np.array([1.0 if result["p"] is None else result["p"] for result in results]))
+    for result, p in zip(results, adjusted, strict=True):
+        result.update(p_adjusted=None, verdict=None, more_trials=None)
+        if result["p"] is None:
+            continue
+        estimate, low, high = result["estimate"], result["low"], result["high"]
+        result.update(
+            p_adjusted=float(p), verdict=judge(low, high, rules.margin, significant=p <= rules.alpha)
+        )
+        if result["verdict"] == "undecided":
+            result["more_trials"] = more_trials(estimate, low, high, result["trials"], rules)
+    return results

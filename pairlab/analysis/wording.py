@@ -1,0 +1,36 @@
+"""How figures and lists are written, in sentences and tables alike. It imports nothing heavy."""
+
+from collections.abc import Sequence
+from typing import Any
+
+Json = dict[str, Any]
+"""A summary, or a part of one."""
+
+MOST_NAMED = 4
+
+
+def percent(score: float) -> str:
+    return f"{100 * score:.1f}%"
+
+
+def points(difference: float, digits: int = 1) -> str:
+    """A difference of scores in percentage points, with its sign."""
+    return f"{100 * difference:+z.{digits}f}".replace("-", "−")
+
+
+def span(difference: Json, digits: int = 1) -> str:
+    return f"{points(difference['low'], digits)} to {points(difference['high'], digits)}"
+
+
+def level(alpha: float) -> str:
+    return f"{100 * (1 - alpha):g}%"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def listed(items: Sequence[str], most: int = MOST_NAMED) -> str:
+    """As in "a, b and c", or "a, b, c, d and 5 more"."""
+    shown = list(items) if len(items) <= most + 1 else [*items[:most], f"{len(items) - most} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

@@ -1,0 +1,156 @@
+"""The tables behind the main ones: exposure, seeds, weak spots, notes and provenance."""
+
+import pandas as pd
+
+from pairlab.analysis.facts import Facts
+from pairlab.analysis.wording import Json, counted, percent
+from pairlab.report.tables import NOTHING, Table, difference_cell, without_empty_columns
+
+
+def exposure(summary: Json) -> Table:
+    records = [
+        {"name": p["name"], "gap": p["gap"], **p["confounding"]}
+        for p in summary["policies"]
+        if p["confounding"]
+    ]
+    rows = [
+        {
+            "Policy": record["name"],
+            "Seen exposure": f"{record['seen_exposure']:.1f}",
+            "Novel exposure": f"{record['novel_exposure']:.1f}",
+            "Raw gap": difference_cell(record["gap"]),
+            "Gap at equal exposure": difference_cell(gap)
+            if (gap := record["matched_gap"])
+            else "no pairs match",
+            "Pairs matched": f"{gap['seen_pairs']} + {gap['novel_pairs']}" if gap else NOTHING,
+        }
+        for record in records
+    ]
+    caption = (
+        "A pair's exposure is the number of demonstrations of its target plus that of its goal. Comparing seen and "
+        "novel pairs of equal exposure parts the cost of a new pairing from that of seldom shown levels."
+    )
+    title = "Allowing for how often each level was demonstrated"
+    return Table("exposure", title, caption, without_empty_columns(rows), records)
+
+
+def seeds(summary: Json) -> Table:
+    several = [policy for policy in summary["policies"] if len(policy["by_seed"]) > 1]
+    rows = [
+        {"Policy": policy["name"], "Seeds": str(len(policy["by_seed"]))}
+        | {
+            part.title(): _range([seed[part] for seed in policy["by_seed"]])
+            for part in ("seen", "novel", "overall")
+        }
+        for policy in several
+    ]
+    records = [{"name": policy["name"], **seed} for policy in several for seed in policy["by_seed"]]
+    caption = (
+        "The lowest and the highest score of a policy's training runs. Its intervals allow for this spread."
+    )
+    return Table("seeds", "From seed to seed", caption, without_empty_columns(rows), records)
+
+
+def weak_spots(summary: Json) -> Table:
+    def label(spot: Json) -> str:
+        return "-".join(spot[role] for role in ("target", "goal") if role in spot)
+
+    def cell(spots: list[Json]) -> str:
+        return "; ".join(
+            f"{label(s)}: {100 * s['score']:.0f}% in {counted(s['trials'], 'trial')}" for s in spots
+        )
+
+    weak = [policy for policy in summary["policies"] if any(policy["weak"].values())]
+    rows = [
+        {"Policy": p["name"]} | {kind.title(): cell(spots) or NOTHING for kind, spots in p["weak"].items()}
+        for p in weak
+    ]
+    records = [
+        {
+            "name": policy["name"],
+            "kind": kind,
+            "spot": label(spot),
+            "trials": spot["trials"],
+            "score": spot["score"],
+        }
+        for policy in weak
+        for kind, spots in policy["weak"].items()
+        for spot in spots
+    ]
+    caption = "The furthest below each policy's own mean. They are leads to follow: with few trials, some are there by chance."
+    return Table("weak-spots", "Weak targets, goals and pairs", caption, without_empty_columns(rows), records)
+
+
+def notes(trials: pd.DataFrame) -> Table:
+    noted = trials.loc[
+        trials["note"].fillna("").str.strip() != "",
+        ["policy", "design", "target", "goal", "score", "void", "note", "scorer"],
+    ]
+    records = noted.astype(object).where(noted.notna(), None).to_dict("records")
+    several_designs = trials["design"].nunique() > 1
+    rows = [
+        {
+            "Policy": record["policy"],
+            "Design": (several_designs and record["design"]) or NOTHING,
+            "Pair": "-".join(filter(None, [record["target"], record["goal"]])) or NOTHING,
+            "Score": "void" if record["void"] else _cell(record["score"], "g"),
+            "Note": record["note"],
+            "By": record["scorer"] or NOTHING,
+        }
+        for record in records
+    ]
+    caption = "As they were written. For a void trial, the note is the reason."
+    return Table("notes", "Notes on trials", caption, without_empty_columns(rows), records)
+
+
+def checkpoints(facts: Facts) -> Table:
+    records = [
+        {key: value for key, value in vars(each).items() if key != "losses"} for each in facts.checkpoints
+    ]
+    rows = [
+        {
+            "Policy": each.policy,
+            "Design, seed": ", ".join(
+                str(part) for part in (each.design, each.seed) if part not in ("", None)
+            )
+            or NOTHING,
+            "Steps": _cell(each.step, ","),
+            "Batch": _cell(each.batch_size, ","),
+            "Episodes": _cell(each.episodes, ","),
+            "Training": " on ".join(filter(None, [_duration(each.seconds), each.device])) or NOTHING,
+            "Base weights": each.base_weights or NOTHING,
+            "Dataset": (each.dataset_revision or NOTHING)[:12],
+            "Checkpoint": each.id,
+        }
+        for each in facts.checkpoints
+    ]
+    caption = "Read from the checkpoints themselves, and not from what the study asked for."
+    return Table(
+        "checkpoints", "What each policy was trained on", caption, without_empty_columns(rows), records
+    )
+
+
+def amendments(summary: Json) -> Table:
+    made = summary["plan"]["amendments"] if summary["plan"] else []
+    records = [each | {"changes": "; ".join(each["changes"])} for each in made]
+    rows = [
+        {"When": each["made_at"], "After": counted(each["after_trials"], "trial"), "Changes": each["changes"]}
+        for each in records
+    ]
+    return Table("amendments", "Amendments", "Changes to the plan after it was locked.", rows, records)
+
+
+def _range(scores: list[float | None]) -> str:
+    known = [score for score in scores if score is not None]
+    return f"{percent(min(known))} to {percent(max(known))}" if known else NOTHING
+
+
+def _cell(number: float | None, style: str) -> str:
+    return NOTHING if number is None else format(number, style)
+
+
+def _duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    size, unit = (3600, "h") if seconds >= 5400 else (60, "min") if seconds >= 90 else (1, "s")
+    return f"{seconds / size:.1f}".removesuffix(".0") + f" {unit}"

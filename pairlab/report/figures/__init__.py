@@ -1,0 +1,1 @@
+"""The report's figures. Each is drawn narrow enough to be read on a phone."""

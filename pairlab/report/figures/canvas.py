@@ -1,0 +1,128 @@
+"""What all figures share: size, colours, legends, and turning one into bytes."""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import matplotlib.style
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+from matplotlib.ticker import MultipleLocator, PercentFormatter
+
+WIDTH = 4.6
+"""Inches. At a phone's width, 9-point text is then about ten pixels high."""
+DOTS_AN_INCH = 200
+INK, FAINT, BLANK = "#1c2430", "#d9dde3", "#f1f2f4"
+# Okabe and Ito's colours for colour-blind readers, with grey for their yellow, which is faint on white.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000", "#8a8a8a")
+SCORE_COLOURS = matplotlib.colormaps["YlGnBu"]
+"""Darker is better, in grey print too."""
+MARKERS = "osD^vPX*<"
+SPLIT_LOOKS: dict[str, dict[str, Any]] = {
+    "seen": {"color": COLOURS[0], "marker": "o"},
+    "novel": {"color": COLOURS[5], "marker": "D", "markerfacecolor": "white"},
+    "overall": {"color": INK, "marker": "s"},
+}
+STYLE = {
+    "font.size": 9,
+    "text.parse_math": False,  # a dollar sign in a name is a dollar sign
+    "text.color": INK,
+    "figure.titlesize": 10,
+    "figure.titleweight": "bold",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#8b93a0",
+    "axes.axisbelow": True,
+    "grid.color": FAINT,
+    "grid.linewidth": 0.6,
+    "legend.frameon": False,
+    "legend.fontsize": 8.5,
+    "legend.columnspacing": 1.2,
+    "lines.markersize": 5,
+    "lines.linewidth": 1.4,
+    "pdf.fonttype": 42,  # journals refuse Type 3
+}
+
+
+class Chart(NamedTuple):
+    name: str
+    """Of its files."""
+    title: str
+    caption: str
+    figure: Figure
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Draw and render inside this, and the user's own matplotlib settings play no part."""
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")  # the page's text has the name whole
+        yield
+
+
+def canvas(title: str, height: float, width: float = WIDTH) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(width, height), dpi=DOTS_AN_INCH, layout="constrained")
+    figure.suptitle(shortened(title, int(9 * width)), x=0.01, horizontalalignment="left")
+    return figure, figure.add_subplot()
+
+
+def look(index: int) -> dict[str, Any]:
+    """A policy's colour and marker. The two cycles differ in length, so that no two policies share both."""
+    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+
+
+def score_axis(axis: Axis) -> None:
+    """From 0 to 100%, with room for a marker at either end."""
+    axis.axes.set(**{f"{axis.axis_name}lim": (-0.04, 1.04)})  # type: ignore[attr-defined]
+    axis.set_major_locator(MultipleLocator(0.25))
+    axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axis.grid(True)
+
+
+def score_bar(figure: Figure, axes: Axes) -> None:
+    """The key to SCORE_COLOURS, beside `axes`."""
+    scale = ScalarMappable(Normalize(0, 1), SCORE_COLOURS)
+    figure.colorbar(
+        scale, cax=axes.inset_axes((1.03, 0, 0.035, 1)), format=PercentFormatter(1), ticks=[0, 0.5, 1]
+    )
+
+
+def ink_on(score: float) -> str:
+    """The colour of text that can be read on this score's."""
+    return "white" if score > 0.58 else INK
+
+
+def legend_below(figure: Figure, handles: Sequence[Artist], labels: Sequence[str]) -> None:
+    """In as many columns as fit. The figure grows by the legend's height."""
+    labels = [shortened(label, 52) for label in labels]
+    columns = max(1, min(len(labels), int(12.5 * figure.get_figwidth()) // (max(map(len, labels)) + 7)))
+    figure.set_figheight(figure.get_figheight() + 0.19 * -(-len(labels) // columns) + 0.1)
+    figure.legend(handles, labels, loc="outside lower center", ncols=columns)
+
+
+def shortened(text: str, most: int) -> str:
+    """Cut in the middle, as names of one family tend to differ at their ends."""
+    text = " ".join("".join(each if each.isprintable() else " " for each in text).split())
+    return text if len(text) <= most else f"{text[: (most - 1) // 2]}…{text[-(most // 2) :]}"
+
+
+def wrapped(name: str) -> str:
+    """For a row's label."""
+    return textwrap.fill(shortened(name, 36), 18)
+
+
+def render(figure: Figure) -> dict[str, bytes]:
+    """PNG and PDF, by suffix. The same figure always gives the same bytes."""
+    figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
+    figure.set_layout_engine(None)  # or each format would lay it out, and draw it, once more
+    png, pdf = io.BytesIO(), io.BytesIO()
+    figure.savefig(png, format="png")
+    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return {"png": png.getvalue(), "pdf": pdf.getvalue()}

@@ -1,0 +1,148 @@
+"""Figures with one line a policy: stages, geometry, training and sittings."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+
+from pairlab.analysis.facts import Facts
+from pairlab.analysis.wording import Json
+from pairlab.report.figures.canvas import Chart, canvas, legend_below, look, score_axis
+from pairlab.stages import STAGES
+
+HEIGHT = 2.9
+CENTIMETRES = 100
+
+
+def funnel(summary: Json) -> Iterator[Chart]:
+    def shares(policy: Json) -> list[Json]:
+        reached = policy["funnel"]["reached"].values() if policy["funnel"] else []
+        return [
+            {"at": index, "score": share, "low": share, "high": share} for index, share in enumerate(reached)
+        ]
+
+    title = "How far trials got"
+    for figure, axes in _lines(title, summary, shares, "stage", "trials that reached it"):
+        axes.set_xticks(range(len(STAGES) - 1), STAGES[1:])
+        yield Chart(
+            "stage-funnel",
+            title,
+            "The steepest drop is the stage at which a policy most often fails.",
+            figure,
+        )
+
+
+def geometry(summary: Json) -> Iterator[Chart]:
+    bands = "Trials are pooled into bands of about equal size; bars are intervals."
+    for key, title, label, scale, caption in (
+        ("distance", "Score against transport distance", "from target to goal, cm", CENTIMETRES, bands),
+        (
+            "direction",
+            "Score against transport direction",
+            "direction of the carry, degrees",
+            1,
+            "0° is away from the arm, 90° to its left and −90° to its right.",
+        ),
+        (
+            "nearest",
+            "Score against the nearest demonstration",
+            "to the nearest demonstrated pair, cm",
+            CENTIMETRES,
+            "The distance combines the target's and the goal's. Seen pairs stand at zero.",
+        ),
+    ):
+
+        def scaled(policy: Json, key: str = key, scale: int = scale) -> list[Json]:
+            return [band | {"at": scale * band["at"]} for band in policy[f"by_{key}"]]
+
+        for figure, _ in _lines(title, summary, scaled, label):
+            yield Chart(f"score-by-{key}", title, caption, figure)
+
+
+def steps(summary: Json) -> Iterator[Chart]:
+    split = any(policy["seen"] or policy["novel"] for policy in summary["policies"])
+    for part in ("seen", "novel") if split else ("overall",):
+
+        def scores(policy: Json, part: str = part) -> list[Json]:
+            return [each[part] | {"at": each["step"]} for each in policy["by_step"] if each[part]]
+
+        title = f"{part.title()} score against training steps"
+        for figure, axes in _lines(title, summary, scores, "training steps"):
+            _whole_numbers(axes)
+            yield Chart(
+                f"{part}-score-by-steps", title, "Each checkpoint that was tested, with its interval.", figure
+            )
+
+
+def drift(summary: Json) -> Iterator[Chart]:
+    def scores(policy: Json) -> list[Json]:
+        return [each | {"at": each["sitting"]} for each in policy["by_sitting"]]
+
+    title = "Drift over the sittings"
+    for figure, axes in _lines(title, summary, scores, "sitting"):
+        _whole_numbers(axes)
+        caption = "Where all policies move together, suspect the rig, the light or that sitting's pairs."
+        yield Chart("drift", title, caption, figure)
+
+
+def losses(summary: Json, facts: Facts) -> Iterator[Chart]:
+    title = "Training loss"
+    figure, axes = canvas(title, HEIGHT)
+    handles = {}
+    for index, policy in enumerate(summary["policies"]):
+        own = [
+            c
+            for c in facts.checkpoints
+            if c.losses and (c.policy, c.design) == (policy["policy"], policy["design"])
+        ]
+        longest = {each.seed: each.losses for each in sorted(own, key=lambda each: len(each.losses))}
+        for curve in longest.values():
+            line = axes.plot(*zip(*curve, strict=True), linewidth=1, markevery=[-1], **look(index))
+            handles[policy["name"]] = line[0]
+    if handles:
+        axes.set(xlabel="training steps", ylabel="loss", yscale="log")
+        axes.yaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=12))
+        axes.yaxis.grid(True)
+        _whole_numbers(axes)
+        legend_below(figure, list(handles.values()), list(handles))
+        yield Chart(
+            "training-loss",
+            title,
+            "One line a run. Losses of different model families are not comparable.",
+            figure,
+        )
+
+
+def _lines(
+    title: str,
+    summary: Json,
+    points_of: Callable[[Json], Sequence[Json]],
+    across: str,
+    up: str = "task score",
+) -> Iterator[tuple[Figure, Axes]]:
+    """One figure, or none where no policy has two points to join."""
+    curves = [(index, policy["name"], points_of(policy)) for index, policy in enumerate(summary["policies"])]
+    curves = [curve for curve in curves if curve[2]]
+    if all(len(points) < 2 for _, _, points in curves):
+        return
+    figure, axes = canvas(title, HEIGHT)
+    extent = np.ptp([point["at"] for _, _, points in curves for point in points])
+    nudges = (np.arange(len(curves)) - (len(curves) - 1) / 2) * extent * min(0.015, 0.08 / len(curves))
+    handles = []
+    for (index, _, points), nudge in zip(curves, nudges, strict=True):
+        at, score, low, high = (
+            np.array([point[key] for point in points]) for key in ("at", "score", "low", "high")
+        )
+        axes.vlines(at + nudge, low, high, color=look(index)["color"], linewidth=1, alpha=0.5)
+        handles += axes.plot(at + nudge, score, **look(index))
+    axes.set(xlabel=across, ylabel=up)
+    score_axis(axes.yaxis)
+    legend_below(figure, handles, [name for _, name, _ in curves])
+    yield figure, axes
+
+
+def _whole_numbers(axes: Axes) -> None:
+    axes.xaxis.set(major_locator=MaxNLocator(5, integer=True), major_formatter="{x:,.0f}")

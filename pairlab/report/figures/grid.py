@@ -1,0 +1,75 @@
+"""An empty matrix to draw on: targets down, goals across."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.collections import PolyCollection
+from matplotlib.lines import Line2D
+
+from pairlab.design.matrix import Factor, Matrix, Pair
+from pairlab.report.figures.canvas import BLANK, INK, canvas, legend_below, shortened
+
+MOST_LABELS = 30
+LETTER = 0.075
+"""Inches across, of 9-point text."""
+CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
+
+
+class Grid:
+    def __init__(self, title: str, matrix: Matrix) -> None:
+        self._rows = {level: row for row, level in enumerate(matrix.targets.levels)}
+        self._columns = {level: column for column, level in enumerate(matrix.goals.levels)}
+        rows, columns = len(self._rows), len(self._columns)
+        (down, down_labels), (across, across_labels) = _ticks(matrix.targets), _ticks(matrix.goals)
+        width = (3.55 - LETTER * max(map(len, down_labels))) / columns
+        height = np.clip(width, min(0.13, 4 / rows), min(0.5, 4.2 / rows))
+        self.cell = float(min(width, height))
+        """The shorter side, in inches."""
+        self._numbered = width > 0.23 and height > 0.15
+        longest = LETTER * max(map(len, across_labels))
+        upright = longest > 0.9 * width * columns / len(across)
+        self.figure, self.axes = canvas(title, height * rows + 0.75 + (longest if upright else 0.15))
+        size = float(np.clip(62 * min(width * columns / len(across), height * rows / len(down)), 6, 9))
+        self.axes.set_yticks(down, down_labels, size=size)
+        self.axes.set_xticks(across, across_labels, size=size, rotation=90 if upright else 0)
+        self.axes.set(xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5))
+        self.axes.set(xlabel=shortened(matrix.goals.name, 30), ylabel=shortened(matrix.targets.name, 14))
+        self.axes.tick_params(length=0)
+        self.axes.spines[:].set_visible(False)
+        self.fill(matrix.pairs, facecolor=BLANK)
+
+    def fill(self, pairs: Iterable[Pair], inset: float = 0.03, **style: Any) -> None:
+        """Draw a square on each pair, `inset` from the cell's edge as a share of its side."""
+        squares = PolyCollection(
+            list(self._centres(pairs)[:, None] + (0.5 - inset) * CORNERS), **{"linewidth": 0} | style
+        )
+        self.axes.add_collection(squares, autolim=False)
+
+    def number(self, texts: Mapping[Pair, tuple[str, str]]) -> None:
+        """Write each text in its colour, if the cells have room."""
+        if self._numbered:
+            for (x, y), (text, colour) in zip(self._centres(texts), texts.values(), strict=True):
+                size = min(9, 4 + 11 * self.cell)
+                self.axes.text(
+                    x, y, text, color=colour, size=size, ha="center", va="center_baseline", in_layout=False
+                )
+
+    def dot(self, pairs: Iterable[Pair]) -> Line2D:
+        """Mark each pair, clear of its number. Returns the mark for a legend."""
+        centres = self._centres(sorted(pairs)) + (0.28 if self._numbered else 0)
+        self.axes.plot(*centres.T, "o", color=INK, markersize=min(3.2, 24 * self.cell), markeredgewidth=0)
+        return Line2D([], [], linestyle="", marker="o", color=INK, markersize=3)
+
+    def explain(self, key: Mapping[str, Artist]) -> None:
+        if key:
+            legend_below(self.figure, list(key.values()), list(key))
+
+    def _centres(self, pairs: Iterable[Pair]) -> np.ndarray:
+        return np.array([(self._columns[goal], self._rows[target]) for target, goal in pairs]).reshape(-1, 2)
+
+
+def _ticks(factor: Factor) -> tuple[range, list[str]]:
+    shown = range(0, len(factor.levels), -(-len(factor.levels) // MOST_LABELS))
+    return shown, [shortened(factor.levels[index], 14) for index in shown]

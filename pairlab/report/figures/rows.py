@@ -1,0 +1,130 @@
+"""Figures with one row a policy: scores, gaps, seeds and times."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from pairlab.analysis.wording import Json, level, points
+from pairlab.report.figures.canvas import (
+    BLANK,
+    COLOURS,
+    INK,
+    SPLIT_LOOKS,
+    Chart,
+    canvas,
+    legend_below,
+    score_axis,
+    wrapped,
+)
+
+
+def seen_against_novel(summary: Json) -> Iterator[Chart]:
+    policies = [policy for policy in summary["policies"] if policy["overall"]]
+    if not policies:
+        return
+    parts = [part for part in ("seen", "novel") if any(policy[part] for policy in policies)]
+    title = "Seen against novel pairs" if len(parts) == 2 else "Task scores"
+    unsplit = [None if policy["seen"] or policy["novel"] else policy["overall"] for policy in policies]
+    series = {part: [policy[part] for policy in policies] for part in parts} | (
+        {"overall": unsplit} if any(unsplit) else {}
+    )
+    figure, axes = _rows(title, policies, "task score")
+    handles = [
+        _intervals(axes, scores, "score", offset, SPLIT_LOOKS[part])
+        for (part, scores), offset in zip(series.items(), _offsets(len(series)), strict=True)
+    ]
+    score_axis(axes.xaxis)
+    legend_below(figure, handles, list(series))
+    yield Chart(
+        "seen-vs-novel", title, f"Mean scores with their {level(summary['alpha'])} intervals.", figure
+    )
+
+
+def gaps(summary: Json) -> Iterator[Chart]:
+    policies = [policy for policy in summary["policies"] if policy["gap"]]
+    if not policies:
+        return
+    title = "The gap"
+    figure, axes = _rows(title, policies, "seen minus novel, in points")
+    matched = [policy["confounding"] and policy["confounding"]["matched_gap"] for policy in policies]
+    offsets = _offsets(1 + any(matched))
+    handles = {
+        "gap": _intervals(axes, [p["gap"] for p in policies], "estimate", offsets[0], SPLIT_LOOKS["overall"])
+    }
+    if any(matched):
+        hollow = {"color": COLOURS[2], "marker": "o", "markerfacecolor": "white"}
+        handles["at equal exposure"] = _intervals(axes, matched, "estimate", offsets[1], hollow)
+    handles["margin"] = axes.axvspan(-summary["margin"], summary["margin"], color="#e3e7ec", zorder=0)
+    axes.axvline(0, color=INK, linewidth=0.8, zorder=1)
+    axes.xaxis.set_major_formatter(lambda gap, _: points(gap, 0).replace("+0", "0"))
+    axes.locator_params("x", nbins=6)
+    legend_below(figure, list(handles.values()), list(handles))
+    caption = "A gap is established where its interval is clear of zero, and ruled out where it lies within the margin."
+    yield Chart("gaps", title, caption, figure)
+
+
+def seeds(summary: Json) -> Iterator[Chart]:
+    policies = [policy for policy in summary["policies"] if len(policy["by_seed"]) > 1]
+    if not policies:
+        return
+    title = "Each training seed"
+    figure, axes = _rows(title, policies, "task score")
+    parts = [part for part in ("seen", "novel") if any(policy[part] for policy in policies)] or ["overall"]
+    handles = []
+    for part, offset in zip(parts, _offsets(len(parts)), strict=True):
+        dots = np.array(
+            [(s[part], row + offset) for row, p in enumerate(policies) for s in p["by_seed"]], dtype=float
+        )
+        handles += axes.plot(*dots.T, linestyle="", alpha=0.75, **SPLIT_LOOKS[part])
+    score_axis(axes.xaxis)
+    legend_below(figure, handles, parts)
+    yield Chart("seeds", title, "One mark for each run, at its last checkpoint.", figure)
+
+
+def times(summary: Json) -> Iterator[Chart]:
+    policies = [policy for policy in summary["policies"] if policy["seconds_to_success"]]
+    if not policies:
+        return
+    title = "Time to success"
+    figure, axes = _rows(title, policies, "seconds")
+    rows, spreads = range(len(policies)), [policy["seconds_to_success"] for policy in policies]
+    for ends, width in ((("shortest", "longest"), 1.2), (("lower_quartile", "upper_quartile"), 9)):
+        starts, stops = ([spread[end] for spread in spreads] for end in ends)
+        axes.hlines(rows, starts, stops, color=COLOURS[0], linewidth=width)
+    axes.plot([spread["median"] for spread in spreads], rows, "o", color=INK, markerfacecolor="white")
+    axes.set_xlim(0, 1.05 * max(spread["longest"] for spread in spreads) or 1)
+    axes.xaxis.grid(True)
+    yield Chart(
+        "time-to-success", title, "Completed trials only: the median, the middle half and the range.", figure
+    )
+
+
+def _rows(title: str, policies: Sequence[Json], label: str) -> tuple[Figure, Axes]:
+    figure, axes = canvas(title, 0.95 + 0.46 * len(policies))
+    axes.set_yticks(range(len(policies)), [wrapped(policy["name"]) for policy in policies])
+    axes.set(ylim=(len(policies) - 0.5, -0.5), xlabel=label)
+    axes.hlines(
+        np.arange(0.5, len(policies) - 1), 0, 1, color=BLANK, transform=axes.get_yaxis_transform(), zorder=0.5
+    )
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    return figure, axes
+
+
+def _offsets(count: int) -> np.ndarray:
+    return 0.3 * (np.arange(count) - (count - 1) / 2)
+
+
+def _intervals(
+    axes: Axes, values: Sequence[Json | None], key: str, offset: float, look: dict[str, Any]
+) -> Artist:
+    known = [
+        (row + offset, value[key], value["low"], value["high"]) for row, value in enumerate(values) if value
+    ]
+    rows, middles, lows, highs = zip(*known, strict=True)
+    axes.hlines(rows, lows, highs, color=look["color"])
+    return axes.plot(middles, rows, linestyle="", **look)[0]

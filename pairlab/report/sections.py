@@ -1,0 +1,77 @@
+"""What the report holds, in order. A table, figure or section without data is left out."""
+
+from collections.abc import Iterable
+from itertools import chain
+from typing import NamedTuple
+
+import pandas as pd
+
+from pairlab.analysis.entries import split_into_entries
+from pairlab.analysis.facts import Facts
+from pairlab.analysis.wording import Json
+from pairlab.report import details, tables
+from pairlab.report.figures import curves, matrices, rows
+from pairlab.report.figures.canvas import Chart, house_style, render
+from pairlab.report.figures.table_top import table_top
+from pairlab.report.tables import Table
+
+
+class Picture(NamedTuple):
+    name: str
+    title: str
+    caption: str
+    files: dict[str, bytes]
+    """By suffix."""
+
+
+class Section(NamedTuple):
+    heading: str
+    tables: list[Table]
+    pictures: list[Picture]
+
+
+def build_sections(trials: pd.DataFrame, facts: Facts, summary: Json) -> list[Section]:
+    entries = split_into_entries(trials, facts)
+    matrix = matrices.matrix_to_draw(entries, facts)
+    grids = (
+        chain(matrices.heat_maps(entries, matrix), matrices.design_matrices(entries, facts, matrix))
+        if matrix
+        else []
+    )
+    with house_style():
+        sections = [
+            _section(
+                "Results",
+                [tables.results(summary), tables.voids_as_zero(summary)],
+                rows.seen_against_novel(summary),
+                rows.gaps(summary),
+            ),
+            _section("Confounding", [details.exposure(summary)]),
+            _section("Comparisons", [tables.comparisons(summary)]),
+            _section("Pair by pair", [], grids, table_top(entries, facts)),
+            _section(
+                "Where trials fail",
+                [details.weak_spots(summary)],
+                curves.funnel(summary),
+                curves.geometry(summary),
+            ),
+            _section("Time", [], rows.times(summary), curves.drift(summary)),
+            _section(
+                "Training",
+                [details.seeds(summary), details.checkpoints(facts)],
+                rows.seeds(summary),
+                curves.steps(summary),
+                curves.losses(summary, facts),
+            ),
+            _section("Operators' notes", [details.notes(trials)]),
+            _section("Changes to the plan", [details.amendments(summary)]),
+        ]
+    return [section for section in sections if section.tables or section.pictures]
+
+
+def _section(heading: str, held: list[Table], *charts: Iterable[Chart]) -> Section:
+    """Each figure is rendered as soon as it is drawn, so that only one is in memory."""
+    pictures = [
+        Picture(chart.name, chart.title, chart.caption, render(chart.figure)) for chart in chain(*charts)
+    ]
+    return Section(heading, [table for table in held if table.rows], pictures)
