@@ -64,13 +64,8 @@ def apply_design(trials: pd.DataFrame, seen_pairs: Collection[Pair], matrix: Mat
 
 def _texts(cells: Cells, roles: Mapping[str, int]) -> pd.DataFrame:
     """The text in each role's column, without empty rows and repeats of the header."""
-    width = len(cells.header)
-    for row, values in enumerate(cells.body if cells.is_text else (), start=cells.first_row):
-        if len(values) > width and any(map(cells.text, values[width:])):
-            raise UserError(
-                f"Row {row} has {len(values)} cells, and the header {width}. Put a cell that holds the "
-                'separator in quotation marks, as in "0,5", or name the extra column.'
-            )
+    if cells.is_text:
+        _check_widths(cells, roles.get("score"))
     texts = pd.DataFrame(index=pd.RangeIndex(cells.first_row, cells.first_row + len(cells.body)))
     for role, column in roles.items():
         raw = np.array([row[column] if column < len(row) else None for row in cells.body], object)
@@ -82,6 +77,19 @@ def _texts(cells: Cells, roles: Mapping[str, int]) -> pd.DataFrame:
     if texts.empty:
         raise UserError("It has a header and no trials. Add a row for each trial.")
     return texts
+
+
+def _check_widths(cells: Cells, score: int | None) -> None:
+    """A separator inside a cell, above all a decimal comma, pushes the rest of its row to the right."""
+    width = len(cells.header)
+    for row, values in enumerate(cells.body, start=cells.first_row):
+        if len(values) > width:
+            cut_score = score is not None and values[score] == "0" and values[score + 1].isdigit()
+            if cut_score or any(map(cells.text, values[width:])):
+                raise UserError(
+                    f"Row {row} has {len(values)} cells, and the header {width}. Put a cell that holds the "
+                    'separator in quotation marks, as in "0,5", or name the extra column.'
+                )
 
 
 def _values(texts: pd.Series, role: str, read: Reader) -> pd.Series:

@@ -19,10 +19,18 @@ MOST_TITLE_ROWS = 50
 DELIMITERS = ",;\t|"
 
 Row = Sequence[Any]
-HeaderFit = Callable[[Row], int]
-"""How well a row would serve as the header."""
-
 _GUARDED = re.compile(r"'[=+\-@']")
+
+
+class Fit(NamedTuple):
+    """How well a row would serve as the header: more is better."""
+
+    core_roles: int = 0
+    roles: int = 0
+    filled_cells: int = 0
+
+
+HeaderFit = Callable[[Row], Fit]
 
 
 class Cells(NamedTuple):
@@ -76,9 +84,9 @@ def _delimited(path: Path, fit: HeaderFit) -> Cells:
         lines = io.StringIO(text, newline="")
         return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
-    def delimiter_fit(delimiter: str) -> int:
+    def delimiter_fit(delimiter: str) -> Fit:
         top = reader(text[: csv.field_size_limit()], delimiter, strict=False)
-        return max(map(fit, islice(top, MOST_TITLE_ROWS)), default=0)
+        return max(map(fit, islice(top, MOST_TITLE_ROWS)), default=Fit())
 
     rows: list[Row] = []
     try:
@@ -116,9 +124,9 @@ def _worksheet_with_trials(book: Any, fit: HeaderFit) -> Any:
     fits = {}
     for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
         sheet.reset_dimensions()  # some programs state them wrongly
-        fits[sheet] = max(map(fit, sheet.iter_rows(max_row=MOST_TITLE_ROWS, values_only=True)), default=0)
+        fits[sheet] = max(map(fit, sheet.iter_rows(max_row=MOST_TITLE_ROWS, values_only=True)), default=Fit())
     best = max(fits, key=fits.__getitem__)
-    rivals = [repr(sheet.title) for sheet in fits if fits[sheet] == fits[best] > 0]
+    rivals = [repr(sheet.title) for sheet in fits if fits[sheet].core_roles == fits[best].core_roles > 0]
     if len(rivals) > 1:
         raise UserError(f"The worksheets {' and '.join(rivals)} look alike. Put all trials on one worksheet.")
     return best

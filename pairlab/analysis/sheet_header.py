@@ -1,19 +1,22 @@
 """Which column of a sheet plays which role."""
 
+import re
 from collections.abc import Mapping
 from unicodedata import normalize
 
-from pairlab.analysis.sheet_cells import Row
+from pairlab.analysis.sheet_cells import Fit, Row
 from pairlab.analysis.trials import COLUMNS
 from pairlab.errors import MOST_CHOICES_LISTED, UserError, suggest
 
 _OTHER_NAMES = {"note": ("notes", "comment", "comments"), "policy": ("policies",), "score": ("scores",)}
-_ROLE_OUTWEIGHS_CELLS = 20_000
+# Not on a column of measurements, where the remark may be another unit.
+_REMARK = re.compile(r"(policy|target|goal|split|score|stage|seed|void)_?(\(.*\)|\[.*\]|[?#:*])")
+_CORE = ({"policy"}, {"target"}, {"goal"}, {"score", "stage"})
 
 
 def fold(text: str) -> str:
-    """The same for texts that differ only in letter case, spacing or how an accent is encoded."""
-    return " ".join(normalize("NFC", text).casefold().split())
+    """The same for texts that differ only in letter case, spacing, encoding or a full stop at the end."""
+    return " ".join(normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
 class Roles:
@@ -26,26 +29,25 @@ class Roles:
                 raise UserError(
                     f"--column names the role {role!r}, which does not exist. {suggest(role, COLUMNS)}"
                 )
-        claimed = set(map(_heading, self.given.values()))
-        self.headings = {
+        self.claimed = set(map(_heading, self.given.values()))
+        self.wanted = {
             role: [_heading(self.given[role])]
             if role in self.given
-            else [name for name in (role, *_OTHER_NAMES.get(role, ())) if name not in claimed]
+            else [name for name in (role, *_OTHER_NAMES.get(role, ())) if name not in self.claimed]
             for role in COLUMNS
             if self.given.get(role) != ""
         }
 
-    def fit(self, row: Row) -> int:
-        """More for a row that names more roles, and among those for one with more cells filled."""
-        headings = set(map(_heading, row)) - {""}
-        named = sum(not headings.isdisjoint(names) for names in self.headings.values())
-        return named * _ROLE_OUTWEIGHS_CELLS + sum(bool(_heading(cell)) for cell in row)
+    def fit(self, row: Row) -> Fit:
+        headings = self._headings(row)
+        named = {role for role, names in self.wanted.items() if not set(names).isdisjoint(headings)}
+        return Fit(sum(bool(roles & named) for roles in _CORE), len(named), sum(map(bool, headings)))
 
     def locate(self, header: Row) -> dict[str, int]:
         """The index in `header` of each role that has a column."""
-        headings = list(map(_heading, header))
+        headings = self._headings(header)
         found = {}
-        for role, names in self.headings.items():
+        for role, names in self.wanted.items():
             if name := next((name for name in names if name in headings), None):
                 if headings.count(name) > 1:
                     raise UserError(f"{headings.count(name)} columns are named {name!r}. Rename all but one.")
@@ -58,6 +60,17 @@ class Roles:
                 raise UserError(f"It has no column {name!r} for --column {role}. {suggest(name, typed)}")
         _check_needed(found, typed)
         return found
+
+    def _headings(self, row: Row) -> list[str]:
+        """`Score (0 to 1)` counts as `score`, unless the user names it or a column is called just that."""
+        exact = list(map(_heading, row))
+        taken = {*exact, *self.claimed}
+        return [
+            match[1]
+            if name not in self.claimed and (match := _REMARK.fullmatch(name)) and match[1] not in taken
+            else name
+            for name in exact
+        ]
 
 
 def _heading(cell: object) -> str:

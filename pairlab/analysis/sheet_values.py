@@ -15,8 +15,9 @@ _SPLITS = {"seen": "seen", "novel": "novel", "unseen": "novel", "new": "novel"}
 _TRUTHS = dict.fromkeys(("true", "yes", "y", "x", "1", "void"), True) | dict.fromkeys(
     ("false", "no", "n", "0"), False
 )
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
-# Three digits after a mark may be thousands, as in 20.000 steps, so they are not taken for decimals.
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,'\s_])\d{3}(\1\d{3})*")
+# Three digits after a mark may be thousands, so they are not taken for decimals.
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})([.,](0{1,2}|0{4,}))?")
 
 
@@ -45,12 +46,13 @@ def readers(score_map: Mapping[str, float]) -> dict[str, Reader]:
         "split": _word_reader(_SPLITS),
         "stage": _word_reader({stage: stage for stage in STAGES}),
         "void": _word_reader(_TRUTHS),
+        "step": _step,
         "seconds": _seconds,
     }
 
 
 def _number(text: str) -> float | None:
-    text = text.replace(",", ".").replace("−", "-")
+    text = fold(text).replace(",", ".").replace("−", "-")
     return float(text) if _NUMBER.fullmatch(text) and isfinite(float(text)) else None
 
 
@@ -70,6 +72,10 @@ def _whole_number(text: str) -> int:
     if not (match := _WHOLE_NUMBER.fullmatch(text)):
         raise ValueError("is not a whole number in plain digits. Mend it, or leave the cell empty.")
     return int(match[1])
+
+
+def _step(text: str) -> int:
+    return _whole_number(re.sub(r"\D", "", text) if _THOUSANDS.fullmatch(text) else text)
 
 
 def _word_reader(meanings: Mapping[str, object]) -> Reader:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from textwrap import fill
 from typing import Any
 
+from pairlab.design.graph import is_one_piece
 from pairlab.design.matrix import Matrix, Pair
 from pairlab.design.strategies import Design
 from pairlab.design.variance import mean_effective_resistance, mean_posterior_variance
@@ -18,7 +19,7 @@ def describe(matrix: Matrix, design: Design, *, seconds_an_episode: float) -> di
     targets, goals = {pair.target for pair in design.pairs}, {pair.goal for pair in design.pairs}
     unshown_targets = [level for level in matrix.targets.levels if level not in targets]
     unshown_goals = [level for level in matrix.goals.levels if level not in goals]
-    connected = not unshown_targets and not unshown_goals and _is_one_piece(design.pairs)
+    connected = not unshown_targets and not unshown_goals and is_one_piece(design.pairs)
     demonstrations = len(design.pairs) * design.demonstrations
     has_variance = matrix.has_positions and len(design.pairs) <= MOST_PAIRS_FOR_VARIANCE
     variance = mean_posterior_variance(matrix, design.pairs) if has_variance else None
@@ -90,12 +91,3 @@ def _facts(matrix: Matrix, description: Mapping[str, Any]) -> dict[str, str]:
         if description[key] is not None:
             facts[key.replace("_", " ").capitalize()] = f"{description[key]:.3f} (lower is better)"
     return facts
-
-
-def _is_one_piece(pairs: tuple[Pair, ...]) -> bool:
-    targets, reached = {pairs[0].target}, 0
-    while len(targets) > reached:
-        reached = len(targets)
-        goals = {pair.goal for pair in pairs if pair.target in targets}
-        targets = {pair.target for pair in pairs if pair.goal in goals}
-    return all(pair.target in targets for pair in pairs)

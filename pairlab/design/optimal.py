@@ -2,21 +2,22 @@
 
 import numpy as np
 
+from pairlab.design.graph import indices, is_one_piece
 from pairlab.design.matrix import Matrix, Pair
-from pairlab.design.variance import NOISE, indices, prior_covariance
+from pairlab.design.variance import NOISE, prior_covariance
 from pairlab.errors import UserError
 from pairlab.naming import seed_from
 
 MOST_PAIRS_SEARCHED = 1_600
 MOST_STARTS = 8
-MOVES_WEIGHED = 500
+MOVES_WEIGHED = 1_500
 """At each step, of each kind; a larger design weighs a sample of its moves."""
 TOLERANCE = 1e-6
 """Shares of the variance that differ by less are equal, so that rounding errors decide nothing."""
 
 
 def optimal_pairs(matrix: Matrix, count: int, seed: int) -> list[Pair]:
-    """The best of a few searches from random starts; a large matrix gets one."""
+    """The best of a few searches (one for a large matrix): most even, then connected, then least variance."""
     pairs = matrix.testable
     if len(pairs) > MOST_PAIRS_SEARCHED:
         raise UserError(
@@ -31,10 +32,11 @@ def optimal_pairs(matrix: Matrix, count: int, seed: int) -> list[Pair]:
         for _ in range(50 + 2 * min(count, len(pairs) - count, 100)):
             if not search.improve():
                 break
-        searches.append((search.unevenness(), search.variance, search.chosen))
-    unevenness, variances, chosen = zip(*searches, strict=True)
-    best = _first_least(np.where(np.equal(unevenness, min(unevenness)), variances, np.inf), min(variances))
-    return [pairs[index] for index in chosen[best]]
+        chosen = [pairs[index] for index in search.chosen]
+        searches.append(((search.unevenness(), not is_one_piece(chosen)), search.variance, chosen))
+    least_flaws = min(flaws for flaws, _, _ in searches)
+    variances = np.array([variance if flaws == least_flaws else np.inf for flaws, variance, _ in searches])
+    return searches[_first_least(variances, variances.min())][2]
 
 
 def _first_least(values: np.ndarray, scale: float) -> int:

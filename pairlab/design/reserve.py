@@ -1,6 +1,7 @@
 """Test pairs that are set aside before any design is drawn."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from pairlab.design.matrix import Matrix, Pair
@@ -12,13 +13,25 @@ def reserve_pairs(matrix: Matrix, count: int, seed: int, *, outside: Iterable[Pa
     """`count` pairs, spread over transport distance, direction and levels.
 
     None is forbidden, reserved already or in `outside`, which is for the pairs that a design types in.
+    Every level keeps a pair that can be demonstrated.
     """
     matrix.check_size()
-    demonstrable = matrix.demonstrable
-    free = set(demonstrable).difference(outside)
-    most = max(0, min(len(free), len(demonstrable) - 1))
-    if not 0 <= count <= most:
+    if count < 0:
+        raise UserError(f"{count} pairs cannot be reserved. Give a number from 0 up.")
+    reserved = frozenset(
+        islice(_spare_pairs(matrix, set(matrix.demonstrable).difference(outside), seed), count)
+    )
+    if len(reserved) < count:
         raise UserError(
-            f"{count} pairs cannot be reserved and leave the designs theirs. Reserve at most {most}."
+            f"Reserving {count} pairs leaves too few for the designs to show every level. "
+            f"Reserve at most {len(reserved)}."
         )
-    return frozenset(islice(stratified_order(matrix, free, seed), count))
+    return reserved
+
+
+def _spare_pairs(matrix: Matrix, candidates: Iterable[Pair], seed: int) -> Iterator[Pair]:
+    left = Counter(level for pair in matrix.demonstrable for level in enumerate(pair))
+    for pair in stratified_order(matrix, candidates, seed):
+        if all(left[level] > 1 for level in enumerate(pair)):
+            left.subtract(enumerate(pair))
+            yield pair

@@ -13,6 +13,7 @@ from pairlab.stages import DEFAULT_SCORES, STAGES, Stage
 
 MOST_DEMONSTRATIONS_A_PAIR = 1_000
 MOST_TRIALS = 20_000
+LARGEST_SHIFT = 0.2
 
 Strategy = Literal["l", "diagonal", "l+diagonal", "stair", "random", "complete", "optimal", "manual"]
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
@@ -84,7 +85,7 @@ class DesignSettings(Settings):
     @field_validator("strategy", mode="before")
     @classmethod
     def _known_strategy(cls, value: Any) -> str:
-        return _choice(value, STRATEGIES, "strategy")
+        return _choice(str(value).replace(" ", ""), STRATEGIES, "strategy")
 
     @model_validator(mode="after")
     def _refuse_ignored_keys(self) -> Self:
@@ -115,7 +116,7 @@ class PlanSettings(Settings):
     """The budget of trials for each checkpoint. Absent with `pairs`: 30 pairs; when sequential, 100."""
     repeats: StrictInt | None = Field(default=None, ge=1, le=MOST_TRIALS)
     """Trials a pair. Absent: one, or as many as fill `trials` once the pairs run out."""
-    shift: float = Field(default=0.015, ge=0, le=0.2)
+    shift: float = Field(default=0.015, ge=0)
     """Metres by which target and goal may each lie off their positions, in x and in y."""
     yaw: float = Field(default=10.0, ge=0, le=180)
     """Degrees by which the target may be turned either way."""
@@ -142,6 +143,13 @@ class PlanSettings(Settings):
         if isinstance(value, str) and not value.isdigit():
             return _choice(value, ("all", "reserved"), "set of pairs")
         return _count_or_pair_list(value)
+
+    @field_validator("shift")
+    @classmethod
+    def _in_metres(cls, shift: float) -> float:
+        if shift > LARGEST_SHIFT:
+            raise ValueError(f"{shift:g} is over {LARGEST_SHIFT}. Give it in metres: 15 mm is 0.015.")
+        return shift
 
     @field_validator("scores", mode="before")
     @classmethod

@@ -1,11 +1,13 @@
 """Pairs grouped by how far and in which direction the object travels."""
 
 import cmath
-from collections import Counter, defaultdict
+from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import cycle
+
+import numpy as np
 
 from pairlab.design.chance import shuffled
+from pairlab.design.graph import indices
 from pairlab.design.matrix import Matrix, Pair
 
 Stratum = tuple[int, int]
@@ -33,22 +35,20 @@ def stratify(matrix: Matrix, pairs: Iterable[Pair], seed: int) -> dict[Pair, Str
 
 def stratified_order(matrix: Matrix, pairs: Iterable[Pair], seed: int) -> Iterator[Pair]:
     """`pairs` in an order whose every beginning is spread over the strata and over the levels."""
-    waiting: dict[Stratum, list[Pair]] = defaultdict(list)
-    for pair, stratum in stratify(matrix, pairs, seed).items():
-        waiting[stratum].append(pair)
+    strata = stratify(matrix, pairs, seed)
+    order = list(strata)
+    rows, columns = indices(matrix, order)
     distances, directions = shuffled(_THIRDS, "distance", seed), shuffled(_THIRDS, "direction", seed)
     latin_square = [(distances[i], directions[(i + turn) % 3]) for turn in _THIRDS for i in _THIRDS]
-    targets: Counter[str] = Counter()
-    goals: Counter[str] = Counter()
-    for stratum in cycle(latin_square):
-        if not any(waiting.values()):
-            return
-        if members := waiting[stratum]:
-            pair = min(members, key=lambda pair: targets[pair.target] + goals[pair.goal])
-            members.remove(pair)
-            targets[pair.target] += 1
-            goals[pair.goal] += 1
-            yield pair
+    waiting = deque(np.flatnonzero([found == cell for found in strata.values()]) for cell in latin_square)
+    row_uses, column_uses = np.zeros(len(matrix.targets.levels)), np.zeros(len(matrix.goals.levels))
+    while waiting:
+        if len(members := waiting.popleft()):
+            index = members[np.argmin(row_uses[rows[members]] + column_uses[columns[members]])]
+            row_uses[rows[index]] += 1
+            column_uses[columns[index]] += 1
+            waiting.append(members[members != index])
+            yield order[index]
 
 
 def _thirds(pairs: list[Pair]) -> list[list[Pair]]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pairlab.design.graph import indices
 from pairlab.design.matrix import Factor, Matrix, Pair
 
 LENGTH_IN_GRID_STEPS = 1.5
@@ -45,13 +46,6 @@ def mean_effective_resistance(matrix: Matrix, shown: Sequence[Pair]) -> float | 
     rows, columns = indices(matrix, novel)
     columns += first_goal
     return float(np.mean(inverse[rows, rows] + inverse[columns, columns] - 2 * inverse[rows, columns]))
-
-
-def indices(matrix: Matrix, pairs: Sequence[Pair]) -> tuple[np.ndarray, np.ndarray]:
-    """The row and the column of each pair."""
-    row = {level: index for index, level in enumerate(matrix.targets.levels)}
-    column = {level: index for index, level in enumerate(matrix.goals.levels)}
-    return np.array([row[pair.target] for pair in pairs]), np.array([column[pair.goal] for pair in pairs])
 
 
 def _similarity(factor: Factor) -> np.ndarray:

@@ -1,6 +1,11 @@
 """Matrices and designs that the tests share."""
 
+from dataclasses import replace
 from math import ceil, sqrt
+
+import numpy as np
+from hypothesis import strategies as st
+from scipy.sparse.csgraph import connected_components
 
 from pairlab.design.matrix import Factor, Matrix, Pair
 from pairlab.design.settings import DesignSettings
@@ -31,3 +36,30 @@ def table(rows=9, columns=9, *, positions=True, forbidden=(), reserved=()):
 
 def draw(matrix, strategy, training_seed=None, **keys):
     return draw_design(matrix, DesignSettings(strategy=strategy, **keys), training_seed)
+
+
+def uses(matrix, pairs):
+    """How often each target, and each goal, appears in `pairs`."""
+    return [
+        [sum(pair[side] == level for pair in pairs) for level in factor.levels]
+        for side, factor in enumerate((matrix.targets, matrix.goals))
+    ]
+
+
+def pieces(matrix, pairs):
+    """The number of connected components, by SciPy."""
+    levels = [*matrix.targets.levels, *matrix.goals.levels]
+    edges = np.zeros((len(levels), len(levels)))
+    for target, goal in pairs:
+        edges[levels.index(target), levels.index(goal)] = 1
+    return connected_components(edges, directed=False)[0]
+
+
+tables = st.builds(table, st.integers(1, 8), st.integers(1, 8), positions=st.booleans())
+
+
+@st.composite
+def tables_with_blocked_pairs(draw):
+    matrix = draw(tables)
+    blocked = draw(st.permutations(matrix.pairs))[: draw(st.integers(0, len(matrix.pairs) - 1))]
+    return replace(matrix, forbidden=frozenset(blocked[::2]), reserved=frozenset(blocked[1::2]))

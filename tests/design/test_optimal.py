@@ -1,0 +1,68 @@
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pairlab.design.optimal import optimal_pairs
+from pairlab.design.variance import mean_effective_resistance, mean_posterior_variance
+from tests.design.tables import draw, pieces, table, tables, uses
+
+
+def is_even(matrix, pairs):
+    return all(max(counts) - min(counts) <= 1 for counts in uses(matrix, pairs))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_25_pairs_of_81_reach_the_best_known_figures(seed):
+    placed, labelled = table(), table(positions=False)
+    assert mean_posterior_variance(placed, optimal_pairs(placed, 25, seed)) <= 0.072
+    assert mean_effective_resistance(labelled, optimal_pairs(labelled, 25, seed)) <= 1.17
+
+
+@given(tables, st.data())
+def test_any_budget_is_spent_evenly(matrix, data):
+    count = data.draw(st.integers(1, len(matrix.pairs)))
+    pairs = optimal_pairs(matrix, count, 0)
+    assert len(set(pairs)) == count
+    assert is_even(matrix, pairs)
+    if not matrix.has_positions and count >= len(matrix.targets.levels) + len(matrix.goals.levels) - 1:
+        assert pieces(matrix, pairs) == 1
+
+
+@pytest.mark.parametrize(
+    ("positions", "measure"), [(True, mean_posterior_variance), (False, mean_effective_resistance)]
+)
+def test_the_search_matches_trying_every_design(positions, measure):
+    matrix = table(3, 4, positions=positions)
+    designs = [
+        pairs
+        for pairs in combinations(matrix.pairs, 7)
+        if is_even(matrix, pairs) and pieces(matrix, pairs) == 1
+    ]
+    best = min(measure(matrix, pairs) for pairs in designs)
+    assert measure(matrix, optimal_pairs(matrix, 7, 0)) == pytest.approx(best)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rounding_errors_in_the_positions_change_nothing(seed):
+    matrix, noise = table(), np.random.default_rng(seed)
+    jittered = {
+        level: tuple(at + noise.normal(0, 1e-14, 2)) for level, at in matrix.targets.positions.items()
+    }
+    other = replace(matrix, targets=replace(matrix.targets, positions=jittered))
+    for strategy in ("optimal", "l+diagonal"):
+        assert draw(matrix, strategy, seed=seed) == draw(other, strategy, seed=seed)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("positions", "measure"), [(True, mean_posterior_variance), (False, mean_effective_resistance)]
+)
+def test_it_beats_l_and_diagonal_on_30_by_30(positions, measure):
+    matrix = table(30, 30, positions=positions)
+    pairs = optimal_pairs(matrix, 88, 0)
+    assert is_even(matrix, pairs)
+    assert measure(matrix, pairs) < 0.95 * measure(matrix, draw(matrix, "l+diagonal").pairs)
