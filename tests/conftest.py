@@ -23,3 +23,11 @@ def browser():
     # Module scope: Playwright holds an event loop in this thread, which Prefect's client must not meet.
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def hub(tmp_path_factory):
+    from tests.support.hub import running_hub
+
+    with running_hub(tmp_path_factory.mktemp("hf-home")) as running:
+        yield running
