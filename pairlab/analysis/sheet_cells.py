@@ -3,13 +3,15 @@
 import csv
 import io
 import re
-import warnings
+import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile, ZipFile
+
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from pairlab.errors import UserError
 
@@ -19,6 +21,7 @@ MOST_TITLE_ROWS = 50
 DELIMITERS = ",;\t|"
 
 Row = Sequence[Any]
+_UNCALCULATED = re.compile(rb'<c r="([A-Z]+\d+)"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 _GUARDED = re.compile(r"'[=+\-@']")
 
 
@@ -101,48 +104,45 @@ def _delimited(path: Path, fit: HeaderFit) -> Cells:
 
 
 def _workbook(path: Path, fit: HeaderFit) -> Cells:
-    from openpyxl import load_workbook
-
     try:
         with ZipFile(path) as archive:
             _check_size(sum(member.file_size for member in archive.infolist()))
-        with (
-            warnings.catch_warnings(action="ignore"),  # about styles and drop-down lists, which go unread
-            closing(load_workbook(path, read_only=True)) as book,
-        ):
-            sheet = _worksheet_with_trials(book, fit)
-            rows = [list(row) for row in sheet.iter_rows(values_only=True)]
-            if any(map(_is_formula, (cell for row in rows for cell in row))):
-                with closing(load_workbook(path, read_only=True, data_only=True)) as computed:
-                    _put_results(rows, computed[sheet.title])
-    except (BadZipFile, KeyError, ValueError, SyntaxError):
-        raise UserError("It is not an XLSX workbook, or has a password. Save it again as XLSX.") from None
-    return _split_at_header(list(rows), fit)
-
-
-def _worksheet_with_trials(book: Any, fit: HeaderFit) -> Any:
-    fits = {}
-    for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
-        sheet.reset_dimensions()  # some programs state them wrongly
-        fits[sheet] = max(map(fit, sheet.iter_rows(max_row=MOST_TITLE_ROWS, values_only=True)), default=Fit())
-    best = max(fits, key=fits.__getitem__)
-    rivals = [repr(sheet.title) for sheet in fits if fits[sheet].core_roles == fits[best].core_roles > 0]
+            _check_calculated(archive)
+        with CalamineWorkbook.from_path(path) as book:
+            tables = {
+                sheet.name: _split_at_header(rows, fit)
+                for sheet in book.sheets_metadata
+                if sheet.visible == SheetVisibleEnum.Visible and (rows := _worksheet(book, sheet.name))
+            }
+    except (BadZipFile, zlib.error, CalamineError) as error:
+        raise UserError(
+            f"It cannot be read as a workbook ({error}). Save it as XLSX, with no password."
+        ) from None
+    best = max(tables.values(), key=lambda table: fit(table.header), default=None) or _split_at_header(
+        [], fit
+    )
+    core_roles = fit(best.header).core_roles
+    rivals = [repr(name) for name, table in tables.items() if fit(table.header).core_roles == core_roles > 0]
     if len(rivals) > 1:
         raise UserError(f"The worksheets {' and '.join(rivals)} look alike. Put all trials on one worksheet.")
     return best
 
 
-def _is_formula(cell: object) -> bool:
-    return cell.startswith("=") if isinstance(cell, str) else hasattr(cell, "ref")
+def _worksheet(book: CalamineWorkbook, name: str) -> list[Row]:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    _check_size(rows=sheet.height)
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    return [[cell.value if isinstance(cell, CellError) else cell for cell in row] for row in rows]
 
 
-def _put_results(rows: list[list[Any]], computed: Any) -> None:
-    """A formula that was never calculated stays text, so that it cannot pass for an empty cell."""
-    computed.reset_dimensions()
-    for row, results in zip(rows, computed.iter_rows(), strict=True):
-        for index, result in enumerate(results):
-            if result.value is not None or result.data_type == "str":
-                row[index] = result.value
+def _check_calculated(archive: ZipFile) -> None:
+    """A script can write a formula without its result, which would then pass for an empty cell."""
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/") and (match := _UNCALCULATED.search(archive.read(name))):
+            raise UserError(
+                f"Cell {match[1].decode()} holds a formula that was never calculated. Open the workbook in a "
+                "spreadsheet program and save it, or store the cell as text."
+            )
 
 
 def _parquet(path: Path) -> Cells:

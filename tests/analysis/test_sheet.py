@@ -160,13 +160,21 @@ def test_a_pair_may_be_seen_under_one_policy_design_or_seed_and_novel_under_anot
 
 
 def test_a_formula_gives_its_result_and_is_never_taken_for_an_empty_cell(tmp_path):
-    path = workbook(tmp_path / "a.xlsx", Trials=[["policy", "score"], ["=1+1", "=1/2"]])
-    with pytest.raises(UserError, match="row 2, the score '=1/2'"):
+    path = workbook(tmp_path / "a.xlsx", Trials=[["policy", "score"], ["'=a", "=1/2"]])
+    with pytest.raises(UserError, match="Cell B2 holds a formula that was never calculated"):
         read_sheet(path)
     with ZipFile(path) as old, ZipFile(tmp_path / "calculated.xlsx", "w") as new:
         for name in old.namelist():
-            new.writestr(name, re.sub(rb"(1/2</f>)<v ?(/>|></v>)", rb"\1<v>0.5</v>", old.read(name)))
+            xml = re.sub(rb"(1/2</f>)<v ?(/>|></v>)", rb"\1<v>0.5</v>", old.read(name))
+            new.writestr(name, xml.replace(b"'=a", b"=1+1"))
     assert read_sheet(tmp_path / "calculated.xlsx").loc[2, ["policy", "score"]].tolist() == ["=1+1", 0.5]
+
+
+def test_an_error_cell_is_not_an_unscored_trial(tmp_path):
+    with pytest.raises(UserError, match="row 2, the score '#DIV/0!'"):
+        read_sheet(workbook(tmp_path / "a.xlsx", Trials=[["policy", "score"], ["a", "#DIV/0!"]]))
+    with pytest.raises(UserError, match="empty"):
+        read_sheet(workbook(tmp_path / "empty.xlsx"))
 
 
 def test_two_worksheets_of_trials_are_refused_rather_than_one_dropped(tmp_path):
@@ -198,7 +206,7 @@ def test_two_worksheets_of_trials_are_refused_rather_than_one_dropped(tmp_path):
         ("policy,score\n", {}, "no trials"),
         ("", {}, "empty"),
         (CLEAN.encode("utf-16"), {}, 'Save it as "CSV UTF-8"'),
-        (CLEAN, {"name": "a.xlsx"}, "not an XLSX workbook"),
+        (CLEAN, {"name": "a.xlsx"}, "cannot be read as a workbook"),
         (CLEAN, {"name": "a.parquet"}, "not a Parquet file"),
         (CLEAN, {"name": "a.ods"}, "Save the sheet as XLSX or CSV"),
     ],
