@@ -1,4 +1,4 @@
-"""The Prefect server that a command talks to: the one in PREFECT_API_URL, or else the study's own."""
+"""A Prefect server of pairlab's own, on loopback behind a secret."""
 
 import os
 import secrets
@@ -20,20 +20,13 @@ from pairlab.processes import child_module
 
 HOST = "127.0.0.1"
 SECONDS_TO_START = 180
-PRIVATE_AND_QUIET = {
-    "DO_NOT_TRACK": "1",
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
-    # Prefect would print a traceback for each user's mistake. The UI still gets every log line.
-    "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
-}
 
 
 @dataclass(frozen=True)
 class OwnServer:
     home: Path
     process: subprocess.Popen[Any] | None
-    """None where `pairlab up` runs it."""
+    """None where another command runs it."""
 
     @property
     def url(self) -> str:
@@ -42,6 +35,14 @@ class OwnServer:
     @property
     def password_file(self) -> Path:
         return self.home / "password"
+
+    def client_environment(self) -> dict[str, str]:
+        return {
+            "PREFECT_HOME": str(self.home),
+            "PREFECT_API_URL": f"{self.url}/api",
+            "PREFECT_API_AUTH_STRING": self.password_file.read_text(),
+            "no_proxy": ",".join(filter(None, (HOST, os.getenv("no_proxy", os.getenv("NO_PROXY"))))),
+        }
 
     def wait_until_ready(self) -> None:
         deadline = time.monotonic() + SECONDS_TO_START
@@ -55,28 +56,9 @@ class OwnServer:
 
 
 @contextmanager
-def prefect_server(folder: Path) -> Iterator[OwnServer | None]:
-    """Enter before importing Prefect, which reads its settings once. The server may still be starting."""
-    os.environ.update(PRIVATE_AND_QUIET)
-    if os.environ.get("PREFECT_API_URL"):
-        yield None
-        return
-    home = folder / ".prefect"
-    home.mkdir(mode=0o700, exist_ok=True)
-    for name in [
-        name for name in os.environ if name.startswith("PREFECT_") and name not in PRIVATE_AND_QUIET
-    ]:
-        del os.environ[name]  # they are meant for some other server
-    os.environ["PREFECT_HOME"] = str(home)
-    with _running(home) as server:
-        os.environ["PREFECT_API_URL"] = f"{server.url}/api"
-        os.environ["PREFECT_API_AUTH_STRING"] = server.password_file.read_text()
-        os.environ["no_proxy"] = ",".join(filter(None, (HOST, os.getenv("no_proxy", os.getenv("NO_PROXY")))))
-        yield server
-
-
-@contextmanager
-def _running(home: Path) -> Iterator[OwnServer]:
+def own_server(home: Path, *, host: str = HOST, port: int = 0) -> Iterator[OwnServer]:
+    """Start the server whose history is in `home`, or join it if it runs. It may still be starting."""
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         held = FileLock(home / "lock", blocking=False).acquire()
     except Timeout:
@@ -84,25 +66,29 @@ def _running(home: Path) -> Iterator[OwnServer]:
     if held is None:
         yield OwnServer(home, None)
         return
-    with socket.create_server((HOST, 0)) as probe:
-        port = probe.getsockname()[1]
-    url, password = f"http://{HOST}:{port}", f"pairlab:{secrets.token_urlsafe(18)}"
-    write_whole(home / "url", url)
-    write_whole(home / "password", password)
-    (home / "password").chmod(0o600)
-    settings = {
-        "PREFECT_SERVER_API_AUTH_STRING": password,
+    with held, (home / "server.log").open("w") as log:
+        with socket.create_server((host, port)) as probe:
+            port = probe.getsockname()[1]
+        write_whole(home / "url", f"http://{HOST}:{port}")
+        if not (home / "password").exists():  # kept, so that workers and browsers outlast a restart
+            write_whole(home / "password", f"pairlab:{secrets.token_urlsafe(18)}")
+            (home / "password").chmod(0o600)
+        options = {"env": _server_environment(home), "cwd": home, "stdout": log, "stderr": log}
+        app = "--factory", "prefect.server.api.server:create_app", "--no-access-log"
+        with child_module("uvicorn", *app, "--host", host, "--port", str(port), **options) as process:
+            yield OwnServer(home, process)
+
+
+def _server_environment(home: Path) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")} | {
+        "DO_NOT_TRACK": "1",
+        "PREFECT_HOME": str(home),
+        "PREFECT_SERVER_API_AUTH_STRING": (home / "password").read_text(),
         "PREFECT_SERVER_API_CSRF_PROTECTION_ENABLED": "true",
-        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": url,
+        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": (home / "url").read_text(),
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
-        "PREFECT_SERVER_UI_API_URL": f"{url}/api",
+        "PREFECT_SERVER_UI_API_URL": "/api",
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
         "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
-        "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
     }
-    with held, (home / "server.log").open("w") as log:
-        options = {"env": os.environ | settings, "cwd": home, "stdout": log, "stderr": log}
-        arguments = "--factory", "prefect.server.api.server:create_app", "--host", HOST, "--port", str(port)
-        with child_module("uvicorn", *arguments, "--no-access-log", **options) as process:
-            yield OwnServer(home, process)

@@ -1,9 +1,9 @@
 """Train a single run."""
 
-from pairlab.training.manifest import Manifest
-from pairlab.training.run import RunSpec
 from prefect import flow
 
+from pairlab.training.manifest import Manifest
+from pairlab.training.run import RunSpec
 from tasks.train import train
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from pairlab.training.manifest import Manifest
-from pairlab.training.run import Progress, RunSpec, check_recipe, train_run
 from prefect import get_run_logger, task
 
 from pairlab.errors import UserError
 from pairlab.study.folder import Study
+from pairlab.training.manifest import Manifest
+from pairlab.training.run import Progress, RunSpec, check_recipe, train_run
 from tasks.options import UNCACHED
 from tasks.progress import progress
 
@@ -17,7 +17,9 @@ def check_recipes(study: Study, policies: Iterable[str]) -> None:
     """Find what would stop a run before any of them has taken hours."""
     for name in sorted(set(policies)):
         try:
-            check_recipe(study.settings.policies[name], list(study.settings.rig.cameras))
+            check_recipe(
+                study.settings.policies[name].located(study.folder), list(study.settings.rig.cameras)
+            )
         except UserError as mistake:
             raise UserError(f"Policy {name!r}: {mistake}") from None
 

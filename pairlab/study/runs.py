@@ -41,7 +41,11 @@ def planned_runs(study: Study) -> list[Run]:
     if missing := missing_demonstrations(study):
         raise UserError(f"{len(missing)} demonstrations are not recorded yet. Run `pairlab record` first.")
     recorded, settings = recorded_episodes(study), study.settings
-    trained_here = {name: recipe for name, recipe in settings.policies.items() if not recipe.checkpoint}
+    trained_here = {
+        name: recipe.located(study.folder)
+        for name, recipe in settings.policies.items()
+        if not recipe.checkpoint
+    }
     runs = []
     for seed, design, (policy, recipe) in product(
         settings.training.seeds, settings.designs, trained_here.items()

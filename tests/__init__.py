@@ -1,0 +1,1 @@
+"""A regular package, because a dependency installs a top-level `tests` of its own."""

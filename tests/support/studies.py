@@ -1,0 +1,65 @@
+"""A study small enough to run whole in a test, and the command that runs it."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+PAIRLAB = str(Path(sys.executable).with_name("pairlab"))
+TINY = """\
+title = "Tiny"
+task = "Put the cube in the cup"
+
+[rig]
+kind = "sim"
+fps = 10
+cameras.front = { height = 32, width = 48 }
+
+[targets]
+name = "cube"
+positions = { T1 = [0.22, 0.11], T2 = [0.18, 0.07] }
+
+[goals]
+name = "cup"
+positions = { G1 = [0.22, -0.08], G2 = [0.18, -0.12] }
+
+[designs.l]
+strategy = "l"
+base = ["T1", "G1"]
+demonstrations = 2
+
+[policies.brief]
+recipe = "act-positions"
+steps = 20
+
+[plan]
+pairs = "all"
+seconds = 2
+"""
+
+
+def write_study(folder, text=TINY):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "study.toml").write_text(text, encoding="utf-8")
+    return folder
+
+
+def edit_study(folder, old, new):
+    text = (folder / "study.toml").read_text(encoding="utf-8")
+    assert old in text
+    write_study(folder, text.replace(old, new))
+
+
+def start(*arguments, env=None, **options):
+    """The `pairlab` command, with its two streams in one pipe. `env` adds to the environment."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True} | options
+    return subprocess.Popen([PAIRLAB, *map(str, arguments)], env=os.environ | (env or {}), **options)
+
+
+def pairlab(*arguments, status=0, **options):
+    """Run the command to its end, and give all that it printed."""
+    with start(*arguments, **options) as command:
+        output = command.communicate()[0]
+    assert command.returncode == status, output
+    assert "Traceback" not in output, output
+    return output
