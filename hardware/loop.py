@@ -1,46 +1,43 @@
 """The control loop, the same for demonstrations and trials."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
-from hardware.rig import Action, Controller, Observation, Rig
+from hardware.faults import PolicyError
+from hardware.rig import Action, Controller, Observation, Rig, Sent
 from pairlab.stages import Stage
-
-
-class ActionNotFiniteError(Exception):
-    """The controller asked for NaN or infinity, which never reaches the arm."""
 
 
 @dataclass(frozen=True)
 class Outcome:
-    stage: Stage
+    stage: Stage | None
     seconds: float
     note: str | None = None
 
 
+def ticks(rig: Rig, controller: Controller, *, seconds: float) -> Generator[tuple[Observation, Sent]]:
+    """Let `controller` move the arm until it ends, time is up or a `HaltError` is raised. Then hold."""
+    with rig.motion():
+        for _ in range(round(seconds * rig.fps)):
+            observation = rig.observe()
+            action = controller(observation)
+            if action is None:
+                return
+            yield observation, rig.send(action)
+
+
 def drive(rig: Rig, controller: Controller, *, seconds: float) -> Iterator[tuple[Observation, Action]]:
-    """Let `controller` move the arm until it ends or time is up, and give what it saw and did each tick."""
-    for _ in range(round(seconds * rig.fps)):
-        observation = rig.observe()
-        action = controller(observation)
-        if action is None:
-            return
-        if not np.isfinite(action).all():
-            raise ActionNotFiniteError("The policy gave an action that is not finite.")
-        rig.send(action)
-        yield observation, action
+    return ((observation, sent.action) for observation, sent in ticks(rig, controller, seconds=seconds))
 
 
 def roll_out(rig: Rig, policy: Controller, *, seconds: float) -> Outcome:
     """One trial from the present placement. It ends at success, at a bad action or when time is up."""
-    ticks, note = 0, None
+    count, note = 0, None
     try:
-        for _ in drive(rig, policy, seconds=seconds):
-            ticks += 1
+        for _ in ticks(rig, policy, seconds=seconds):
+            count += 1
             if rig.stage() == "place":
                 break
-    except ActionNotFiniteError as fault:
+    except PolicyError as fault:
         note = str(fault)
-    return Outcome(rig.stage(), ticks / rig.fps, note)
+    return Outcome(rig.stage(), count / rig.fps, note)

@@ -1,7 +1,9 @@
 """All that recording and evaluation know about the table, real or simulated."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -14,27 +16,101 @@ Action = np.ndarray
 """Goals for the six motors: five joints in degrees, then the gripper from 0 to 100."""
 Controller = Callable[[Observation], Action | None]
 """A policy or a demonstrator. None ends the episode."""
+Lesson = Literal["floor", "home", "rest"]
+LATE_AFTER = 0.005
+"""Seconds."""
+
+
+@dataclass(frozen=True)
+class Sent:
+    """What became of one tick."""
+
+    action: Action
+    """What reached the motors."""
+    at: float
+    """Seconds from the motion's first observation to this tick's."""
+    delay: float = 0.0
+    """Seconds by which the observation missed its time."""
+    clamped: tuple[str, ...] = ()
+    """The guards that changed the action, of `limits`, `step` and `floor`."""
+    ramping: bool = False
+    """The arm is still on its way from where it stood to where the controller wants it."""
+    repeated: tuple[str, ...] = ()
+    """The cameras that had no new picture."""
+
+    @property
+    def late(self) -> bool:
+        return self.delay > LATE_AFTER
+
+
+@dataclass(frozen=True)
+class RigState:
+    arm: Literal["limp", "holding", "moving", "lost"]
+    """Lost: the bus is dead, and the operator must be told to cut the power."""
+    stopped: bool
+    """Nothing moves before `Rig.go`."""
+    fault: str | None = None
+    """What is wrong at this moment, and its mend."""
+    release_in: float | None = None
+    """Seconds until the torque of a hot motor is cut. An alarm must sound while this is not None."""
+    untaught: tuple[Lesson, ...] = ()
+    """Nothing moves before these are taught."""
 
 
 class Rig(Protocol):
+    """One thread moves the arm. `go`, `stop`, `state` and the pictures are for any thread at any time."""
+
     fps: int
     robot_type: str
     features: dict[str, dict[str, Any]]
     """LeRobot's description of the observation and the action."""
 
+    def go(self) -> None:
+        """The operator's word: allow motion until the next stop or fault. Moves nothing itself."""
+
+    def stop(self) -> None:
+        """Hold the arm now. The motion under way, and any other before `go`, raises `StoppedError`."""
+
+    def state(self) -> RigState: ...
+
+    def pictures(self) -> dict[str, np.ndarray]:
+        """Each camera's latest picture, by name: uint8 RGB, not to be written to."""
+
+    def picture(self) -> np.ndarray:
+        """The table as it is now, large enough for a person: uint8, height x width x 3."""
+
+    def motion(self) -> AbstractContextManager[None]:
+        """Surrounds `observe` and `send`: ramps from where the arm is, and holds it however it ends."""
+
+    def observe(self) -> Observation:
+        """Wait until the tick is due, and look."""
+
+    def send(self, action: Action) -> Sent:
+        """Move towards `action`, as far as the guards allow."""
+
+    def hold(self) -> None:
+        """Make the measured position the goal. A motion under way ramps again at its next `send`."""
+
+    def home(self) -> None:
+        """Rise, travel to the home pose, and return once the arm is still."""
+
+    def park(self) -> None:
+        """Rise and travel to the rest pose. The torque stays on."""
+
+    def release(self) -> None:
+        """Cut the torque. An arm that is not parked falls."""
+
+    def teach(self, lesson: Lesson) -> None:
+        """Keep the present pose: the jaws touch the table, or the arm is at home, or it lies at rest."""
+
     def place(self, placement: Placement) -> None:
-        """Return once the arm is home and the objects stand as `placement` says."""
-
-    def observe(self) -> Observation: ...
-
-    def send(self, action: Action) -> None:
-        """Move towards `action`, and return when the next tick is due."""
+        """The simulator homes its arm and sets its objects. A real rig leaves this to the operator."""
 
     def demonstrator(self) -> Controller:
         """Whatever shows the task from the present placement."""
 
-    def stage(self) -> Stage:
-        """The furthest stage reached since the objects were placed."""
+    def stage(self) -> Stage | None:
+        """The furthest stage reached since the objects were placed, or None where only a person can tell."""
 
-    def picture(self) -> np.ndarray:
-        """The table as it is now, large enough for a person: uint8, height x width x 3."""
+    def close(self) -> None:
+        """Hold the arm and let go of the table. The torque stays as it is."""

@@ -1,11 +1,13 @@
 """From the `[rig]` table to a rig."""
 
+from pathlib import Path
+
 from hardware.rig import Rig
 from pairlab.errors import UserError
 from pairlab.study.rig_settings import RigSettings
 
 
-def open_rig(settings: RigSettings) -> Rig:
+def open_rig(settings: RigSettings, folder: Path = Path()) -> Rig:
     if not settings.simulated:
         raise UserError(
             'This version of pairlab does not drive a real arm. Set kind = "sim" in [rig], '

@@ -1,12 +1,16 @@
 """The simulated table behind the `Rig` protocol."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from threading import Lock
 
 import numpy as np
 from lerobot.utils.constants import ACTION, OBS_ENV_STATE, OBS_STR
 from lerobot.utils.feature_utils import build_dataset_frame, hw_to_dataset_features
 
-from hardware.rig import Action, Controller, Observation
+from hardware.faults import StoppedError
+from hardware.guards import checked
+from hardware.rig import Action, Controller, Lesson, Observation, RigState, Sent
 from hardware.sim import arm
 from hardware.sim.camera import VIEWS, RayCamera
 from hardware.sim.cube_cup import TRUE_POSITIONS
@@ -18,6 +22,8 @@ from pairlab.stages import Stage
 
 
 class SimRig:
+    """Runs as fast as it can and needs no word to start. Nothing here can break, so nothing is clamped."""
+
     def __init__(self, *, fps: int, cameras: Mapping[str, tuple[int, int]]) -> None:
         """`cameras` gives each view's height and width in pixels."""
         for view in cameras.keys() - VIEWS.keys():
@@ -32,16 +38,52 @@ class SimRig:
         self.features = (
             hw_to_dataset_features(self.robot.action_features, ACTION) | self._sensed | {OBS_ENV_STATE: truth}
         )
+        self._stopped = self._moving = False
+        self._ticks = 0
+        self._scene_in_use = Lock()
 
-    def place(self, placement: Placement) -> None:
-        self.scene.reset(placement)
+    def go(self) -> None:
+        self._stopped = False
+
+    def stop(self) -> None:
+        self._stopped = True
+
+    def state(self) -> RigState:
+        return RigState("moving" if self._moving else "holding", self._stopped)
+
+    def pictures(self) -> dict[str, np.ndarray]:
+        with self._scene_in_use:
+            seen = self.robot.get_observation()
+        return {view: seen[view] for view in self.robot.config.views}
+
+    def picture(self) -> np.ndarray:
+        with self._scene_in_use:
+            return RayCamera("front", height=360, width=540).render(self.scene.model, self.scene.data)
+
+    @contextmanager
+    def motion(self) -> Iterator[None]:
+        self._moving, self._ticks = True, 0
+        try:
+            yield
+        finally:
+            self._moving = False
 
     def observe(self) -> Observation:
-        sensed = build_dataset_frame(self._sensed, self.robot.get_observation(), OBS_STR)
-        return sensed | {OBS_ENV_STATE: self.scene.true_positions()}
+        with self._scene_in_use:
+            sensed = build_dataset_frame(self._sensed, self.robot.get_observation(), OBS_STR)
+            return sensed | {OBS_ENV_STATE: self.scene.true_positions()}
 
-    def send(self, action: Action) -> None:
-        self.robot.send_action(dict(zip(MOTORS, action.tolist(), strict=True)))
+    def send(self, action: Action) -> Sent:
+        if self._stopped:
+            raise StoppedError("The arm was stopped.")
+        with self._scene_in_use:
+            self.robot.send_action(dict(zip(MOTORS, checked(action).tolist(), strict=True)))
+        self._ticks += 1
+        return Sent(action, at=(self._ticks - 1) / self.fps)
+
+    def place(self, placement: Placement) -> None:
+        with self._scene_in_use:
+            self.scene.reset(placement)
 
     def demonstrator(self) -> Controller:
         actions = iter(arm.to_motor_units(plan_demonstration(self.scene, fps=self.fps)))
@@ -50,5 +92,10 @@ class SimRig:
     def stage(self) -> Stage:
         return self.scene.stage
 
-    def picture(self) -> np.ndarray:
-        return RayCamera("front", height=360, width=540).render(self.scene.model, self.scene.data)
+    def hold(self) -> None:
+        """Time stands still between ticks, so there is nothing to hold, home, park, release or close."""
+
+    home = park = release = close = hold
+
+    def teach(self, lesson: Lesson) -> None:
+        """The simulator knows its table."""
