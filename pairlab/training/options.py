@@ -1,0 +1,84 @@
+"""LeRobot's training options as `study.toml` gives them: which pass through, and how they are spelt."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+UPLOADING = (
+    "trackio",
+    "job",
+    "save_checkpoint_to_hub",
+    "policy.push_to_hub",
+    "policy.repo_id",
+    "eval.recording_repo_id",
+)
+
+OWNED = {
+    "steps": "set `steps` beside `recipe`",
+    "batch_size": "set `batch_size` beside `recipe`",
+    "save_freq": "set `checkpoints` beside `recipe`",
+    "rename_map": "set `cameras` beside `recipe`",
+    "policy.type": "set `recipe`",
+    "policy.path": "set `base` beside `recipe`",
+    "policy.pretrained_path": "set `base` beside `recipe`",
+    "policy.pretrained_revision": 'write `base = "owner/name@revision"` beside `recipe`',
+    "policy.pretrained_backbone_weights": "set `backbone` beside `recipe`",
+    "seed": "set the study's seeds",
+    **dict.fromkeys(("peft", "policy.use_peft"), "remove it, as an adapter alone is no whole checkpoint"),
+    **dict.fromkeys(
+        (
+            *("output_dir", "resume", "config_path", "save_checkpoint", "checkpoint_format", "parallelism"),
+            *("reward_model", "policy.input_features", "policy.output_features", "dataset.streaming"),
+            *("dataset.repo_id", "dataset.root", "dataset.revision", "dataset.subfolder"),
+            *("dataset.episodes", "dataset.exclude_episodes", "dataset.repo_type"),
+        ),
+        "remove it",
+    ),
+}
+
+SPEED_ONLY = (
+    *("num_workers", "prefetch_factor", "persistent_workers", "dataloader_multiprocessing_context"),
+    *("log_freq", "tf32", "cudnn_deterministic", "dataset.video_backend", "accelerator.mixed_precision"),
+    *("policy.device", "policy.compile_model", "policy.compile_mode", "policy.gradient_checkpointing"),
+    *("policy.optimizer_fused", "optimizer.fused"),
+)
+
+# LeRobot takes these as one value, not as dotted keys.
+WHOLE_TABLES = ("policy.normalization_mapping", "dataset.image_transforms.tfs", "optimizer.optimizer_groups")
+
+
+def flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested tables as dotted keys."""
+    options: dict[str, Any] = {}
+    for name, value in table.items():
+        key = prefix + name.removeprefix("--")
+        is_table = isinstance(value, Mapping) and key not in WHOLE_TABLES
+        options |= flattened(value, f"{key}.") if is_table else {key: value}
+    return options
+
+
+def refuse_reserved(options: Mapping[str, Any]) -> None:
+    """Raise ValueError at an option that would upload, or that pairlab sets itself."""
+    for key, value in options.items():
+        if not all(part.isidentifier() for part in key.split(".")):
+            raise ValueError(f"{key!r} is no option's name. Write it as in `policy.chunk_size = 50`.")
+        if value is not False and any(_overlaps(key, reserved) for reserved in UPLOADING):
+            raise ValueError(f"the option {key!r} could upload. Remove it; `pairlab publish` uploads.")
+        for reserved, mend in OWNED.items():
+            if _overlaps(key, reserved):
+                raise ValueError(f"pairlab sets the option {key!r} itself: {mend}.")
+
+
+def _overlaps(key: str, reserved: str) -> bool:
+    return f"{key}.".startswith(f"{reserved}.") or reserved.startswith(f"{key}.")
+
+
+def as_arguments(options: Mapping[str, Any]) -> list[str]:
+    return [f"--{key}={_spelt(key, value)}" for key, value in options.items()]
+
+
+def _spelt(key: str, value: object) -> object:
+    # LeRobot reads most values as YAML, where a bare `no` is false and a path's `#` starts a comment.
+    if key in ("config_path", "policy.path") or key.endswith(".type"):
+        return value
+    return json.dumps(value, default=str, ensure_ascii=False)

@@ -1,0 +1,141 @@
+"""Any LeRobot checkpoint, ready to drive a rig."""
+
+from collections import deque
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import huggingface_hub.constants
+import numpy as np
+import torch
+from lerobot.configs import FeatureType, PreTrainedConfig
+from lerobot.policies import PreTrainedPolicy, get_policy_class, make_pre_post_processors
+from lerobot.policies.utils import prepare_observation_for_inference
+from lerobot.processor import NormalizerProcessorStep, RenameObservationsProcessorStep
+from lerobot.utils.device_utils import auto_select_torch_device
+
+from pairlab.errors import UserError, suggest
+from pairlab.training.checks import IMAGES, fetch_companions, read_config, require_extra
+from pairlab.training.device import has_native_bf16
+from pairlab.training.loading import load_strictly
+
+CHUNKED_TYPES = ("act", "smolvla", "pi05")
+RESIZING_TYPES = ("smolvla", "pi05", "pi0", "pi0_fast")
+
+
+class LoadedPolicy:
+    def __init__(
+        self, policy: PreTrainedPolicy, preprocessor: Any, postprocessor: Any, sources: Mapping[str, str]
+    ) -> None:
+        self.policy, self.preprocessor, self.postprocessor = policy, preprocessor, postprocessor
+        self.sources = sources
+        """The observation's key for each input of the model."""
+        self.device = torch.device(policy.config.device)
+        self._plays_chunks = policy.config.type in CHUNKED_TYPES and _ignores_frames_within_a_chunk(policy)
+        self._queue: deque[np.ndarray] = deque()
+        self.reset(0)
+
+    def reset(self, seed: int) -> None:
+        """Forget the last trial. The same seed and observations then give the same actions."""
+        for part in (self.policy, self.preprocessor, self.postprocessor):
+            part.reset()
+        self._queue.clear()
+        self._next_seed = seed
+
+    def act(self, observation: Mapping[str, np.ndarray], task: str) -> np.ndarray:
+        """One action, in the dataset's units. Pictures are uint8, height x width x 3."""
+        if not self._queue:
+            self._queue.extend(self._predict(observation, task))
+        return self._queue.popleft()
+
+    def check_inputs(self, observation: Mapping[str, np.ndarray]) -> None:
+        """Raise UserError unless the observation has all that the policy was trained on."""
+        for key, source in self.sources.items():
+            if source not in observation:
+                raise UserError(
+                    f"The policy needs {source}, and the rig gives {', '.join(observation)}. "
+                    "Map the rig's cameras to the policy's with `cameras`, or use a policy made for this rig."
+                )
+            feature, shape = self.policy.config.input_features[key], observation[source].shape
+            expected = tuple(feature.shape)
+            if feature.type is FeatureType.VISUAL:
+                expected = (*expected[1:], expected[0])
+            if shape != expected and self.policy.config.type not in RESIZING_TYPES:
+                raise UserError(
+                    f"The policy was trained on {source} of shape {expected}, and the rig gives {shape}. "
+                    "Set the rig up as it was for the recording."
+                )
+
+    def _predict(self, observation: Mapping[str, np.ndarray], task: str) -> np.ndarray:
+        self.check_inputs(observation)
+        frame = {key: np.array(observation[source]) for key, source in self.sources.items()}
+        on_cpu = self.device.type == "cpu"
+        # Its own random numbers: neither another policy's turn nor the caller's draws shift them.
+        with (
+            torch.inference_mode(),
+            torch.random.fork_rng([self.device] if self.device.type == "cuda" else []),
+        ):
+            (torch.default_generator.manual_seed if on_cpu else torch.manual_seed)(self._next_seed)
+            self._next_seed += 1
+            batch = self.preprocessor(prepare_observation_for_inference(frame, self.device, task))
+            if self._plays_chunks:
+                chunk = self.policy.predict_action_chunk(batch)[:, : self.policy.config.n_action_steps]
+                return self.postprocessor(chunk)[0].float().numpy()
+            return self.postprocessor(self.policy.select_action(batch)).float().numpy()
+
+
+def load_policy(checkpoint: Path, cameras: Mapping[str, str] | None = None) -> LoadedPolicy:
+    """`cameras` maps the rig's names to the checkpoint's. The map used in training needs no repeating."""
+    require_extra(read_config(checkpoint)["type"])
+    fetch_companions(checkpoint)
+    device = auto_select_torch_device()
+    with mock.patch.object(huggingface_hub.constants, "HF_HUB_OFFLINE", True):
+        config = PreTrainedConfig.from_pretrained(checkpoint, cli_overrides=[f"--device={device}"])
+        if config.type == "act":
+            config.pretrained_backbone_weights = None  # the checkpoint holds them
+        policy = load_strictly(lambda: _from_pretrained(checkpoint, config), checkpoint)
+        overrides = {"device_processor": {"device": str(device)}}
+        preprocessor, postprocessor = make_pre_post_processors(
+            config, str(checkpoint), preprocessor_overrides=overrides
+        )
+    if not has_native_bf16(device):
+        policy.float()
+    return LoadedPolicy(
+        policy.eval(), preprocessor, postprocessor, _sources(config, preprocessor, cameras or {})
+    )
+
+
+def _from_pretrained(checkpoint: Path, config: PreTrainedConfig) -> PreTrainedPolicy:
+    if config.use_peft:
+        raise UserError(
+            f"{checkpoint} holds a PEFT adapter alone. Merge it into its base, and name the result."
+        )
+    return get_policy_class(config.type).from_pretrained(str(checkpoint), config=config)
+
+
+def _sources(config: PreTrainedConfig, preprocessor: Any, cameras: Mapping[str, str]) -> dict[str, str]:
+    sources = {key: key for key in config.input_features if ".empty_camera" not in key}
+    for step in preprocessor.steps:
+        if isinstance(step, RenameObservationsProcessorStep):
+            sources |= {slot: key for key, slot in step.rename_map.items() if slot in sources}
+            step.rename_map = {}
+        # A base's slots that stayed empty in training are still in the configuration, but have no statistics.
+        if isinstance(step, NormalizerProcessorStep) and step.stats.keys() & config.image_features:
+            for slot in config.image_features.keys() - step.stats.keys():
+                sources.pop(slot, None)
+    slots = {sources[key].removeprefix(IMAGES): key for key in config.image_features if key in sources}
+    slots |= {key.removeprefix(IMAGES): key for key in config.image_features}
+    for camera, name in cameras.items():
+        if name not in slots:
+            raise UserError(f"The checkpoint has no camera {name!r}. {suggest(name, slots)}")
+        sources[slots[name]] = IMAGES + camera
+    return sources
+
+
+def _ignores_frames_within_a_chunk(policy: PreTrainedPolicy) -> bool:
+    try:
+        policy.chunk_inference_spec()
+    except ValueError:
+        return False
+    return True

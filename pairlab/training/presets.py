@@ -1,0 +1,79 @@
+"""The named recipes. Their `options` are LeRobot's own, spelt as on its command line."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+RESNET_STAGES = 4
+IMAGENET_RESNET18 = "timm/resnet18.tv_in1k"
+"""torchvision's ImageNet weights, from the Hub."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preset:
+    policy_type: str
+    steps: int = 20_000
+    batch_size: int = 8
+    base: str | None = None
+    """The LeRobot checkpoint to fine-tune: a folder or a Hub repo."""
+    backbone: str | None = None
+    """Where ACT's ResNet weights come from: a folder or a Hub repo."""
+    frozen_stages: int = 0
+    """How many of the ResNet's stages keep those weights."""
+    sees_positions: bool = False
+    """Given the simulator's true positions in place of the cameras."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
+SMALL_ACT = {
+    "policy.dim_model": 64,
+    "policy.n_heads": 4,
+    "policy.dim_feedforward": 256,
+    "policy.n_encoder_layers": 2,
+    "policy.pre_norm": True,
+    "policy.use_vae": False,
+    "policy.dropout": 0.0,
+    "policy.chunk_size": 20,
+    "policy.n_action_steps": 10,
+    "use_policy_training_preset": False,
+    "optimizer.type": "adamw",
+    "optimizer.lr": 2e-3,
+    "optimizer.betas": [0.9, 0.95],
+    "optimizer.weight_decay": 1e-4,
+    "optimizer.grad_clip_norm": 1.0,
+    "scheduler.type": "cosine_annealing_with_warmup",
+    "scheduler.num_warmup_steps": 50,
+}
+
+PI05 = Preset(
+    policy_type="pi05",
+    batch_size=32,
+    base="lerobot/pi05_base",
+    options={"policy.type": "pi05", "policy.gradient_checkpointing": True},
+)
+
+PRESETS = {
+    "act": Preset(policy_type="act", batch_size=16, backbone=IMAGENET_RESNET18),
+    "smolvla": Preset(policy_type="smolvla", batch_size=64, base="lerobot/smolvla_base"),
+    "pi05": PI05,
+    "pi05-expert": replace(PI05, options={**PI05.options, "policy.train_expert_only": True}),
+    "act-small": Preset(
+        policy_type="act",
+        steps=700,
+        batch_size=16,
+        backbone=IMAGENET_RESNET18,
+        frozen_stages=2,
+        options={**SMALL_ACT, "policy.optimizer_lr_backbone": 1e-4},
+    ),
+    "act-small-frozen": Preset(
+        policy_type="act",
+        steps=600,
+        batch_size=64,
+        backbone=IMAGENET_RESNET18,
+        frozen_stages=RESNET_STAGES,
+        options=SMALL_ACT,
+    ),
+    "act-positions": Preset(
+        policy_type="act", steps=800, batch_size=64, sees_positions=True, options=SMALL_ACT
+    ),
+}

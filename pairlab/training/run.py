@@ -1,0 +1,119 @@
+"""One training run, as its caller sees it. The work is done in a subprocess, by `trainer`."""
+
+import os
+import re
+import signal
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import BaseModel, Field, TypeAdapter
+
+from pairlab.errors import UserError
+from pairlab.files import write_whole
+from pairlab.processes import child_module
+from pairlab.training.checks import IMAGES, check_recipe, read_config
+from pairlab.training.manifest import Manifest, saved_manifests
+from pairlab.training.recipe import Recipe
+
+LOG_FILE = "train.log"
+DISK_FULL = "The disk is full. Free some space and run the command again: training resumes where it stopped."
+REFUSED_OPTION = re.compile(
+    rb"^(?:\S+ )?error: (.*)", re.MULTILINE | re.DOTALL
+)  # its parser prints and exits
+
+TRAINER_ENVIRONMENT = {
+    "HF_HUB_OFFLINE": "1",  # all was fetched beforehand; a broken dataset must not fall through to the Hub
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "PYTHONUTF8": "1",
+    # Waiting threads spin 30 times as long by default: beside another busy program, a step took 60 times longer.
+    "GOMP_SPINCOUNT": "10000",
+    # By default glibc hands large tensors back to the system, and every step faults their pages in again.
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(2**40),
+}
+
+
+class RunSpec(BaseModel):
+    recipe: Recipe
+    dataset: Path
+    dataset_revision: str
+    episodes: list[int] = Field(min_length=1)
+    seed: int
+    output: Path
+    cache: Path
+    """Shared between runs. Deleting it loses only time."""
+    cache_gb: float = Field(ge=0)
+
+    def cameras(self) -> list[str]:
+        if not (self.dataset / "meta" / "info.json").exists():
+            raise UserError(f"There is no dataset in {self.dataset}. Record one first.")
+        features = read_config(self.dataset / "meta", "info.json", needs="features")["features"]
+        return [key.removeprefix(IMAGES) for key in features if key.startswith(IMAGES)]
+
+
+class Progress(BaseModel):
+    step: int
+    steps: int
+    loss: float
+
+
+class Failure(BaseModel):
+    message: str
+
+
+class TrainingFailed(UserError):
+    """This run cannot go on. Others can."""
+
+
+def train_run(spec: RunSpec, on_progress: Callable[[Progress], None]) -> list[Manifest]:
+    """Train, or resume, or find the run finished. Gives the checkpoints to evaluate, earliest first."""
+    kept = spec.recipe.kept_steps()
+    try:
+        spec.output.mkdir(parents=True, exist_ok=True)
+        with FileLock(spec.output / ".lock"):
+            if not any(manifest.step == kept[-1] for manifest in saved_manifests(spec.output)):
+                check_recipe(spec.recipe, spec.cameras())
+                _supervise(spec, on_progress)
+    except UserError as error:
+        raise TrainingFailed(str(error)) from None
+    except OSError as error:
+        if is_disk_full(error):
+            raise TrainingFailed(DISK_FULL) from None
+        raise
+    return [manifest for manifest in saved_manifests(spec.output) if manifest.step in kept]
+
+
+def is_disk_full(error: BaseException) -> bool:
+    # By its words: safetensors, pyarrow and torch each wrap the system's error in a class of their own.
+    return any(words in str(error) for words in ("No space left", "quota exceeded", "not enough space"))
+
+
+def _supervise(spec: RunSpec, on_progress: Callable[[Progress], None]) -> None:
+    spec_file, log_file = spec.output / "run.json", spec.output / LOG_FILE
+    write_whole(spec_file, spec.model_dump_json(indent=2))
+    messages: TypeAdapter[Progress | Failure] = TypeAdapter(Progress | Failure)
+    log_start = log_file.stat().st_size if log_file.exists() else 0
+    environment = os.environ | TRAINER_ENVIRONMENT
+    with (
+        log_file.open("ab") as log,
+        child_module(
+            "pairlab.training.trainer", str(spec_file), stdout=subprocess.PIPE, stderr=log, env=environment
+        ) as trainer,
+    ):
+        for message in map(messages.validate_json, trainer.stdout or ()):
+            if isinstance(message, Failure):
+                raise UserError(f"{message.message} (Log: {log_file})")
+            on_progress(message)
+        status = trainer.wait()
+    if status < 0 and -status == signal.SIGKILL:
+        raise UserError(
+            "The trainer was killed, most likely because memory ran out. "
+            f"Run the command again to resume; if it recurs, lower `batch_size`. (Log: {log_file})"
+        )
+    if status and (refusals := REFUSED_OPTION.findall(log_file.read_bytes()[log_start:])):
+        reason = " ".join(refusals[-1].decode(errors="replace").split())[:300]
+        raise UserError(f"LeRobot refused an option ({reason}). Correct this policy's `options`.")
+    if status:
+        raise UserError(f"The trainer ended with status {status}. The reason is at the end of {log_file}.")
