@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pairlab.analysis.intervals import gap_interval, pool_pairs
+from pairlab.analysis.intervals import gap_interval, pool
 from pairlab.analysis.sheet import read_sheet
 from pairlab.design.describe import describe
 from pairlab.design.matrix import Factor, Matrix, Pair
@@ -106,7 +106,9 @@ def simulated_gap(plan: Plan, design: Design) -> tuple[float, float]:
     for seen in (True, False):
         trials = np.array([count for pair, count in tally.items() if (pair in design.pairs) == seen])
         chances = rng.beta(FORECAST_SCORE * likeness, (1 - FORECAST_SCORE) * likeness, (RUNS, len(trials)))
-        samples.append(pool_pairs(rng.binomial(trials, chances) / trials, trials, trials.sum()))
+        scores = (rng.random((RUNS, trials.sum())) < chances.repeat(trials, axis=1)).astype(float)
+        means = np.add.reduceat(scores, trials.cumsum() - trials, axis=1) / trials
+        samples.append(pool(means, trials, at_most=pool(scores, np.ones(trials.sum())).worth))
     gap = gap_interval(*samples)
     return float(np.mean(gap.high - gap.low)), float(np.mean((gap.low <= 0) & (gap.high >= 0)))
 

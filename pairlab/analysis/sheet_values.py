@@ -52,8 +52,11 @@ def readers(score_map: Mapping[str, float]) -> dict[str, Reader]:
 
 
 def _number(text: str) -> float | None:
-    text = fold(text).replace(",", ".").replace("−", "-")
-    return float(text) if _NUMBER.fullmatch(text) and isfinite(float(text)) else None
+    if not _NUMBER.fullmatch(text):
+        text = fold(text).replace(",", ".").replace("−", "-")
+        if not _NUMBER.fullmatch(text):
+            return None
+    return number if isfinite(number := float(text)) else None
 
 
 def _measure(text: str) -> float:

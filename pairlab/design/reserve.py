@@ -12,7 +12,7 @@ from pairlab.errors import UserError
 def reserve_pairs(matrix: Matrix, count: int, seed: int, *, outside: Iterable[Pair] = ()) -> frozenset[Pair]:
     """`count` pairs, spread over transport distance, direction and levels.
 
-    None is forbidden, reserved already or in `outside`, which is for the pairs that a design types in.
+    None is forbidden, reserved already or in `outside`, which is for the pairs that a design must keep.
     Every level keeps a pair that can be demonstrated.
     """
     matrix.check_size()

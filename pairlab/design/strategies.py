@@ -1,7 +1,6 @@
 """From a `[designs.NAME]` table to the pairs that get demonstrated."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from pairlab.design.chance import shuffled
 from pairlab.design.diagonal import check_diagonal, diagonal_pairs
@@ -40,17 +39,6 @@ def draw_design(matrix: Matrix, settings: DesignSettings, training_seed: int | N
         drawn = set(pairs)
         pairs = [pair for pair in matrix.pairs if pair in drawn]
     return Design(tuple(pairs), settings.demonstrations)
-
-
-def pinned_pairs(matrix: Matrix, designs: Iterable[DesignSettings]) -> frozenset[Pair]:
-    """The pairs that `designs` type in, with the L of a typed base: those not to reserve."""
-    pinned: set[Pair] = set()
-    for settings in designs:
-        pinned.update(settings.diagonal or (), settings.pairs if isinstance(settings.pairs, tuple) else ())
-        if settings.base:
-            matrix.check_levels([settings.base])
-            pinned.update(l_pairs(replace(matrix, reserved=frozenset()), settings.base))
-    return frozenset(pinned)
 
 
 def _draw(matrix: Matrix, settings: DesignSettings, seed: int) -> list[Pair]:

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from pairlab.design.matrix import Pair
 from pairlab.design.reserve import reserve_pairs
 from pairlab.design.settings import STRATEGIES, DesignSettings
-from pairlab.design.strategies import pinned_pairs
 from pairlab.errors import UserError
 from tests.design.tables import (
     REFERENCE,
@@ -116,11 +115,6 @@ def test_other_processes_and_other_arithmetic_draw_the_same():
 def test_a_manual_design_stays_as_typed():
     design = draw(table(), "manual", pairs=[["T3", "G1"], ["T1", "G2"]], demonstrations=7)
     assert (design.pairs, design.demonstrations) == ((("T3", "G1"), ("T1", "G2")), 7)
-
-
-def test_pinned_pairs_are_those_that_a_design_types_in():
-    designs = [DesignSettings(**REFERENCE), DesignSettings(strategy="optimal", pairs=25)]
-    assert pinned_pairs(table(), designs) == set(draw(table(), **REFERENCE).pairs)
 
 
 @pytest.mark.parametrize(
