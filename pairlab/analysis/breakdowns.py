@@ -62,7 +62,7 @@ def by_sitting(scored: pd.DataFrame, alpha: float) -> list[Json]:
 
 
 def by_pair(scored: pd.DataFrame) -> pd.DataFrame:
-    """Target, goal, split, trials and score. The split is "mixed" where only some seeds were shown the pair."""
+    """Target, goal, split, trials and score. The split is "mixed" where only some seeds saw the pair."""
     named = scored[(scored["target"] != "") & (scored["goal"] != "")]
     groups = named.groupby(["target", "goal"])
     pairs = groups[["score", "seen", "novel"]].mean().assign(trials=groups.size())
@@ -72,7 +72,7 @@ def by_pair(scored: pd.DataFrame) -> pd.DataFrame:
 
 
 def weak_spots(scored: pd.DataFrame) -> Json:
-    """The targets, goals and pairs that score furthest below the entry's mean."""
+    """The targets, goals and pairs that score furthest below the entry's mean, in more than one trial."""
     tables = {
         f"{role}s": scored[scored[role] != ""]
         .groupby(role)["score"]
@@ -82,7 +82,7 @@ def weak_spots(scored: pd.DataFrame) -> Json:
     } | {"pairs": by_pair(scored)}
     ceiling = scored["score"].mean() - WEAK_BY
     return {
-        name: table[table["score"] <= ceiling]
+        name: table[(table["score"] <= ceiling) & (table["trials"] > 1)]
         .sort_values(["score", "trials"], ascending=[True, False])
         .head(MOST_WEAK)
         .to_dict("records")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, stdtr, stdtrit
 
-from pairlab.analysis.intervals import Sample, gap_interval
+from pairlab.analysis.intervals import PRIOR_SPREAD, Sample, gap_interval
 from pairlab.analysis.scores import group_means
 
 MOST_ENUMERATED = 26
@@ -43,8 +43,9 @@ def paired_difference(
     _, means, totals = group_means(pairs, differences, weights)
     estimate = float(means @ totals / totals.sum())
     variance, degrees = noise_of(means, totals)
-    # Two imagined trials, one won by each side, keep a run of ties from proving the two equal.
-    sources = [Noise(variance + 2 / (weights.sum() + 2) ** 2, degrees), *seeds]
+    # Neither a run of ties nor a few pairs that agree can prove that there is no noise.
+    variance = max(variance + 2 / (weights.sum() + 2) ** 2, PRIOR_SPREAD / len(means) ** 2)
+    sources = [Noise(variance, degrees), *seeds]
     variance = sum(source.variance for source in sources)
     degrees = variance**2 / sum(source.variance**2 / source.degrees for source in sources)
     reach = stdtrit(degrees, 1 - alpha / 2) * np.sqrt(variance)
@@ -68,7 +69,7 @@ def sign_flip_p(totals: np.ndarray) -> float:
 
 
 def unpaired_difference(a: Sample, b: Sample, seeds: Sequence[Noise], alpha: float) -> Difference:
-    """For trials that name no pair: Newcombe's interval and Yates's test, both widened by the seeds' noise."""
+    """For trials that name no pair: Newcombe's interval and Yates's test, with the seeds' noise added."""
     estimate, low, high = gap_interval(a, b, alpha)
     pooled = (a.score * a.worth + b.score * b.worth) / (a.worth + b.worth)
     size = 1 / a.worth + 1 / b.worth

@@ -10,12 +10,12 @@ import pandas as pd
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.trials import complete
 from pairlab.analysis.verdicts import rules_of
-from pairlab.design.matrix import Factor
 from pairlab.errors import UserError
 
 MOST_ENTRIES = 64
 NO_SEED = np.iinfo(np.int64).min
 SPLITS = ("seen", "novel")
+KEPT = ("target", "goal", "seed", "step", "stage", "void", "sitting", "seconds")
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,12 @@ def split_into_entries(trials: pd.DataFrame, facts: Facts) -> list[Entry]:
         )
     several_designs = len(set(prepared["design"].unique()) - {""}) > 1
     return [
-        Entry(f"{policy} ({design})" if several_designs and design else policy, policy, design or None, rows)
+        Entry(
+            f"{policy} ({design})" if several_designs and design else policy,
+            policy,
+            design or None,
+            rows.drop(columns=["policy", "design"]),
+        )
         for (policy, design), rows in groups
     ]
 
@@ -69,17 +74,14 @@ def seen_by_any(entries: Sequence[Entry]) -> np.ndarray:
 def _prepare(trials: pd.DataFrame, facts: Facts) -> pd.DataFrame:
     """Add whole-number keys, which the statistics group by far faster than by text.
 
-    `unit` is the pair, or the trial itself where no pair is named. `scene` is shared by the trials that may be
-    paired: one round, and one placement or else one pair. `run` is the training seed.
+    `unit` is the pair, or the trial itself where no pair is named. `scene` is shared by the trials that may
+    be paired: one round, and one placement or else one pair. `run` is the training seed.
     """
     rows = complete(trials).reset_index(drop=True)
     rows = rows.fillna({"design": "", "target": "", "goal": ""})
-    if facts.matrix:
-        rows["target"] = _spell_as(facts.matrix.targets, rows["target"])
-        rows["goal"] = _spell_as(facts.matrix.goals, rows["goal"])
     labelled = ((rows["target"] != "") | (rows["goal"] != "")).to_numpy(bool)
     in_order = ["block"] if rules_of(facts).sequential else []
-    return rows.assign(
+    return rows[["policy", "design", *KEPT]].assign(
         score=rows["score"].mask(rows["void"]),
         seen=rows["split"].isin(["seen"]).to_numpy(bool),
         novel=rows["split"].isin(["novel"]).to_numpy(bool),
@@ -87,16 +89,9 @@ def _prepare(trials: pd.DataFrame, facts: Facts) -> pd.DataFrame:
         unit=np.where(labelled, _number(rows, ["target", "goal"]), len(rows) + rows.index),
         scene=_number(rows, ["round", *in_order, "placement", "target", "goal"]),
         run=rows["seed"].to_numpy(np.int64, na_value=NO_SEED),
-    ).drop(columns=["split", "placement", "note", "scorer", "scored_at", "checkpoint", "trial"])
+    )
 
 
 def _number(rows: pd.DataFrame, columns: list[str]) -> np.ndarray:
     """In sorted order, so that the order of the rows changes nothing."""
     return rows.groupby(columns, dropna=False).ngroup().to_numpy(np.int64)
-
-
-def _spell_as(factor: Factor, levels: pd.Series) -> pd.Series:
-    """A sheet's `t1` is the design's `T1`."""
-    folded = {level.casefold(): level for level in factor.levels}
-    strangers = set(levels.unique()) - set(factor.levels)
-    return levels.replace({name: folded[name.casefold()] for name in strangers if name.casefold() in folded})

@@ -1,12 +1,12 @@
 """How much of each tested pair a policy was shown: its levels' demonstrations, and its nearest neighbour."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
-from pairlab.analysis.entries import Entry
+from pairlab.analysis.entries import Entry, by_split
 from pairlab.analysis.facts import DesignFacts, Facts
 from pairlab.analysis.scores import gap_of
 from pairlab.analysis.wording import Json
@@ -49,19 +49,20 @@ def confounding_of(rows: pd.DataFrame, alpha: float) -> Json | None:
     sizes = [rows["exposure"].map(part["exposure"].value_counts()) for part in (seen, novel)]
     weight = np.where(rows["seen"], sizes[1], sizes[0]) / (sizes[0] + sizes[1])
     matched = rows.assign(weight=weight).dropna(subset="weight")
-    gap = gap_of(matched, alpha)
     return {
         "confounded": bool(more > CONFOUNDED_RATIO * less),
         "seen_exposure": float(seen["exposure"].mean()),
         "novel_exposure": float(novel["exposure"].mean()),
         "novel_pairs_with_unshown_level": int(novel.loc[novel["unshown"], "unit"].nunique()),
-        "matched_gap": gap
-        and gap
-        | {
-            f"{split}_pairs": int(matched.loc[matched[split], "unit"].nunique())
-            for split in ("seen", "novel")
-        },
+        "matched_gap": _matched_gap(matched, alpha),
     }
+
+
+def _matched_gap(matched: pd.DataFrame, alpha: float) -> Json | None:
+    """One pair says nothing of how pairs differ, so it gets no interval."""
+    gap = gap_of(matched, alpha)
+    pairs = {f"{split}_pairs": int(rows["unit"].nunique()) for split, rows in by_split(matched)}
+    return gap and gap | pairs | ({"low": None, "high": None} if min(pairs.values()) < 2 else {})
 
 
 def places(rows: pd.DataFrame, matrix: Matrix) -> np.ndarray:
@@ -92,22 +93,12 @@ def _expose(rows: pd.DataFrame, demonstrations: Mapping[Pair, int], matrix: Matr
     demonstrated = rows["unit"].map(pairs["demonstrated"])
     if not (shown and known.all()) or np.where(demonstrated, rows["novel"], rows["seen"]).any():
         return None
-    targets: Counter[str] = Counter()
-    goals: Counter[str] = Counter()
-    for (target, goal), count in shown.items():
-        targets[target] += count
-        goals[goal] += count
+    taught = pd.DataFrame(list(shown), columns=["target", "goal"]).assign(count=list(shown.values()))
     counts = np.array(
-        [[targets[target] for target in pairs["target"]], [goals[goal] for goal in pairs["goal"]]]
+        [pairs[role].map(taught.groupby(role)["count"].sum()).fillna(0) for role in ("target", "goal")]
     )
-    tested, taught = (
-        places(pairs, matrix),
-        places(pd.DataFrame(list(shown), columns=["target", "goal"]), matrix),
+    nearest = (
+        KDTree(places(taught, matrix)).query(places(pairs, matrix))[0] if matrix.has_positions else np.nan
     )
-    squared = (tested**2).sum(axis=1)[:, None] - 2 * tested @ taught.T + (taught**2).sum(axis=1)
-    added = {
-        "exposure": counts.sum(axis=0),
-        "unshown": counts.min(axis=0) == 0,
-        "nearest": np.sqrt(np.maximum(squared.min(axis=1), 0)),
-    }
+    added = {"exposure": counts.sum(axis=0), "unshown": counts.min(axis=0) == 0, "nearest": nearest}
     return rows.join(pd.DataFrame(added, index=pairs.index), on="unit")

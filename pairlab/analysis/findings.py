@@ -2,123 +2,144 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from pairlab.analysis.wording import MOST_NAMED, Json, counted, level, listed, percent, points, span
 
 CAPABLE = 0.5
 """The mean score from which a pair that always fails is news."""
+FAIREST_SCORES = {
+    "novel_to_all": "on pairs novel to every design",
+    "novel": "on novel pairs",
+    "overall": "over all trials",
+}
 
 
 def findings(summary: Json) -> list[str]:
     policies = [policy for policy in summary["policies"] if policy["overall"]]
     if not policies:
-        return ["No trial has been scored yet."]
+        return ["No trial has been scored yet.", *_left_out(summary["policies"])]
+    with_gap = [policy for policy in policies if policy["gap"]]
     return [
-        *_scores(policies, summary),
-        *_gaps(policies, summary),
-        *_confounding(policies),
-        *_comparisons(summary),
-        *_failures(policies),
+        _scores(policies, summary),
+        *_gaps(with_gap, summary),
+        *_confounding(with_gap),
+        *_differences(summary["comparisons"]),
+        *_other_comparisons(summary),
+        *list(_failures(policies))[:2],
         *_left_out(summary["policies"]),
     ]
 
 
-def _scores(policies: list[Json], summary: Json) -> Iterator[str]:
-    part, where = next(
-        (part, where)
-        for part, where in (
-            ("novel_to_all", "on pairs novel to every design"),
-            ("novel", "on novel pairs"),
-            ("overall", "over all trials"),
-        )
-        if all(policy[part] for policy in policies)
-    )
+def _scores(policies: list[Json], summary: Json) -> str:
+    part = next(part for part in FAIREST_SCORES if all(policy[part] for policy in policies))
     ranked = sorted(policies, key=lambda policy: -policy[part]["score"])
-    scores = listed([f"{percent(policy[part]['score'])} for {policy['name']}" for policy in ranked])
-    yield f"The {'simulated' if summary['simulated'] else 'mean'} task score {where} is {scores}."
+    scores = [f"{percent(policy[part]['score'])} for {policy['name']}" for policy in ranked]
+    told = f"is {listed(scores)}" if len(scores) <= MOST_NAMED else f"runs from {scores[0]} to {scores[-1]}"
+    return f"The {'simulated' if summary['simulated'] else 'mean'} task score {FAIREST_SCORES[part]} {told}."
 
 
 def _gaps(policies: list[Json], summary: Json) -> Iterator[str]:
     def having(verdict: str) -> list[Json]:
-        return [policy for policy in policies if policy["gap"] and policy["gap"]["verdict"] == verdict]
+        return [policy for policy in policies if policy["gap"]["verdict"] == verdict]
 
     def sizes(chosen: list[Json]) -> str:
-        return listed(
-            [f"{p['name']} ({points(p['gap']['estimate'])} points, {span(p['gap'], 0)})" for p in chosen]
-        )
+        return listed([f"{policy['name']} {_size(policy['gap'])}" for policy in chosen])
 
-    if not any(policy["gap"] for policy in policies):
+    if not policies:
         yield "No gap can be estimated: that needs a policy with trials on both seen and novel pairs."
     if chosen := having("higher"):
         yield f"A gap is established for {sizes(chosen)}: novel pairs score lower than seen ones."
     if chosen := having("lower"):
         yield f"Novel pairs score higher than seen ones for {sizes(chosen)}."
     if chosen := having("equivalent"):
-        yield f"Seen and novel pairs score within {100 * summary['margin']:g} points of each other for {sizes(chosen)}."
+        yield f"Seen and novel pairs score {_within_margin(summary)} for {sizes(chosen)}."
     if chosen := having("undecided"):
-        more = listed([f"{policy['gap']['more_trials']:,} for {policy['name']}" for policy in chosen])
+        first, *others = ((f"{policy['gap']['more_trials']:,}", policy["name"]) for policy in chosen)
+        more = [" more trials for ".join(first), *(" for ".join(other) for other in others)]
         yield (
-            f"No gap is established for {sizes(chosen)}: {'each' if len(chosen) > 1 else 'its'} "
-            f"{level(summary['alpha'])} interval holds zero, and is too wide to rule a gap out."
+            f"No gap is established for {sizes(chosen)}: {'each' if others else 'its'} "
+            f"{level(summary['alpha'])} interval holds zero, yet is too wide to rule a gap out. "
+            f"Settling that would take about {listed(more)}."
         )
-        yield f"If the estimates hold, about this many more trials, on new pairs, would settle it: {more}."
 
 
 def _confounding(policies: list[Json]) -> Iterator[str]:
-    with_gap = [policy for policy in policies if policy["gap"]]
-    if confounded := [p for p in with_gap if p["confounding"] and p["confounding"]["confounded"]]:
-        whose = "" if confounded == with_gap else f" for {listed([policy['name'] for policy in confounded])}"
+    def for_whom(chosen: list[Json]) -> str:
+        return "" if len(chosen) == len(policies) else f" for {listed([each['name'] for each in chosen])}"
+
+    if chosen := [each for each in policies if each["confounding"] and each["confounding"]["confounded"]]:
         seen, novel = (
-            sum(policy["confounding"][key] for policy in confounded) / len(confounded)
-            for key in ("seen_exposure", "novel_exposure")
+            np.mean([policy["confounding"][f"{split}_exposure"] for policy in chosen])
+            for split in ("seen", "novel")
         )
         yield (
-            f"The split is confounded{whose}: a seen pair's target and goal had {seen:.0f} demonstrations "
-            f"between them on average, and a novel pair's {novel:.0f}. A gap may reflect that, not the new pairing."
+            f"The split is confounded{for_whom(chosen)}: on average, the target and the goal of a seen pair "
+            f"had {seen:.0f} demonstrations between them, and those of a novel pair {novel:.0f}. "
+            "A gap may come from that, and not from the new pairing."
         )
-    if misfits := [policy["name"] for policy in with_gap if policy["design_fits"] is False]:
+    if chosen := [policy for policy in policies if policy["design_fits"] is False]:
         yield (
-            f"The trials of {listed(misfits)} do not fit the design, in their levels or in which pairs were seen, "
-            "so confounding cannot be checked."
+            f"Whether the split is confounded cannot be checked{for_whom(chosen)}: the trials do not fit the "
+            "design, in their levels or in which pairs were seen."
         )
-    if unknown := [policy["name"] for policy in with_gap if policy["design_fits"] is None]:
-        whose = "" if len(unknown) == len(with_gap) else f" for {listed(unknown)}"
-        yield f"Without the design, it cannot be checked{whose} whether seen pairs simply hold the most demonstrated levels."
+    if chosen := [policy for policy in policies if policy["design_fits"] is None]:
+        yield (
+            f"Without the design, it cannot be checked{for_whom(chosen)} whether seen pairs simply hold the "
+            "most demonstrated targets and goals."
+        )
 
 
-def _comparisons(summary: Json) -> Iterator[str]:
-    def having(*verdicts: str | None) -> list[Json]:
-        return [comparison for comparison in summary["comparisons"] if comparison["verdict"] in verdicts]
-
-    def both(comparison: Json) -> str:
-        return f"{comparison['a']} and {comparison['b']}"
-
-    decided = sorted(map(_winner_first, having("higher", "lower")), key=lambda each: -each["estimate"])
-    wins = [
-        f"{c['a']} scores higher than {c['b']} ({points(c['estimate'])} points, {span(c, 0)})"
-        for c in decided
-    ]
+def _differences(comparisons: list[Json]) -> Iterator[str]:
+    decided = [_winner_first(each) for each in comparisons if each["verdict"] in ("higher", "lower")]
+    decided.sort(key=lambda each: -each["estimate"])
+    wins = [f"{each['a']} scores higher than {each['b']} {_size(each)}" for each in decided]
     if len(wins) > MOST_NAMED:
-        yield f"{len(wins)} of {len(summary['comparisons'])} comparisons show a difference. In the largest, {wins[0]}."
+        yield f"{len(wins)} of {len(comparisons)} comparisons show a difference. In the largest, {wins[0]}."
     elif wins:
         yield f"It is established that {listed(wins)}."
-    if alike := having("equivalent"):
-        whom = both(alike[0]) if len(alike) == 1 else f"In {len(alike)} comparisons, the two"
-        yield f"{whom} score within {100 * summary['margin']:g} points of each other: no difference of that size."
-    undecided = having("undecided")
-    if len(undecided) > 2:
-        least, most = (pick(comparison["more_trials"] for comparison in undecided) for pick in (min, max))
+
+
+def _other_comparisons(summary: Json) -> Iterator[str]:
+    def having(verdict: str | None) -> list[Json]:
+        return [each for each in summary["comparisons"] if each["verdict"] == verdict]
+
+    def named(chosen: list[Json]) -> str:
+        return listed([f"{each['a']} against {each['b']}" for each in chosen], most=2)
+
+    if chosen := having("equivalent"):
+        yield f"No difference shows for {named(chosen)}: they score {_within_margin(summary)}."
+    if len(chosen := having("undecided")) > 2:
         yield (
-            f"No difference is established in {len(undecided)} comparisons; about {least:,} to {most:,} more "
-            "trials a policy would settle them."
+            f"No difference is established in {len(chosen)} comparisons. Settling even one would "
+            f"take about {min(each['more_trials'] for each in chosen):,} more trials a policy."
         )
     else:
         yield from (
-            f"No difference is established between {both(c)} ({points(c['estimate'])} points, {span(c, 0)}); "
-            f"about {c['more_trials']:,} more trials of each would settle it."
-            for c in undecided
+            f"No difference is established between {each['a']} and {each['b']} {_size(each)}. "
+            f"Settling that would take about {each['more_trials']:,} more trials of each."
+            for each in chosen
         )
-    if apart := having(None):
-        yield f"Not compared, for want of shared pairs in one round: {listed([f'{c["a"]} with {c["b"]}' for c in apart])}."
+    if chosen := having(None):
+        yield f"Not compared, for want of suitable pairs that both tried in one round: {named(chosen)}."
+
+
+def _failures(policies: list[Json]) -> Iterator[str]:
+    def described(pair: Json) -> str:
+        kind = f"{pair['split']}, " if pair["split"] in ("seen", "novel") else ""
+        return f"{pair['target']}-{pair['goal']} ({kind}{pair['trials']} trials)"
+
+    for policy in policies:
+        failed = [described(pair) for pair in policy["weak"]["pairs"] if pair["score"] == 0]
+        if failed and policy["overall"]["score"] >= CAPABLE:
+            others = ", among others" if failed[3:] else ""
+            yield f"{policy['name']} failed every trial on {listed(failed[:3])}{others}."
+
+
+def _left_out(policies: list[Json]) -> Iterator[str]:
+    counts = {kind: sum(policy[kind] for policy in policies) for kind in ("void", "unscored")}
+    if parts := [counted(count, f"{kind} trial") for kind, count in counts.items() if count]:
+        yield f"Left out of the scores: {listed(parts)}."
 
 
 def _winner_first(comparison: Json) -> Json:
@@ -128,21 +149,9 @@ def _winner_first(comparison: Json) -> Json:
     return swapped | {"low": -comparison["high"], "high": -comparison["low"]}
 
 
-def _failures(policies: list[Json]) -> Iterator[str]:
-    sentences = []
-    for policy in policies:
-        failed = [pair for pair in policy["weak"]["pairs"] if pair["score"] == 0 and pair["trials"] > 1]
-        if failed and policy["overall"]["score"] >= CAPABLE:
-            names = [
-                f"{pair['target']}-{pair['goal']} ({', '.join(filter(None, [pair['split'], counted(pair['trials'], 'trial')]))})"
-                for pair in failed[:3]
-            ]
-            others = ", among others" if len(failed) > len(names) else ""
-            sentences.append(f"{policy['name']} failed every trial on {listed(names)}{others}.")
-    yield from sentences[:2]
+def _size(difference: Json) -> str:
+    return f"({points(difference['estimate'])} points, {span(difference)})"
 
 
-def _left_out(policies: list[Json]) -> Iterator[str]:
-    counts = {kind: sum(policy[kind] for policy in policies) for kind in ("void", "unscored")}
-    if parts := [counted(count, f"{kind} trial") for kind, count in counts.items() if count]:
-        yield f"Left out of the scores: {listed(parts)}."
+def _within_margin(summary: Json) -> str:
+    return f"within {100 * summary['margin']:g} points of each other"

@@ -44,9 +44,9 @@ def _bands(rows: pd.DataFrame, values: np.ndarray, alpha: float) -> list[Json]:
     """Up to four, with about as many trials each. Equal values share a band."""
     known = np.isfinite(values)
     rows, values = rows[known], values[known].round(4)
-    distinct, index, counts = np.unique(values, return_inverse=True, return_counts=True)
+    _, index, counts = np.unique(values, return_inverse=True, return_counts=True)
     middles = (np.cumsum(counts) - counts / 2) / max(len(values), 1)
-    band = index if len(distinct) <= BANDS else (middles * BANDS).astype(int)[index]
+    band = (middles * BANDS).astype(int)[index]
     return [
         {
             "at": float(values[inside].mean()),

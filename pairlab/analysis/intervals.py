@@ -28,18 +28,21 @@ class Sample(NamedTuple):
     worth: Numbers
 
 
-def pool_pairs(means: np.ndarray, weights: np.ndarray, trials: float) -> Sample:
-    """Pool the pairs' mean scores along the last axis. A pair's weight is usually its number of trials."""
+def pool(means: np.ndarray, weights: np.ndarray, at_most: Numbers = np.inf) -> Sample:
+    """Pool the pairs' mean scores along the last axis. A pair's weight is usually its number of trials.
+
+    `at_most` is what the trials are worth when each is pooled as a pair of its own.
+    """
     shares = weights / weights.sum()
     score = np.clip(means @ shares, 0, 1)
     pairs = 1 / (shares @ shares)
     scatter = pairs**2 * ((means - score[..., None]) ** 2 @ shares**2)
-    return Sample(score, _worth(score * (1 - score), scatter, pairs, trials))
+    return Sample(score, _worth(score * (1 - score), scatter, pairs, at_most))
 
 
-def _worth(spread: Numbers, scatter: Numbers, pairs: float, trials: float) -> Numbers:
+def _worth(spread: Numbers, scatter: Numbers, pairs: float, at_most: Numbers) -> Numbers:
     likeness = (scatter + PRIOR_SPREAD) / ((pairs - 1) * spread + PRIOR_SPREAD)
-    return np.clip(pairs / likeness, pairs, trials)
+    return np.clip(pairs / likeness, pairs, at_most)
 
 
 def score_interval(sample: Sample, alpha: float = 0.05) -> Interval:

@@ -2,60 +2,70 @@
 
 from collections.abc import Iterator
 
-from pairlab.analysis.facts import Facts
 from pairlab.analysis.wording import Json, counted, listed
 
 
-def limits(summary: Json, facts: Facts) -> list[str]:
+def limits(summary: Json) -> list[str]:
     policies = [policy for policy in summary["policies"] if policy["overall"]]
-    return [*_of_scores(policies, summary), *_of_training(policies, facts), *_of_plan(policies, summary)]
+    return [
+        *_of_words(policies, summary),
+        *_of_intervals(policies, summary),
+        *_of_training(policies),
+        *_of_plan(policies, summary),
+    ]
 
 
-def _of_scores(policies: list[Json], summary: Json) -> Iterator[str]:
+def _of_words(policies: list[Json], summary: Json) -> Iterator[str]:
     if summary["simulated"]:
-        yield "These scores are simulated. They say nothing certain about a real arm."
-    yield "The mean is a normalised task score, not a success rate: a task partly done can earn part of a point."
+        yield "These scores are simulated. A real arm may do otherwise."
+    yield "The mean is a normalised task score, not a success rate: a task partly done can earn points."
     yield (
         "Novel means a new pairing of known targets and goals. It does not mean new positions, objects, "
         "backgrounds or viewpoints."
     )
-    if names := [
-        p["name"] for p in policies if (p["confounding"] or {}).get("novel_pairs_with_unshown_level")
-    ]:
-        yield f"For {listed(names)}, some novel pairs hold a target or goal that was never demonstrated at all."
+    confounding = {policy["name"]: policy["confounding"] for policy in policies if policy["confounding"]}
+    if names := [name for name, each in confounding.items() if each["novel_pairs_with_unshown_level"]]:
+        yield f"For {listed(names)}, some novel pairs hold a target or goal that was never demonstrated."
+
+
+def _of_intervals(policies: list[Json], summary: Json) -> Iterator[str]:
+    gaps = [policy["gap"] for policy in policies if policy["gap"]]
     if names := [policy["name"] for policy in policies if policy["overall"]["pairs"] is None]:
         yield (
             f"The trials of {listed(names)} name no pairs, so each trial is taken as independent. "
             "If pairs were repeated, the intervals are too narrow."
         )
-    if sum(policy["gap"] is not None for policy in policies) > 1:
-        yield "Each gap has its own interval. Only the comparisons between policies are corrected for their number."
-
-
-def _of_training(policies: list[Json], facts: Facts) -> Iterator[str]:
-    if names := [policy["name"] for policy in policies if len(policy["by_seed"]) < 2]:
-        whose = "Each policy is" if len(names) == len(policies) > 1 else f"{listed(names)}:"
+    if len(gaps) > 1:
+        yield "Each gap is judged on its own. Only the comparisons are corrected for there being several."
+    if any(each["more_trials"] for each in [*gaps, *summary["comparisons"]]):
         yield (
-            f"{whose} one training run, as far as the trials say. A claim is about that checkpoint, "
-            "not its method: another seed may score otherwise."
+            "A count of further trials is a rough guide. It takes the estimate as true, and needs more pairs "
+            "and seeds in step with the trials: repeats of the same pairs help less."
+        )
+
+
+def _of_training(policies: list[Json]) -> Iterator[str]:
+    if names := [policy["name"] for policy in policies if len(policy["by_seed"]) < 2]:
+        whom = "each policy" if len(names) == len(policies) > 1 else listed(names)
+        yield (
+            f"Only one training run is known for {whom}. A claim is about that checkpoint, not its method: "
+            "another seed may score otherwise."
         )
     if len({policy["policy"] for policy in policies}) > 1:
-        yield "The policies are not matched in compute" + (
-            ": see what each was trained on." if facts.checkpoints else ", as far as the trials say."
-        )
+        yield "Nothing here matches the policies in compute, or in what they were pretrained on."
 
 
 def _of_plan(policies: list[Json], summary: Json) -> Iterator[str]:
     plan = summary["plan"]
     if plan is None:
-        yield "No plan is on record. The intervals assume that pairs and trial counts were fixed before any score was seen."
+        yield "No plan is on record. The intervals assume that trials were chosen before scores were seen."
         return
     if plan["amendments"]:
-        yield f"The plan was changed after its first trial, by {counted(len(plan['amendments']), 'amendment')}."
+        yield f"The plan has {counted(len(plan['amendments']), 'amendment')}, made after its first trial."
     if summary["sequential"]:
         yield (
-            "The plan is sequential. Its comparisons hold wherever it stopped, and speak of these checkpoints "
-            "alone. The intervals of scores and gaps do not allow for the stopping."
+            "The plan is sequential. Its comparisons hold wherever it stopped, and speak of these "
+            "checkpoints alone. The intervals of scores and gaps do not allow for the stopping."
         )
     elif names := [
         policy["name"]

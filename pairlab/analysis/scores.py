@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from pairlab.analysis.entries import by_split
-from pairlab.analysis.intervals import Interval, Sample, gap_interval, pool_pairs, score_interval
+from pairlab.analysis.intervals import Interval, Sample, gap_interval, pool, score_interval
 from pairlab.analysis.wording import Json
 
 
@@ -21,9 +21,9 @@ def group_means(
 
 def sample_of(rows: pd.DataFrame) -> Sample:
     """Of scored trials, which count alike unless they have a `weight` column."""
-    weights = _weights(rows)
-    _, means, totals = group_means(rows["unit"].to_numpy(), rows["score"].to_numpy(), weights)
-    return pool_pairs(means, totals, weights.sum() ** 2 / (weights @ weights))
+    scores, weights = rows["score"].to_numpy(), _weights(rows)
+    _, means, totals = group_means(rows["unit"].to_numpy(), scores, weights)
+    return pool(means, totals, at_most=pool(scores, weights).worth)
 
 
 def score_of(rows: pd.DataFrame, alpha: float) -> Json | None:

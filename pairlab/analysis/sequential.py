@@ -13,6 +13,7 @@ def all_decided(trials: pd.DataFrame, facts: Facts) -> bool:
     if not rules_of(facts).sequential:
         return False
     entries = split_into_entries(trials, facts)
-    awaited = {checkpoint.policy for checkpoint in facts.checkpoints} - {entry.policy for entry in entries}
+    tried = {(entry.policy, entry.design) for entry in entries}
+    awaited = {(checkpoint.policy, checkpoint.design or None) for checkpoint in facts.checkpoints} - tried
     verdicts = {comparison["verdict"] for comparison in compare_all(entries, facts)}
     return bool(verdicts) and not awaited and verdicts.isdisjoint({None, "undecided"})

@@ -32,4 +32,5 @@ COLUMNS: dict[str, str] = {
 
 def complete(trials: pd.DataFrame) -> pd.DataFrame:
     """`trials` with exactly the columns and types above, those that it lacks left empty."""
-    return trials.reindex(columns=list(COLUMNS)).fillna({"void": False}).astype(COLUMNS)
+    typed = trials.reindex(columns=list(COLUMNS)).astype(COLUMNS | {"void": "boolean"})
+    return typed.fillna({"void": False}).astype({"void": "bool"})

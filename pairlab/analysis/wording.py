@@ -15,11 +15,15 @@ def percent(score: float) -> str:
 
 def points(difference: float, digits: int = 1) -> str:
     """A difference of scores in percentage points, with its sign."""
-    return f"{100 * difference:+z.{digits}f}".replace("-", "−")
+    if abs(difference) < 1e-9:
+        return f"{0:.{digits}f}"
+    return f"{100 * difference:+.{digits}f}".replace("-", "−")
 
 
-def span(difference: Json, digits: int = 1) -> str:
-    return f"{points(difference['low'], digits)} to {points(difference['high'], digits)}"
+def span(difference: Json) -> str:
+    """An interval in whole points, but for an end so near zero that rounding would hide its side."""
+    ends = difference["low"], difference["high"]
+    return " to ".join(points(end, 1 if 0 < abs(end) <= 0.005 else 0) for end in ends)
 
 
 def level(alpha: float) -> str:

@@ -19,18 +19,16 @@ def exposure(summary: Json) -> Table:
             "Seen exposure": f"{record['seen_exposure']:.1f}",
             "Novel exposure": f"{record['novel_exposure']:.1f}",
             "Raw gap": difference_cell(record["gap"]),
-            "Gap at equal exposure": difference_cell(gap)
-            if (gap := record["matched_gap"])
-            else "no pairs match",
+            "Matched gap": difference_cell(gap) if (gap := record["matched_gap"]) else "no pairs match",
             "Pairs matched": f"{gap['seen_pairs']} + {gap['novel_pairs']}" if gap else NOTHING,
         }
         for record in records
     ]
     caption = (
-        "A pair's exposure is the number of demonstrations of its target plus that of its goal. Comparing seen and "
-        "novel pairs of equal exposure parts the cost of a new pairing from that of seldom shown levels."
+        "A pair's exposure is the number of demonstrations of its target plus that of its goal. Comparing "
+        "seen and novel pairs of equal exposure tells a new pairing's cost from that of seldom shown levels."
     )
-    title = "Allowing for how often each level was demonstrated"
+    title = "The gap at equal exposure"
     return Table("exposure", title, caption, without_empty_columns(rows), records)
 
 
@@ -77,7 +75,7 @@ def weak_spots(summary: Json) -> Table:
         for kind, spots in policy["weak"].items()
         for spot in spots
     ]
-    caption = "The furthest below each policy's own mean. They are leads to follow: with few trials, some are there by chance."
+    caption = "The furthest below each policy's own mean. With few trials, some are here by chance."
     return Table("weak-spots", "Weak targets, goals and pairs", caption, without_empty_columns(rows), records)
 
 
@@ -100,7 +98,7 @@ def notes(trials: pd.DataFrame) -> Table:
         for record in records
     ]
     caption = "As they were written. For a void trial, the note is the reason."
-    return Table("notes", "Notes on trials", caption, without_empty_columns(rows), records)
+    return Table("notes", "Operators' notes", caption, without_empty_columns(rows), records)
 
 
 def checkpoints(facts: Facts) -> Table:
@@ -137,7 +135,7 @@ def amendments(summary: Json) -> Table:
         {"When": each["made_at"], "After": counted(each["after_trials"], "trial"), "Changes": each["changes"]}
         for each in records
     ]
-    return Table("amendments", "Amendments", "Changes to the plan after it was locked.", rows, records)
+    return Table("amendments", "Changes to the plan", "Made after it was locked.", rows, records)
 
 
 def _range(scores: list[float | None]) -> str:

@@ -11,7 +11,7 @@ SUBFOLDERS = ("figures", "tables")
 
 
 def replace_report(folder: Path, files: Mapping[str, bytes], *, keep: Path | None = None) -> None:
-    """Write `files`, by their paths within `folder` and in order, and remove the rest of the report before."""
+    """Write `files`, by their paths within `folder` and in order, in place of the last report."""
     try:
         earlier = _own_files(folder)
         _refuse_to_harm(folder, files, earlier, keep)
@@ -46,7 +46,8 @@ def _refuse_to_harm(folder: Path, names: Iterable[str], earlier: set[str], keep:
             )
         if name not in earlier and path.exists(follow_symlinks=False):
             raise UserError(
-                f"The report would overwrite {path}, which pairlab did not write. Move it, or choose another folder."
+                f"The report would overwrite {path}, which pairlab did not write. "
+                "Move it, or choose another folder."
             )
 
 

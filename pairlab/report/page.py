@@ -11,7 +11,7 @@ from pairlab.report.sections import Section
 
 MOST_ROWS = 60
 """Of a table on the page. Its files hold them all."""
-FIGURE_WITH_INTERVAL = re.compile(r"([+−]?[\d.]+%?) \(([+−]?\d+ to [+−]?\d+)\)")
+FIGURE_WITH_INTERVAL = re.compile(r"([+−]?[\d.]+%?) \(([+−]?[\d.]+ to [+−]?[\d.]+|one pair)\)")
 
 
 def render_page(summary: Json, sections: Sequence[Section]) -> str:

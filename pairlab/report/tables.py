@@ -1,4 +1,4 @@
-"""A summary's tables, as plain text. Nothing heavy is imported: a finished study reprints its table at once."""
+"""A summary's tables, as plain text. Nothing heavy is imported, so that they print at once."""
 
 import html
 import re
@@ -14,6 +14,21 @@ GAP_VERDICTS = {
     "lower": "novel scores higher",
     "equivalent": "within the margin",
     "undecided": "not established",
+}
+COMPARISON_VERDICTS = GAP_VERDICTS | {
+    "higher": "A scores higher",
+    "lower": "B scores higher",
+    None: "no shared trials",
+}
+COMPARISON_NOTES = {
+    ("method", "paired"): "Trials are paired on pair and placement, within a round.",
+    (
+        "method",
+        "sequential",
+    ): "Trials are paired block by block, and the figures hold wherever the plan stopped.",
+    ("method", "unpaired"): "Trials that name no pair are compared unpaired.",
+    ("on", "pairs novel to every design"): "Designs are compared on the pairs that are novel to all of them.",
+    ("over_seeds", True): "The variation between training seeds is allowed for.",
 }
 
 
@@ -47,12 +62,13 @@ def headline_table(summary: Json) -> list[Row]:
 
 def results(summary: Json) -> Table:
     caption = (
-        f"Normalised task scores, with {level(summary['alpha'])} intervals that take the pair as the unit. Trials are "
-        "seen + novel. Completed is the share of trials that did the whole task. The gap is seen minus novel, in points."
+        f"Normalised task scores, with {level(summary['alpha'])} intervals that take the pair as the unit. "
+        "Trials are seen + novel. Completed is the share of trials that did the whole task. "
+        "The gap is seen minus novel, in points."
     )
     keys = ("name", "overall", "seen", "novel", "novel_to_all", "gap", "completion", "void", "unscored")
     records = [{key: policy[key] for key in keys} for policy in summary["policies"]]
-    return Table("results", "Scores", caption, headline_table(summary), records)
+    return Table("results", "Results", caption, headline_table(summary), records)
 
 
 def voids_as_zero(summary: Json) -> Table:
@@ -68,7 +84,7 @@ def voids_as_zero(summary: Json) -> Table:
         }
         for record in records
     ]
-    caption = "Void trials are left out everywhere else. Here each counts as a failure, to show whether that matters."
+    caption = "Void trials are left out everywhere else. Here each counts as a failure."
     return Table("voids-as-zero", "With void trials as zero", caption, without_empty_columns(rows), records)
 
 
@@ -82,34 +98,18 @@ def comparisons(summary: Json) -> Table:
             "Trials": str(each["trials"] or NOTHING),
             "p": _p_cell(each["p"]),
             "Holm p": _p_cell(each["p_adjusted"]),
-            "Verdict": GAP_VERDICTS.get(each["verdict"], "no shared trials")
-            if each["verdict"] not in ("higher", "lower")
-            else f"{'A' if each['verdict'] == 'higher' else 'B'} scores higher",
+            "Verdict": COMPARISON_VERDICTS[each["verdict"]],
         }
         for each in summary["comparisons"]
     ]
-    notes = {
-        ("method", "paired"): "Differences are in points, paired on pair and placement within a round.",
-        (
-            "method",
-            "sequential",
-        ): "Differences are in points, paired block by block, and hold wherever the plan stopped.",
-        ("method", "unpaired"): "Trials that name no pair are compared unpaired, in points.",
-        (
-            "on",
-            "pairs novel to every design",
-        ): "Designs are compared on the pairs that are novel to all of them.",
-        ("over_seeds", True): "The variation between training seeds is allowed for.",
-    }
-    caption = [
-        note for (key, value), note in notes.items() if any(c[key] == value for c in summary["comparisons"])
+    notes = [
+        note
+        for (key, value), note in COMPARISON_NOTES.items()
+        if any(each[key] == value for each in summary["comparisons"])
     ]
-    caption.append(
-        f"A difference is established where its interval is clear of zero and Holm's p is at most {summary['alpha']:g}."
-    )
-    return Table(
-        "comparisons", "Differences", " ".join(caption), without_empty_columns(rows), summary["comparisons"]
-    )
+    rule = f"A difference needs an interval clear of zero, and a Holm p of at most {summary['alpha']:g}."
+    caption = " ".join(["In points.", *notes, rule])
+    return Table("comparisons", "Comparisons", caption, without_empty_columns(rows), summary["comparisons"])
 
 
 def score_cell(score: Json | None) -> str:
@@ -121,7 +121,11 @@ def score_cell(score: Json | None) -> str:
 
 
 def difference_cell(difference: Json | None) -> str:
-    return f"{points(difference['estimate'])} ({span(difference, 0)})" if difference else NOTHING
+    if not difference:
+        return NOTHING
+    return (
+        f"{points(difference['estimate'])} ({'one pair' if difference['low'] is None else span(difference)})"
+    )
 
 
 def without_empty_columns(rows: list[Row]) -> list[Row]:

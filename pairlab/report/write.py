@@ -32,7 +32,7 @@ class Report:
 
 
 def write_report(trials: pd.DataFrame, facts: Facts, folder: Path, *, keep: Path | None = None) -> Report:
-    """Replace the report in `folder`. It refuses rather than touch `keep`, or a file that it did not write."""
+    """Replace the report in `folder`. It refuses rather than touch `keep`, or a file that is not its own."""
     trials = complete(trials)
     summary = summarize(trials, facts)
     sections = build_sections(trials, facts, summary)

@@ -74,7 +74,7 @@ def plan(**changes):
 def study(
     size=9, policies=("act", "smolvla"), designs=("random",), seeds=(0,), steps=(800,), repeats=1, sittings=1
 ):
-    """Every pair of a matrix, tried by every checkpoint. Designs after the first are redrawn for each seed."""
+    """Every pair of a matrix, tried by every checkpoint. Designs after the first are redrawn by seed."""
     rng = np.random.default_rng(size)
     matrix = grid_matrix(size)
     pairs = matrix.pairs
@@ -131,17 +131,29 @@ def study(
 
 def with_mishaps(trials, facts):
     """A void trial, an unscored one, a note and an amendment."""
-    trials = trials.copy()
-    trials.loc[0, ["void", "score", "stage", "note", "scorer"]] = [
+    trials, last = trials.copy(), len(trials) - 1
+    trials.loc[last, ["void", "score", "stage", "note", "scorer"]] = [
         True,
         np.nan,
         None,
         "The cable caught the cup.",
         "operator",
     ]
-    trials.loc[1, ["score", "stage"]] = [np.nan, None]
-    trials.loc[2, "note"] = (
+    trials.loc[last - 1, ["score", "stage"]] = [np.nan, None]
+    trials.loc[last - 2, "note"] = (
         "Grasped at the second try, then <b>dropped</b> it on the rim; it rolled in all the same."
     )
     amendment = Amendment("2027-01-02T10:30:00", 12, ["trials a pair: 3 to 5", "margin: 0.1 to 0.15"])
     return trials, replace(facts, plan=replace(facts.plan, amendments=[amendment]))
+
+
+AWKWARD_NAMES = [
+    "=1+1",
+    "<b>bold</b>",
+    "_a|b $x^$ & 50%",
+    "'quoted",
+    "π0.5",
+    "机器人",
+    "@home",
+    "lerobot/smolvla_base-finetuned-on-cube-cup-100-episodes-v2",
+]

@@ -5,6 +5,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import matplotlib.style
@@ -12,17 +13,18 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
+from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MultipleLocator, PercentFormatter
 
 WIDTH = 4.6
 """Inches. At a phone's width, 9-point text is then about ten pixels high."""
 DOTS_AN_INCH = 200
+TITLE_LETTERS, LEGEND_LETTERS = 40, 58
 INK, FAINT, BLANK = "#1c2430", "#d9dde3", "#f1f2f4"
 # Okabe and Ito's colours for colour-blind readers, with grey for their yellow, which is faint on white.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000", "#8a8a8a")
-SCORE_COLOURS = matplotlib.colormaps["YlGnBu"]
+SCORE_COLOURS = LinearSegmentedColormap.from_list("score", ["#fde27a", "#8fd0b8", "#2f80b9", "#142f78"])
 """Darker is better, in grey print too."""
 MARKERS = "osD^vPX*<"
 SPLIT_LOOKS: dict[str, dict[str, Any]] = {
@@ -34,8 +36,7 @@ STYLE = {
     "font.size": 9,
     "text.parse_math": False,  # a dollar sign in a name is a dollar sign
     "text.color": INK,
-    "figure.titlesize": 10,
-    "figure.titleweight": "bold",
+    "figure.titlesize": 11.5,  # not bold: each font adds a tenth of a second to each PDF
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#8b93a0",
@@ -67,9 +68,11 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def canvas(title: str, height: float, width: float = WIDTH) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(width, height), dpi=DOTS_AN_INCH, layout="constrained")
-    figure.suptitle(shortened(title, int(9 * width)), x=0.01, horizontalalignment="left")
+def canvas(title: str, height: float) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(WIDTH, height), dpi=DOTS_AN_INCH, layout="constrained")
+    heading = figure.suptitle(shortened(title, TITLE_LETTERS), x=0.01, horizontalalignment="left")
+    if (excess := heading.get_window_extent().width / (0.96 * figure.bbox.width)) > 1:
+        heading.set_fontsize(float(heading.get_fontsize()) / excess)
     return figure, figure.add_subplot()
 
 
@@ -101,8 +104,9 @@ def ink_on(score: float) -> str:
 
 def legend_below(figure: Figure, handles: Sequence[Artist], labels: Sequence[str]) -> None:
     """In as many columns as fit. The figure grows by the legend's height."""
-    labels = [shortened(label, 52) for label in labels]
-    columns = max(1, min(len(labels), int(12.5 * figure.get_figwidth()) // (max(map(len, labels)) + 7)))
+    labels = [shortened(label, 44) for label in labels]
+    lengths = sorted((len(label) + 7 for label in labels), reverse=True)
+    columns = max(1, sum(total <= LEGEND_LETTERS for total in accumulate(lengths)))
     figure.set_figheight(figure.get_figheight() + 0.19 * -(-len(labels) // columns) + 0.1)
     figure.legend(handles, labels, loc="outside lower center", ncols=columns)
 

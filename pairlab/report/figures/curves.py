@@ -139,6 +139,7 @@ def _lines(
         axes.vlines(at + nudge, low, high, color=look(index)["color"], linewidth=1, alpha=0.5)
         handles += axes.plot(at + nudge, score, **look(index))
     axes.set(xlabel=across, ylabel=up)
+    axes.locator_params("x", nbins=6)
     score_axis(axes.yaxis)
     legend_below(figure, handles, [name for _, name, _ in curves])
     yield figure, axes

@@ -1,15 +1,16 @@
 """An empty matrix to draw on: targets down, goals across."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from pairlab.design.matrix import Factor, Matrix, Pair
-from pairlab.report.figures.canvas import BLANK, INK, canvas, legend_below, shortened
+from pairlab.report.figures.canvas import BLANK, COLOURS, INK, canvas, legend_below, shortened
 
 MOST_LABELS = 30
 LETTER = 0.075
@@ -24,7 +25,7 @@ class Grid:
         rows, columns = len(self._rows), len(self._columns)
         (down, down_labels), (across, across_labels) = _ticks(matrix.targets), _ticks(matrix.goals)
         width = (3.55 - LETTER * max(map(len, down_labels))) / columns
-        height = np.clip(width, min(0.13, 4 / rows), min(0.5, 4.2 / rows))
+        height = np.clip(width, min(0.13, 4 / rows), min(1.1, 4.2 / rows))
         self.cell = float(min(width, height))
         """The shorter side, in inches."""
         self._numbered = width > 0.23 and height > 0.15
@@ -40,18 +41,26 @@ class Grid:
         self.axes.spines[:].set_visible(False)
         self.fill(matrix.pairs, facecolor=BLANK)
 
-    def fill(self, pairs: Iterable[Pair], inset: float = 0.03, **style: Any) -> None:
+    def fill(self, pairs: Iterable[Pair], inset: float = 0.03, linewidth: float = 0, **style: Any) -> None:
         """Draw a square on each pair, `inset` from the cell's edge as a share of its side."""
         squares = PolyCollection(
-            list(self._centres(pairs)[:, None] + (0.5 - inset) * CORNERS), **{"linewidth": 0} | style
+            list(self._centres(pairs)[:, None] + (0.5 - inset) * CORNERS), linewidth=linewidth, **style
         )
         self.axes.add_collection(squares, autolim=False)
+
+    def outline(self, pairs: Sequence[Pair], dashes: Any) -> Patch:
+        """Ring each pair, on white so that it shows on any colour. Returns the ring for a legend."""
+        width = min(1.6, 8 * self.cell)
+        self.fill(pairs, 0.05, facecolor="none", edgecolor="white", linewidth=1.7 * width)
+        ring = {"facecolor": "none", "edgecolor": COLOURS[5], "linestyle": dashes}
+        self.fill(pairs, 0.05, linewidth=width, **ring)
+        return Patch(linewidth=1.6, **ring)
 
     def number(self, texts: Mapping[Pair, tuple[str, str]]) -> None:
         """Write each text in its colour, if the cells have room."""
         if self._numbered:
             for (x, y), (text, colour) in zip(self._centres(texts), texts.values(), strict=True):
-                size = min(9, 4 + 11 * self.cell)
+                size = min(9, 3.2 + 11 * self.cell)
                 self.axes.text(
                     x, y, text, color=colour, size=size, ha="center", va="center_baseline", in_layout=False
                 )

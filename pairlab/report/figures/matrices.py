@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from pairlab.analysis.breakdowns import by_pair
@@ -17,12 +18,8 @@ from pairlab.design.matrix import Factor, Matrix, Pair
 from pairlab.report.figures.canvas import BLANK, COLOURS, INK, SCORE_COLOURS, Chart, ink_on, score_bar
 from pairlab.report.figures.grid import Grid
 
-MOST_LEVELS = 200
+MOST_LEVELS = 100
 """Of a factor that is still drawn."""
-OUTLINES: dict[str, dict[str, Any]] = {
-    "seen": {"edgecolor": COLOURS[5], "facecolor": "none"},
-    "seen by some seeds": {"edgecolor": COLOURS[5], "facecolor": "none", "linestyle": (0, (1, 1))},
-}
 
 
 def matrix_to_draw(entries: Sequence[Entry], facts: Facts) -> Matrix | None:
@@ -40,29 +37,27 @@ def matrix_to_draw(entries: Sequence[Entry], facts: Facts) -> Matrix | None:
 
 def heat_maps(entries: Sequence[Entry], matrix: Matrix) -> Iterator[Chart]:
     for number, entry in enumerate(entries, 1):
-        table = by_pair(entry.scored)
-        if table.empty:
-            continue
-        pairs = [Pair(*pair) for pair in zip(table["target"], table["goal"], strict=True)]
-        grid = Grid(entry.name, matrix)
-        grid.fill(pairs, facecolor=SCORE_COLOURS(table["score"].to_numpy()))
-        grid.number({p: (f"{100 * s:.0f}", ink_on(s)) for p, s in zip(pairs, table["score"], strict=True)})
-        key = {}
-        for split, (label, style) in zip(("seen", "mixed"), OUTLINES.items(), strict=True):
-            if marked := [pair for pair, its in zip(pairs, table["split"], strict=True) if its == split]:
-                grid.fill(marked, inset=0.07, linewidth=min(1.8, 8 * grid.cell), **style)
-                key[label] = Patch(linewidth=1.6, **style)
-        if len(pairs) < len(matrix.pairs):
-            key["not tested"] = Patch(facecolor=BLANK)
-        score_bar(grid.figure, grid.axes)
-        grid.explain(key)
-        caption = f"The mean score of each of {counted(len(pairs), 'pair')}, from {counted(table['trials'].sum(), 'trial')}."
-        yield Chart(
-            _file_name("heat-map", number, entry.name),
-            f"Scores of {entry.name} by pair",
-            caption,
-            grid.figure,
-        )
+        if len(table := by_pair(entry.scored)):
+            trials = counted(table["trials"].sum(), "trial")
+            caption = f"The mean score on each of {counted(len(table), 'pair')}, from {trials} in all."
+            name, title = _file_name("heat-map", number, entry.name), f"Scores of {entry.name} by pair"
+            yield Chart(name, title, caption, _heat_map(entry.name, table, matrix))
+
+
+def _heat_map(title: str, table: pd.DataFrame, matrix: Matrix) -> Figure:
+    scores = {Pair(row.target, row.goal): row.score for row in table.itertuples()}
+    grid = Grid(title, matrix)
+    grid.fill(scores, facecolor=SCORE_COLOURS(list(scores.values())))
+    grid.number({pair: (f"{100 * score:.0f}", ink_on(score)) for pair, score in scores.items()})
+    key = {}
+    for split, label, dashes in (("seen", "seen", "solid"), ("mixed", "seen by some seeds", (0, (1, 1)))):
+        if marked := list(compress(scores, table["split"] == split)):
+            key[label] = grid.outline(marked, dashes)
+    if len(scores) < len(matrix.pairs):
+        key["not tested"] = Patch(facecolor=BLANK)
+    score_bar(grid.figure, grid.axes)
+    grid.explain(key)
+    return grid.figure
 
 
 def design_matrices(entries: Sequence[Entry], facts: Facts, matrix: Matrix) -> Iterator[Chart]:
@@ -90,10 +85,14 @@ def _design_matrix(name: str, draws: Sequence[DesignFacts], tested: set[Pair], m
     grid = Grid(title, matrix)
     if len(draws) == 1:
         counts = {pair: count for pair, count in draws[0].demonstrations.items() if count}
-        caption = f"{counted(sum(counts.values()), 'demonstration')} on {len(counts)} of {len(matrix.pairs):,} pairs."
+        caption = (
+            f"{sum(counts.values()):,} demonstrations on {len(counts):,} of {len(matrix.pairs):,} pairs."
+        )
     else:
         counts = Counter(pair for draw in draws for pair, count in draw.demonstrations.items() if count)
-        caption = f"Drawn anew for each of {len(draws)} seeds. A pair is the darker, the more of them were shown it."
+        caption = (
+            f"Drawn anew for each of {len(draws)} seeds. Shades and numbers count the seeds that saw a pair."
+        )
     most = max(counts.values(), default=1)
     grid.fill(counts, facecolor=[(COLOURS[4], 0.3 + 0.7 * count / most) for count in counts.values()])
     grid.number({pair: (str(count), INK) for pair, count in counts.items()})
@@ -105,7 +104,11 @@ def _design_matrix(name: str, draws: Sequence[DesignFacts], tested: set[Pair], m
         if pairs:
             grid.fill(pairs, facecolor=colour)
             key[label] = Patch(facecolor=colour)
-    grid.explain(key | ({"tested": grid.dot(tested)} if tested else {}))
+    if len(tested) == len(matrix.pairs):
+        caption += " Every pair was tested."
+    elif tested:
+        key["tested"] = grid.dot(tested)
+    grid.explain(key)
     return Chart(name, title, caption, grid.figure)
 
 

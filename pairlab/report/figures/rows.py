@@ -51,6 +51,7 @@ def gaps(summary: Json) -> Iterator[Chart]:
     title = "The gap"
     figure, axes = _rows(title, policies, "seen minus novel, in points")
     matched = [policy["confounding"] and policy["confounding"]["matched_gap"] for policy in policies]
+    matched = [gap if gap and gap["low"] is not None else None for gap in matched]
     offsets = _offsets(1 + any(matched))
     handles = {
         "gap": _intervals(axes, [p["gap"] for p in policies], "estimate", offsets[0], SPLIT_LOOKS["overall"])
@@ -60,10 +61,10 @@ def gaps(summary: Json) -> Iterator[Chart]:
         handles["at equal exposure"] = _intervals(axes, matched, "estimate", offsets[1], hollow)
     handles["margin"] = axes.axvspan(-summary["margin"], summary["margin"], color="#e3e7ec", zorder=0)
     axes.axvline(0, color=INK, linewidth=0.8, zorder=1)
-    axes.xaxis.set_major_formatter(lambda gap, _: points(gap, 0).replace("+0", "0"))
-    axes.locator_params("x", nbins=6)
+    axes.xaxis.set_major_formatter(lambda gap, _: points(gap, 0))
+    axes.locator_params("x", nbins=6, steps=[1, 2, 5, 10])
     legend_below(figure, list(handles.values()), list(handles))
-    caption = "A gap is established where its interval is clear of zero, and ruled out where it lies within the margin."
+    caption = "An interval clear of zero establishes a gap, and one within the margin rules it out."
     yield Chart("gaps", title, caption, figure)
 
 

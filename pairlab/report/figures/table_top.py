@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from scipy.spatial.distance import pdist
 
 from pairlab.analysis.entries import Entry
-from pairlab.analysis.facts import Facts
+from pairlab.analysis.facts import DesignFacts, Facts
+from pairlab.design.matrix import Factor
 from pairlab.report.figures.canvas import (
     BLANK,
     COLOURS,
@@ -20,10 +22,11 @@ from pairlab.report.figures.canvas import (
     ink_on,
     legend_below,
     score_bar,
-    shortened,
 )
 
 PLOT_INCHES = 3.3
+SMALLEST_TEXT = 4.0
+"""Points."""
 
 
 def table_top(entries: Sequence[Entry], facts: Facts) -> Iterator[Chart]:
@@ -31,70 +34,68 @@ def table_top(entries: Sequence[Entry], facts: Facts) -> Iterator[Chart]:
     matrix = facts.matrix
     if matrix is None or not matrix.has_positions or not entries:
         return
-    factors = {"target": matrix.targets, "goal": matrix.goals}
-    spots = {
-        role: {level: (100 * y, 100 * x) for level, (x, y) in factor.positions.items()}
-        for role, factor in factors.items()
-    }
-    everything = np.array([spot for role in spots.values() for spot in role.values()])
-    pad = 0.1 * max(np.ptp(everything, axis=0).max(), 10)
+    targets, goals = _spots(matrix.targets), _spots(matrix.goals)
+    everything = np.vstack([targets, goals])
+    pad = 0.08 * max(np.ptp(everything, axis=0).max(), 10)
     low, high = everything.min(axis=0) - pad, everything.max(axis=0) + pad
-    inches_a_cm = PLOT_INCHES / (high - low).max()
+    points_a_cm = 72 * PLOT_INCHES / (high - low).max()
     distances = pdist(everything)
-    size = float(np.clip(72 * 0.8 * inches_a_cm * distances[distances > 0].min(initial=99), 5, 24))
+    size = float(np.clip(0.8 * points_a_cm * distances[distances > 0].min(initial=np.inf), 5, 24))
+    if (distances == 0).any():  # a spot that is both a target and a goal shows the two side by side
+        size /= 1.6
+        targets["left"] += size / points_a_cm / 2
+        goals["left"] -= size / points_a_cm / 2
 
     title = "The table top"
-    figure, axes = canvas(title, max(inches_a_cm * (high - low)[1], 1.3) + 0.85)
-    key = {}
-    if len(facts.designs) == 1:
-        carries = [
-            (spots["target"][t], spots["goal"][g])
-            for (t, g), count in facts.designs[0].demonstrations.items()
-            if count
-        ]
-        axes.add_collection(
-            LineCollection(
-                carries, color=COLOURS[5], linewidth=0.7, alpha=min(0.6, 3 / len(carries) ** 0.5), zorder=1
-            )
-        )
-        key["demonstrated"] = Line2D([], [], color=COLOURS[5], linewidth=0.7)
+    figure, axes = canvas(title, max(points_a_cm / 72 * (high - low)[1], 0.9) + 0.85)
     scored = pd.concat([entry.scored[["target", "goal", "score"]] for entry in entries])
-    # A goal that shares its spot with a target is drawn beside it.
-    shared = set(spots["target"].values()) & set(spots["goal"].values())
-    for (role, factor), marker, side in zip(factors.items(), "so", (1, -1), strict=True):
-        scores = scored.groupby(role)["score"].mean().reindex(list(spots[role])).to_numpy()
-        colours = SCORE_COLOURS.with_extremes(bad=BLANK)(scores)
-        width = size / 2 if shared else size
-        at = np.array(
-            [(x + side * width / 144 / inches_a_cm * ((x, y) in shared), y) for x, y in spots[role].values()]
-        )
-        axes.scatter(*at.T, s=width**2, marker=marker, c=colours, edgecolors=INK, linewidths=0.5, zorder=2)
-        letters = max(map(len, spots[role]))
-        if (points := min(8, 1.35 * width / max(letters, 2))) >= 4.5:
-            for level, (x, y), score in zip(spots[role], at, scores, strict=True):
-                axes.text(
-                    x,
-                    y,
-                    level,
-                    size=points,
-                    color=ink_on(score),
-                    ha="center",
-                    va="center_baseline",
-                    in_layout=False,
-                )
-        key[shortened(factor.name, 16) if role == "target" else shortened(factor.name, 16) + " "] = Line2D(
-            [], [], linestyle="", marker=marker, color=INK, markerfacecolor="white"
-        )
-    axes.set(
-        xlim=(high[0], low[0]),
-        ylim=(low[1], high[1]),
-        xlabel="cm to the arm's left",
-        ylabel="cm from its base",
-    )
-    axes.set_aspect("equal")
+    handles = [
+        _levels(axes, spots, scored.groupby(role)["score"].mean(), marker, size)
+        for role, spots, marker in (("target", targets, "s"), ("goal", goals, "o"))
+    ]
+    labels = [matrix.targets.name, matrix.goals.name]
+    if len(facts.designs) == 1:
+        handles.append(_carries(axes, facts.designs[0], targets, goals))
+        labels.append("demonstrated")
+    axes.set(xlim=(high[0], low[0]), ylim=(low[1], high[1]), aspect="equal")
+    axes.set(xlabel="cm to the arm's left", ylabel="cm ahead")
     score_bar(figure, axes)
-    legend_below(figure, list(key.values()), list(key))
-    caption = (
-        "From above, with the arm below the picture. Each level has the mean score of all policies there."
-    )
+    legend_below(figure, handles, labels)
+    caption = "From above, with the arm at the bottom. Each level has the mean score of all policies there."
     yield Chart("table-top", title, caption, figure)
+
+
+def _spots(factor: Factor) -> pd.DataFrame:
+    """In centimetres."""
+    spots = pd.DataFrame(list(factor.positions.values()), list(factor.positions), ["ahead", "left"], float)
+    return 100 * spots[["left", "ahead"]]
+
+
+def _levels(axes: Axes, spots: pd.DataFrame, scores: pd.Series, marker: str, size: float) -> Line2D:
+    """`size` is a marker's, in points. Returns the marker for a legend."""
+    scores = scores.reindex(spots.index)
+    colours = SCORE_COLOURS.with_extremes(bad=BLANK)(scores.to_numpy())
+    axes.scatter(
+        spots["left"],
+        spots["ahead"],
+        size**2,
+        colours,
+        marker=marker,
+        edgecolors=INK,
+        linewidths=0.5,
+        zorder=2,
+    )
+    text_size = min(8, 1.35 * size / max(2, *map(len, spots.index)))
+    for level, left, ahead in spots.itertuples() if text_size >= SMALLEST_TEXT else ():
+        axes.text(
+            left, ahead, level, size=text_size, color=ink_on(scores[level]), ha="center", va="center_baseline"
+        )
+    return Line2D([], [], linestyle="", marker=marker, color=INK, markerfacecolor="white")
+
+
+def _carries(axes: Axes, design: DesignFacts, targets: pd.DataFrame, goals: pd.DataFrame) -> Line2D:
+    pairs = [pair for pair, count in design.demonstrations.items() if count]
+    lines = [(targets.loc[target].to_numpy(), goals.loc[goal].to_numpy()) for target, goal in pairs]
+    faintness = 3 / np.sqrt(max(len(pairs), 25))
+    axes.add_collection(LineCollection(lines, color=COLOURS[5], linewidth=0.7, alpha=faintness, zorder=1))
+    return Line2D([], [], color=COLOURS[5], linewidth=0.7)
