@@ -15,7 +15,8 @@ from hardware.sim import arm
 from hardware.sim.camera import VIEWS, RayCamera
 from hardware.sim.cube_cup import TRUE_POSITIONS
 from hardware.sim.demonstrator import plan_demonstration
-from hardware.sim.robot import MOTORS, SimulatedSO101, SimulatedSO101Config
+from hardware.sim.robot import SimulatedSO101, SimulatedSO101Config
+from hardware.so101.links import MOTORS
 from pairlab.design.placement import Placement
 from pairlab.errors import UserError, suggest
 from pairlab.stages import Stage

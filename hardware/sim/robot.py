@@ -9,8 +9,7 @@ from lerobot.robots import Robot, RobotConfig
 from hardware.sim import arm
 from hardware.sim.camera import RayCamera
 from hardware.sim.cube_cup import CubeCup
-
-MOTORS = tuple(f"{joint}.pos" for joint in arm.JOINTS)
+from hardware.so101.links import MOTORS
 
 
 @RobotConfig.register_subclass("so101_sim")

@@ -1,0 +1,65 @@
+"""Finding an arm's serial port, and keeping other processes off it."""
+
+import os
+import tempfile
+from pathlib import Path
+from typing import Literal
+
+from filelock import BaseFileLock, FileLock, Timeout
+from serial.tools.list_ports import comports
+
+from pairlab.errors import UserError
+from pairlab.naming import digest
+from pairlab.study.rig_settings import ArmSettings
+
+Role = Literal["follower", "leader"]
+# Not TMPDIR, which differs between users and between a shell and a service.
+LOCKS = Path("/tmp" if os.name == "posix" else tempfile.gettempdir())
+
+
+def find_port(role: Role, arm: ArmSettings) -> str:
+    if not arm.named:
+        raise UserError(f"[rig.{role}] names no arm. Fill in its serial_number; {_on_offer()}")
+    port = arm.port or _port_of(role, arm.serial_number)
+    if os.name == "posix" and not Path(port).exists():
+        raise UserError(f"The {role}'s port {port} is not there. Plug its USB cable in; {_on_offer()}")
+    if os.name == "posix" and not os.access(port, os.R_OK | os.W_OK):
+        group = Path(port).group()
+        raise UserError(f"You may not use {port}. Run `sudo usermod -aG {group} $USER`, and log in again.")
+    return port
+
+
+def lock_port(port: str) -> BaseFileLock:
+    """Already acquired. A USB board keeps its lock when it comes back on another port."""
+    name = next((serial for device, serial in _boards().items() if device == os.path.realpath(port)), None)
+    path = LOCKS / f"pairlab-arm-{digest(name or port)}.lock"
+    lock = FileLock(path, blocking=False, mode=0o666, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise UserError(f"Another pairlab process has the arm on {port}. End its sitting first.") from None
+    return lock
+
+
+def _boards() -> dict[str, str | None]:
+    """The serial number of each USB serial port."""
+    return {port.device: port.serial_number for port in comports() if port.vid is not None}
+
+
+def _port_of(role: Role, serial_number: str) -> str:
+    ports = [device for device, serial in _boards().items() if serial == serial_number]
+    if not ports:
+        raise UserError(
+            f"No USB board has the {role}'s serial number {serial_number!r}. Plug it in; {_on_offer()}"
+        )
+    if len(ports) > 1:
+        raise UserError(
+            f"{' and '.join(ports)} share the serial number {serial_number!r}. "
+            f"In [rig.{role}], give a `port` under /dev/serial/by-path instead."
+        )
+    return ports[0]
+
+
+def _on_offer() -> str:
+    boards = [f"{serial or 'one without a serial number'} on {port}" for port, serial in _boards().items()]
+    return f"plugged in now: {', '.join(boards)}." if boards else "no USB serial board is plugged in now."

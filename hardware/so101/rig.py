@@ -1,0 +1,237 @@
+"""A real table behind the `Rig` protocol."""
+
+import atexit
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from lerobot.utils.constants import ACTION, OBS_IMAGES, OBS_STATE, OBS_STR
+from lerobot.utils.feature_utils import hw_to_dataset_features
+
+from hardware.faults import HaltError, HeatError, MotorError, RigError, StaleCameraError, StoppedError
+from hardware.guards import Bounds, Guards
+from hardware.rig import Action, Controller, Lesson, Observation, RigState, Sent
+from hardware.so101.calibration import read_calibration
+from hardware.so101.cameras import Camera
+from hardware.so101.clock import Clock
+from hardware.so101.follower import Follower
+from hardware.so101.leader import Leader
+from hardware.so101.lessons import Lessons
+from hardware.so101.links import JOINTS, MOTORS
+from hardware.so101.ports import find_port, lock_port
+from hardware.so101.references import keep_reference
+from hardware.so101.route import route
+from hardware.so101.watch import Watch
+from pairlab.design.placement import Placement
+from pairlab.errors import UserError
+from pairlab.study.rig_settings import RigSettings
+
+STILL_WITHIN, ARRIVED_WITHIN = 0.3, 10.0
+"""Degrees."""
+STILL_FOR, SETTLES_WITHIN = 0.1, 2.0
+"""Seconds."""
+
+
+class RealRig:
+    def __init__(self, settings: RigSettings, study_folder: Path) -> None:
+        self.fps = settings.fps
+        self._settings, self._study_folder = settings, study_folder
+        self._stopped, self._moving, self._parking = True, False, False
+        self._halted: HaltError | None = None
+        self._guards: Guards | None = None
+        self._clock = Clock(self.fps)
+        self._repeated: tuple[str, ...] = ()
+        port = find_port("follower", settings.follower)
+        self._calibration = read_calibration("follower", settings, study_folder, port)
+        self._lessons = Lessons(study_folder, self._calibration.path)
+        with ExitStack() as opened:
+            opened.callback(lock_port(port).release)
+            self._cameras = [Camera(name, camera, fps=self.fps) for name, camera in settings.cameras.items()]
+            for camera in self._cameras:
+                opened.callback(camera.close)
+            self._leader = Leader(settings, study_folder)
+            opened.callback(self._leader.close)
+            self._follower = Follower(settings.follower, port, self._calibration)
+            opened.callback(self._follower.close)
+            self._watch = Watch(self._follower, settings.guards, self._halt)
+            opened.callback(self._watch.close)
+            for camera in self._cameras:
+                camera.wait()
+            self._opened = opened.pop_all()
+        atexit.register(self.close)
+        self.robot_type = self._follower.robot_type
+        motors = dict.fromkeys(MOTORS, float)
+        shapes = {name: (*size, 3) for name, size in settings.picture_sizes.items()}
+        self.features = hw_to_dataset_features(motors, ACTION) | hw_to_dataset_features(
+            motors | shapes, OBS_STR
+        )
+
+    def go(self) -> None:
+        self._stopped = False
+
+    def stop(self) -> None:
+        self._halt(StoppedError("The arm was stopped."))
+
+    def state(self) -> RigState:
+        fault = self._watch.fault or self._stale_camera()
+        return RigState(
+            arm="lost"
+            if self._follower.lost
+            else "moving"
+            if self._moving
+            else "holding"
+            if self._follower.powered
+            else "limp",
+            stopped=self._stopped,
+            fault=str(fault) if fault else None,
+            release_in=None if self._follower.lost else self._watch.release_in,
+            untaught=self._lessons.untaught,
+        )
+
+    def pictures(self) -> dict[str, np.ndarray]:
+        return {camera.name: camera.latest.picture for camera in self._cameras}
+
+    def picture(self) -> np.ndarray:
+        return min(
+            self._cameras, key=lambda camera: self._settings.cameras[camera.name].on_arm
+        ).latest.picture
+
+    @contextmanager
+    def motion(self) -> Iterator[None]:
+        with self._under_way(self._usual_bounds()):
+            yield
+            self.hold()
+
+    def observe(self) -> Observation:
+        self._clock.wait()
+        self._check()
+        observation = {OBS_STATE: self._follower.pose()}
+        taken = {camera.name: camera.take() for camera in self._cameras}
+        self._repeated = tuple(name for name, (_, repeated) in taken.items() if repeated)
+        return observation | {f"{OBS_IMAGES}.{name}": picture for name, (picture, _) in taken.items()}
+
+    def send(self, action: Action) -> Sent:
+        with self._follower.lock:  # so that no goal follows the hold of a stop from another thread
+            self._check()
+            self._guards = guards = self._guards or Guards(self._bounds, self._follower.pose(), fps=self.fps)
+            goal, clamped = guards.apply(action)
+            self._follower.move(goal)
+        return Sent(goal, self._clock.at, self._clock.delay, clamped, guards.ramping, self._repeated)
+
+    def hold(self) -> None:
+        with self._follower.lock:
+            # Holding each tick anew would follow the arm down as it sags.
+            if self._guards:
+                self._guards = None
+                self._follower.hold()
+
+    def home(self) -> None:
+        self._travel("home")
+
+    def park(self) -> None:
+        self._parking = True
+        try:
+            self._travel("rest")
+        finally:
+            self._parking = False
+
+    def release(self) -> None:
+        self.stop()
+        self._follower.release()
+
+    def teach(self, lesson: Lesson) -> None:
+        if lesson == "rest":
+            if stale := self._stale_camera():
+                raise stale
+            for name, picture in self.pictures().items():
+                keep_reference(self._study_folder, name, picture)
+        self._lessons.learn(lesson, self._follower.pose())
+
+    def place(self, placement: Placement) -> None:
+        """The operator does."""
+
+    def demonstrator(self) -> Controller:
+        self._leader.connect()
+        return self._leader
+
+    def stage(self) -> None:
+        return None
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        self.stop()
+        self._opened.close()
+
+    def _usual_bounds(self) -> Bounds:
+        if untaught := self._lessons.untaught:
+            raise UserError(
+                f"The arm has not been taught: {', '.join(untaught)}. Teach it in the console first."
+            )
+        reach = np.array([self._calibration.travel(joint) / 2 for joint in JOINTS[:-1]])
+        guards = self._settings.guards
+        lower, upper = np.append(-reach, 0), np.append(reach, 100)
+        return Bounds(lower, upper, self._lessons.floor(), -guards.floor_slack, guards.speed)
+
+    @contextmanager
+    def _under_way(self, bounds: Bounds) -> Iterator[None]:
+        try:
+            with self._follower.lock:
+                self._bounds, self._guards, self._clock = bounds, None, Clock(self.fps)
+                self._halted, self._moving = None, True
+                self._check()
+                self._follower.engage()
+            yield
+        except GeneratorExit:  # the caller has left its loop, which is no fault
+            self.hold()
+            raise
+        except BaseException:
+            self.stop()
+            raise
+        finally:
+            self._moving, self._guards = False, None
+
+    def _travel(self, lesson: Lesson) -> None:
+        """It ends on the taught goal and not on a hold, which would let the arm sag a second time."""
+        bounds, end = self._usual_bounds(), self._lessons.pose(lesson)
+        bounds = replace(bounds, lowest=min(bounds.lowest, bounds.floor.clearance(end)))
+        with self._under_way(bounds):
+            for goal in route(self._follower.pose(), end, bounds, fps=self.fps):
+                self._clock.wait()
+                self.send(goal)
+            poses, span = [], round(STILL_FOR * self.fps) + 2
+            for _ in range(round(SETTLES_WITHIN * self.fps)):
+                poses.append(self.observe()[OBS_STATE])
+                self.send(end)
+                if len(poses) >= span and np.ptp(poses[-span:], axis=0).max() < STILL_WITHIN:
+                    break
+            if (off := abs(poses[-1] - end)[:-1]).max() > ARRIVED_WITHIN:
+                raise MotorError(
+                    f"The {JOINTS[off.argmax()]} joint stopped {off.max():.0f}° short. Clear its way."
+                )
+
+    def _check(self) -> None:
+        fault = self._watch.fault
+        if self._parking:  # the way to rest needs no camera, and is the mend for a hot motor that still holds
+            fault = (
+                None if isinstance(fault, HeatError) and len(self._follower.powered) == len(JOINTS) else fault
+            )
+        else:
+            fault = fault or self._stale_camera()
+        if halt := self._halted or fault:
+            raise halt.with_traceback(None)
+        if self._stopped or not self._moving:
+            raise StoppedError("The arm waits for the operator's word.")
+
+    def _stale_camera(self) -> StaleCameraError | None:
+        for camera in self._cameras:
+            if camera.age > self._settings.guards.stale_after:
+                return StaleCameraError(f"The camera {camera.name!r} gives no new picture. Check its cable.")
+        return None
+
+    def _halt(self, cause: HaltError) -> None:
+        """From any thread. The motion stays ended even if `go` comes before its own thread has noticed."""
+        self._stopped, self._halted = True, self._halted or cause
+        with suppress(RigError):  # `state` tells of it
+            self.hold()

@@ -1,0 +1,56 @@
+"""The way from one pose to another: straight up, across at a safe height, and straight down."""
+
+import numpy as np
+
+from hardware.guards import Bounds
+from hardware.so101.kinematics import PITCH_JOINTS, extremities, slopes
+
+TRAVEL_HEIGHT = 0.10
+"""Metres over the table."""
+TRAVEL_SPEED = 60.0
+"""Degrees a second on average; half as much again at the fastest."""
+NEARBY = 5.0
+"""Degrees within which there is nothing to rise over."""
+RISE_STEP = 0.005
+MOST_RISE_STEPS = 60
+PITCH_WEIGHT, DAMPING = 2e-4, 1e-8
+CROSSING_POINTS = 24
+
+
+def route(start: np.ndarray, end: np.ndarray, bounds: Bounds, *, fps: int) -> np.ndarray:
+    """A goal for each tick."""
+    start, end = np.clip([start, end], bounds.lower, bounds.upper)
+    if abs(end - start)[:-1].max() < NEARBY:
+        return _paced(np.array([start, end]), bounds, fps)
+    up, down = _rise(start, bounds), _rise(end, bounds)[::-1]
+    across = [
+        bounds.floor.raised(pose, to=TRAVEL_HEIGHT, lower=bounds.lower, upper=bounds.upper)
+        for pose in np.linspace(up[-1], down[0], CROSSING_POINTS)[1:-1]
+    ]
+    return _paced(np.array([*up, *across, *down]), bounds, fps)
+
+
+def _rise(pose: np.ndarray, bounds: Bounds) -> list[np.ndarray]:
+    """The jaws keep their place over the table and, if they can, their pitch: so they leave a cup cleanly."""
+
+    def measure(pose: np.ndarray) -> np.ndarray:
+        return np.append(extremities(pose)[-2], PITCH_WEIGHT * pose[PITCH_JOINTS].sum())
+
+    poses, wanted = [pose], measure(pose)
+    while bounds.floor.clearance(pose) < TRAVEL_HEIGHT and len(poses) < MOST_RISE_STEPS:
+        error = wanted - measure(pose)
+        error[2] = RISE_STEP
+        slope = slopes(measure, pose)
+        change = np.zeros(len(pose))
+        change[PITCH_JOINTS] = np.linalg.solve(slope @ slope.T + DAMPING * np.eye(3), slope @ error)
+        pose = np.clip(pose + change, bounds.lower, bounds.upper)
+        poses.append(pose)
+    return poses
+
+
+def _paced(poses: np.ndarray, bounds: Bounds, fps: int) -> np.ndarray:
+    travelled = np.append(0, abs(np.diff(poses, axis=0)).max(axis=1).cumsum())
+    ticks = int(travelled[-1] / min(TRAVEL_SPEED, bounds.speed / 2) * fps) + 1
+    time = np.linspace(0, 1, ticks + 1)[1:]
+    eased = travelled[-1] * time**2 * (3 - 2 * time)
+    return np.column_stack([np.interp(eased, travelled, joint) for joint in poses.T])

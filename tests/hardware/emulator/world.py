@@ -1,0 +1,172 @@
+"""The emulator's own process. Each public method of `World` can be called on `EmulatedTable`."""
+
+import pickle
+import select
+import sys
+import time
+from collections import deque
+
+import mujoco
+import numpy as np
+
+from hardware.sim import arm
+from hardware.sim.cube_cup import CubeCup
+from hardware.sim.demonstrator import plan_demonstration
+from hardware.so101.links import JOINTS
+from tests.hardware.emulator import servos
+from tests.hardware.emulator.cameras import Camera, boxes_of, serve_cameras
+from tests.hardware.emulator.client import REST, view_of
+from tests.hardware.emulator.servos import Servos
+
+PHYSICS_EVERY = 0.02
+LONGEST_STEP = 0.1
+
+
+class World:
+    def __init__(self, folder, sizes):
+        self.scene = CubeCup()
+        self.scene.cube[:3], self.scene.cup[:2] = (0.2, 0.06, 0.0125), (0.2, -0.08)
+        self._gains = self.scene.model.actuator_gainprm.copy(), self.scene.model.actuator_biasprm.copy()
+        self._friction = self.scene.model.dof_frictionloss.copy()
+        self._clock, self._script, self._placement = time.monotonic(), deque(), None
+        self.arms = {
+            "follower": Servos(folder / "follower", refresh=lambda _address: self._advance()),
+            "leader": Servos(folder / "leader", refresh=self._play),
+        }
+        for name, chain in self.arms.items():
+            chain.write_calibration(folder / f"{name}.json")
+        self.move_by_hand(REST)
+        self.move_leader(REST)
+        self.cameras = {name: Camera(view_of(name), size) for name, size in sizes.items()}
+        self.camera_port = serve_cameras(self.cameras, lambda: self._boxes)
+
+    def place(self, placement):
+        """Set the cube and the cup. The arm stays where it is."""
+        joints = self.scene.joints.copy()
+        self.scene.reset(placement)
+        self._placement = placement
+        self.scene.joints[:] = joints
+        self._show()
+
+    def demonstrate(self, fps=30):
+        """The leader shows the placement from HOME, one pose each time it is read. Returns the poses."""
+        rehearsal = CubeCup()
+        rehearsal.reset(self._placement)
+        poses = arm.to_motor_units(plan_demonstration(rehearsal, fps=fps))
+        self._script = deque(poses)
+        return poses
+
+    def demonstrating(self):
+        return bool(self._script)
+
+    def move_leader(self, pose):
+        self._script.clear()
+        self.arms["leader"].put_pose(np.asarray(pose))
+
+    def move_by_hand(self, pose):
+        """Put the limp follower there, and support it until its torque comes on."""
+        self._hand = self.scene.joints[:] = arm.to_radians(np.asarray(pose))
+        self.scene.data.qvel[:6] = 0
+        self._show()
+
+    def pose(self):
+        return self.arms["follower"].pose(servos.POSITION)
+
+    def torque(self):
+        return self.arms["follower"].torque().tolist()
+
+    def stage(self):
+        return self.scene.stage
+
+    def log(self, arm="follower"):
+        """Every `Write` that reached the servos."""
+        return self.arms[arm].log
+
+    def clear_log(self):
+        for chain in self.arms.values():
+            chain.log.clear()
+
+    def pull_cable(self, arm="follower"):
+        """The USB cable: the port vanishes, and the servos keep their power and their goals."""
+        self.arms[arm].unplug()
+
+    def plug_in(self, arm="follower"):
+        self.arms[arm].plug()
+
+    def silence(self, *motors, arm="follower"):
+        """These motors, and no others, neither hear nor answer."""
+        self.arms[arm].silent = set(motors)
+
+    def set_register(self, motor, address, value, arm="follower"):
+        self.arms[arm].memory[JOINTS.index(motor)][address] = value
+
+    def heat(self, motor, celsius):
+        self.set_register(motor, servos.TEMPERATURE, celsius)
+
+    def supply(self, volts, arm="follower"):
+        for motor in JOINTS:
+            self.set_register(motor, servos.VOLTAGE, round(10 * volts), arm)
+
+    def jam(self, *motors):
+        """These joints, and no others, are blocked."""
+        self.scene.model.dof_frictionloss[:] = self._friction
+        for motor in motors:
+            self.scene.model.dof_frictionloss[JOINTS.index(motor)] = 100
+
+    def set_camera(self, name, *, fault=None, fps=30, shift=(0, 0)):
+        """`fault`: unplugged, stalled (sends nothing) or frozen (repeats a frame). `shift` is in pixels."""
+        camera = self.cameras[name]
+        camera.fault, camera.fps, camera.shift = fault, fps, shift
+
+    def swap_cameras(self, one, other):
+        self.cameras[one], self.cameras[other] = self.cameras[other], self.cameras[one]
+
+    def _play(self, address):
+        if address == servos.POSITION and self._script:
+            self.arms["leader"].put_pose(self._script.popleft())
+
+    def _advance(self):
+        if (elapsed := time.monotonic() - self._clock) < 0.002:
+            return
+        self._clock += elapsed
+        chain, model = self.arms["follower"], self.scene.model
+        driven, goals = chain.torque(), arm.to_radians(chain.pose(servos.GOAL))
+        if driven.any():
+            self._hand = None
+        elif self._hand is not None:
+            driven, goals = ~driven, self._hand
+        model.actuator_gainprm[:], model.actuator_biasprm[:] = (g * driven[:, None] for g in self._gains)
+        self.scene.advance(goals, seconds=min(elapsed, LONGEST_STEP))
+        load = self.scene.data.actuator_force / model.actuator_forcerange[:, 1] * chain.torque()
+        chain.put(servos.LOAD, 1000 * abs(load) + 1024 * (load < 0))
+        self._show()
+
+    def _show(self):
+        mujoco.mj_kinematics(self.scene.model, self.scene.data)
+        self.arms["follower"].put_pose(arm.to_motor_units(self.scene.joints))
+        self._boxes = boxes_of(self.scene)
+
+
+def main():
+    calls, answers = sys.stdin.buffer, sys.stdout.buffer
+    world = World(*pickle.load(calls))
+    answers.write(pickle.dumps(world.camera_port))
+    answers.flush()
+    while True:
+        chains = {chain.port: chain for chain in world.arms.values() if chain.port is not None}
+        ready = select.select([*chains, calls], [], [], PHYSICS_EVERY)[0]
+        for port in chains.keys() & ready:
+            chains[port].serve()
+        if not ready:
+            world._advance()
+        elif calls in ready:
+            if not calls.peek(1):
+                return
+            name, arguments, options = pickle.load(calls)
+            world._advance()
+            answers.write(pickle.dumps(getattr(world, name)(*arguments, **options)))
+            answers.flush()
+
+
+if __name__ == "__main__":
+    main()
