@@ -98,6 +98,14 @@ def status(folder: Folder = HERE, /, *, as_json: AsJson = False) -> None:
     show_status(folder, as_json=as_json)
 
 
+@app.command(sort_key=(4, 1))
+def review(folder: Folder = HERE, /) -> None:
+    """Watch the demonstrations in a browser, and reject those to be recorded again."""
+    from deployments.commands.review import review
+
+    review(folder)
+
+
 @app.command(sort_key=(5, 0))
 def analyze(
     sheet: Path,
@@ -133,7 +141,7 @@ def up(folder: Folder = HERE, /) -> None:
 
 def main() -> None:
     try:
-        app(exit_on_error=False)
+        app(sys.argv[1:], exit_on_error=False)
     except CycloptsError:  # it has printed its own message
         sys.exit(2)
     except (UserError, OSError) as mistake:

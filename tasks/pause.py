@@ -22,14 +22,14 @@ SECONDS_BETWEEN_POLLS = 0.2
 
 
 class TrialScore(RunInput):
-    reached: Stage | Literal["void"] = Field(description="The last stage reached, or void to run it again.")
+    reached: Literal[Stage, "void"] = Field(description="The last stage reached, or void to run it again.")
     note: str = Field(default="", max_length=2000)
 
 
 def ask_for_score(study: Study, trial: int, slot: Slot) -> Score:
     key = f"trial-{trial}"
     record_question(study, trial, flow_run=str(flow_run.id), key=key)
-    terminal.print(f"Trial {trial} waits for your score. Press Resume at {flow_run.ui_url}")
+    terminal.print(f"Trial {trial} waits for your score. Choose Resume in the ⋮ menu at {flow_run.ui_url}")
     answer = pause_flow_run(
         wait_for_input=_form(trial, _description(study, trial, slot)),
         key=key,

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from deployments.printing import print_json, print_results, print_status
+from pairlab.errors import UserError
 from pairlab.study.folder import Study
 from pairlab.study.presets import init_demo
 from pairlab.study.reporting import read_summary
@@ -14,7 +15,14 @@ FLOWS = {"record": "record", "train": "train", "evaluate": "evaluate", "report":
 
 def run_stage(command: str, folder: Path) -> None:
     study = Study(folder)
-    asked_for = [stage for stage in study_status(study) if command in (stage.command, "run")]
+    stages = study_status(study)
+    asked_for = [stage for stage in stages if command in (stage.command, "run")]
+    unfinished = [stage.command for stage in stages if not stage.finished]
+    # A report may be made of the trials so far, but each other stage needs all of the one before.
+    if asked_for[0].total is None and unfinished[0] != "evaluate" and study.settings.policies:
+        raise UserError(
+            f"It is too early to {command}. Run `pairlab {unfinished[0]}` first, or `pairlab run`."
+        )
     if not all(stage.finished for stage in asked_for):  # otherwise even the server can stay off
         from deployments.launch import run_flow
 

@@ -10,7 +10,9 @@ CREATE TABLE episodes (
     frames INTEGER NOT NULL,
     digest TEXT NOT NULL,
     conditions TEXT NOT NULL,
-    recorded_at TEXT NOT NULL
+    recorded_at TEXT NOT NULL,
+    flags TEXT NOT NULL DEFAULT '[]',
+    rejected INTEGER NOT NULL DEFAULT 0
 );
 
 -- `folder` is relative to the study. A run has rows only once it has finished.
@@ -67,3 +69,14 @@ CREATE TRIGGER scores_are_never_changed BEFORE UPDATE ON scores
 BEGIN SELECT RAISE(ABORT, 'scores are append-only'); END;
 CREATE TRIGGER scores_are_never_removed BEFORE DELETE ON scores
 BEGIN SELECT RAISE(ABORT, 'scores are append-only'); END;
+
+-- One row for each time that a policy's new checkpoints were judged, naming its best one afterwards.
+CREATE TABLE best (
+    number INTEGER PRIMARY KEY,
+    policy TEXT NOT NULL,
+    candidates TEXT NOT NULL,
+    folder TEXT NOT NULL,
+    manifest TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    decided_at TEXT NOT NULL
+);

@@ -22,7 +22,7 @@ def trial_table(study: Study, slots: Sequence[Slot]) -> pd.DataFrame:
     rounds = dict(map(tuple, study.ledger.read("SELECT checkpoints, number FROM rounds")))
     rows = []
     for slot in sorted(
-        slots,
+        (slot for slot in slots if not slot.checkpoint.comparator),
         key=lambda slot: (policies.index(slot.checkpoint.policy), designs.index(slot.checkpoint.design)),
     ):
         checkpoint, placement = slot.checkpoint, slot.placement

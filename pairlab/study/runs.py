@@ -35,6 +35,8 @@ class Checkpoint:
     seed: int | None
     folder: Path
     manifest: Manifest
+    comparator: bool = False
+    """An earlier best: tested beside the study's own checkpoints to judge them, but not reported."""
 
 
 def planned_runs(study: Study) -> list[Run]:

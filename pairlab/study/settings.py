@@ -9,6 +9,7 @@ from pairlab.design.matrix import Factor, Pair, Position
 from pairlab.design.settings import DesignSettings, PlanSettings
 from pairlab.errors import suggest
 from pairlab.settings import Settings
+from pairlab.study.retraining_settings import RetrainingSettings
 from pairlab.study.rig_settings import RigSettings
 from pairlab.training.recipe import Recipe
 
@@ -88,6 +89,13 @@ class TrainingSettings(Settings):
         return seeds
 
 
+class ConsoleSettings(Settings):
+    network: bool = False
+    """Let other devices of your network reach the console, such as a phone. They still need its secret."""
+    port: StrictInt | None = Field(default=None, ge=1024, le=65535)
+    """Absent: a free one, kept from sitting to sitting."""
+
+
 class StudySettings(Settings):
     title: Name
     """The report's heading."""
@@ -102,6 +110,9 @@ class StudySettings(Settings):
     policies: dict[Name, Recipe] = Field(default={})
     training: TrainingSettings = TrainingSettings()
     plan: PlanSettings = PlanSettings()
+    retraining: RetrainingSettings | None = None
+    """Present: new checkpoints are candidates, which must beat the best so far."""
+    console: ConsoleSettings = ConsoleSettings()
 
     @property
     def scorer(self) -> Literal["simulator", "operator"]:

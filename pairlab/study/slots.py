@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pairlab.design.placement import Placement
 from pairlab.naming import digest
+from pairlab.study.best import comparators
 from pairlab.study.episodes import recording_conditions
 from pairlab.study.folder import Study
 from pairlab.study.runs import Checkpoint, current_checkpoints
@@ -22,7 +23,7 @@ class Slot:
 
 def planned_slots(study: Study) -> list[Slot]:
     """Block by block, the policies taking turns in an order drawn for each."""
-    checkpoints, settings = current_checkpoints(study), study.settings
+    checkpoints, settings = [*current_checkpoints(study), *comparators(study)], study.settings
     together = digest(sorted({checkpoint.manifest.id for checkpoint in checkpoints}))
     # The simulator gives the same result whenever it is asked. A real table drifts between rounds.
     conditions = digest(

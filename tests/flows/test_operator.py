@@ -7,19 +7,16 @@ from tests.support.studies import edit_study, start
 pytestmark = pytest.mark.slow
 
 
-def test_scores_given_in_prefect_reach_the_report(trained_study, prefect, browser, request):
+def test_scores_given_in_prefect_reach_the_report(trained_study, prefect, browser):
     edit_study(trained_study, 'pairs = "all"', 'pairs = [["T1", "G1"], ["T2", "G2"]]\nscorer = "operator"')
     with start("run", trained_study, env=prefect.env) as command:
-        request.addfinalizer(command.kill)
         run = prefect.paused_run(trained_study)
         assert prefect.resume(run, trial="1", reached="flew") == "REJECT"
         assert prefect.resume(run) == "REJECT"
-        command.kill()
     # The server takes this answer while no flow is alive.
     assert prefect.resume(run, trial="1", reached="lift", note="=slipped") == "ACCEPT"
 
     with start("run", trained_study, env=prefect.env) as command:
-        request.addfinalizer(command.kill)
         link = next(line for line in command.stdout if "Trial 2 waits" in line).split()[-1]
         assert prefect.resume(prefect.paused_run(trained_study), trial="1", reached="none") == "REJECT"
         page = browser.new_page(viewport={"width": 1280, "height": 1000})
@@ -27,12 +24,12 @@ def test_scores_given_in_prefect_reach_the_report(trained_study, prefect, browse
         page.goto(link)
         page.get_by_placeholder("admin:pass").fill(prefect.password)
         page.keyboard.press("Enter")
-        page.get_by_role("button", name="Resume").click()
+        page.get_by_role("button", name="Open menu").click()
+        page.get_by_role("menuitem", name="Resume").click()
         assert page.get_by_alt_text("How it ended").evaluate("picture => picture.decode().then(() => true)")
-        page.screenshot(path="/tmp/form.png")
-        page.get_by_role("dialog").get_by_role("combobox").first.click()
+        page.get_by_role("dialog").get_by_text("Select").click()
         page.get_by_role("option", name="place").click()
-        page.get_by_role("dialog").get_by_role("button", name="Submit").click()
+        page.get_by_role("dialog").get_by_role("button", name="Resume").click()
         output = command.communicate(timeout=120)[0]
     assert command.returncode == 0, output
 

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 PAIRLAB = str(Path(sys.executable).with_name("pairlab"))
@@ -50,10 +51,17 @@ def edit_study(folder, old, new):
     write_study(folder, text.replace(old, new))
 
 
+@contextmanager
 def start(*arguments, env=None, **options):
-    """The `pairlab` command, with its two streams in one pipe. `env` adds to the environment."""
+    """The `pairlab` command, until the block ends, with its two streams in one pipe. `env` adds to the environment."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True} | options
-    return subprocess.Popen([PAIRLAB, *map(str, arguments)], env=os.environ | (env or {}), **options)
+    with subprocess.Popen(
+        [PAIRLAB, *map(str, arguments)], env=os.environ | (env or {}), **options
+    ) as command:
+        try:
+            yield command
+        finally:
+            command.kill()
 
 
 def pairlab(*arguments, status=0, **options):

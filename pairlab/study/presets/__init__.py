@@ -44,8 +44,11 @@ def init_demo(folder: Path, *, operator: bool) -> None:
     path = folder / STUDY_FILE
     if not path.exists():
         init_study(folder, "sim")
+    settings = Study(folder).settings
+    if not settings.rig.simulated:
+        raise UserError(f"{folder} holds a study of a real arm. Give the demo another folder.")
     if path.read_bytes() == preset_text("sim", operator=not operator).encode():
         with working_on(folder):
             write_whole(path, preset_text("sim", operator=operator))
-    elif operator and Study(folder).settings.scorer != "operator":
+    elif operator and settings.scorer != "operator":
         raise UserError(f'{path} was edited, so it is kept as it is. Set scorer = "operator" in its [plan].')

@@ -1,0 +1,93 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from deployments.cli import main
+
+SHEET = "Policy;Target;Goal;Split;Result\na;T1;G8;seen;S\na;T5;G2;seen;F\na;T9;G5;new;F\na;T1;G9;new;F\n"
+ANALYZE = "analyze", "trials.csv", "--column", "score=Result", "--score-map", "S=1,F=0"
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "trials.csv").write_text(SHEET)
+
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["pairlab", *arguments])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        printed = capsys.readouterr()
+        assert ending.value.code == status, printed
+        return printed.err if status else printed.out
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [(["--help"], {"numpy", "pydantic"}), (["design", "--preset", "sim"], {"pandas", "matplotlib"})],
+)
+def test_quick_commands_load_nothing_heavy(arguments, unwanted):
+    script = (
+        "import atexit, sys, deployments.cli as c; atexit.register(lambda: print(*sys.modules)); c.main()"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script, *arguments], text=True)
+    loaded = set(printed.splitlines()[-1].split())
+    assert "cyclopts" in loaded
+    assert not loaded & (unwanted | {"torch", "prefect", "lerobot", "mujoco"})
+
+
+def test_init_design_and_status(run):
+    run("init", "s", "--preset", "cube-cup")
+    assert len(json.loads(run("design", "s", "--json"))["pairs"]) == 25
+    assert "30 trials a checkpoint, on 10 pairs (4 seen, 6 novel)" in run("design", "s")
+    assert "0 of 100 demonstrations" in run("status", "s")
+    assert json.loads(run("status", "s", "--json"))["stages"][0]["total"] == 100
+
+
+def test_design_without_a_study(run):
+    assert len(json.loads(run("design", "--strategy", "l", "--size", "3x5", "--json"))["pairs"]) == 7
+    optimal = json.loads(run("design", "--strategy", "optimal", "--preset", "sim", "--pairs", "25", "--json"))
+    assert optimal["mean_posterior_variance"] <= 0.072
+
+
+def test_analyze_as_json_writes_nothing(run, tmp_path):
+    [policy] = json.loads(run(*ANALYZE, "--design", "cube-cup", "--json"))["policies"]
+    assert (policy["seen"]["score"], policy["novel"]["score"], policy["gap"]["estimate"]) == (0.5, 0, 0.5)
+    assert [path.name for path in tmp_path.iterdir()] == ["trials.csv"]
+
+
+@pytest.mark.slow
+def test_analyze_writes_a_report_but_never_over_its_sheet(run, tmp_path):
+    assert "not established" in run(*ANALYZE)
+    assert (tmp_path / "trials-report/index.html").exists()
+    assert "trials.csv" in run(*ANALYZE, "--out", ".", status=2)
+    assert (tmp_path / "trials.csv").read_text() == SHEET
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("init s --preset cubecup", "Did you mean 'cube-cup'?"),
+        ("init trials.csv", "trials.csv"),
+        ("run nowhere", "no study.toml"),
+        ("design --size 9by9", "such as 9x9"),
+        ("design --size 99999x99999", "from 1 to"),
+        ("design --strategy randm", "Did you mean 'random'?"),
+        ("design . --strategy l", "either DIR or the options"),
+        ("analyze missing.csv", "missing.csv"),
+        ("analyze trials.csv --column score", "ROLE=NAME"),
+        ("desing", "design"),
+    ],
+)
+def test_a_mistake_ends_with_status_2_and_its_cause(run, arguments, message):
+    assert message in run(*arguments.split(), status=2)
+
+
+def test_a_stage_out_of_turn_says_what_comes_first(run):
+    run("init", "s")
+    for command in ("train", "evaluate", "report"):
+        assert "pairlab record" in run(command, "s", status=2)
