@@ -1,0 +1,1 @@
+"""Training speed against stock `lerobot-train`: `python -m benchmarks.training --policy act`."""
