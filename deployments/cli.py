@@ -35,15 +35,31 @@ def demo(folder: Folder = Path("pairlab-demo"), /, *, operator: bool = False) ->
 
 
 @app.command(sort_key=(1, 0))
-def init(folder: Folder, /, *, preset: str = "sim") -> None:
+def init(
+    folder: Folder,
+    /,
+    *,
+    preset: str | None = None,
+    source: Annotated[str | None, Parameter(name="--from")] = None,
+    without_trials: bool = False,
+) -> None:
     """Make a study folder with a study.toml to edit.
 
     Args:
-        preset: sim, cube-cup (the reference study on a real arm) or follow-up.
+        preset: sim (the default), cube-cup (the reference study on a real arm) or follow-up.
+        source: Rebuild the study published in this Hub repo, owner/name-study or owner/name-study@commit.
+        without_trials: With --from, leave its trials behind, to evaluate its checkpoints on your own arm.
     """
+    if source:
+        from deployments.commands.publish import rebuild
+
+        return rebuild(folder, source, preset=preset, with_trials=not without_trials)
+    if without_trials:
+        raise UserError("--without-trials is for a published study. Name one with --from.")
     from pairlab.study.presets import init_study
 
-    print(f"Wrote {init_study(folder, preset)}. Edit it, then see `pairlab design` and `pairlab run`.")
+    path = init_study(folder, preset or "sim")
+    return print(f"Wrote {path}. Edit it, then see `pairlab design` and `pairlab run`.")
 
 
 @app.command(sort_key=(2, 0))
@@ -74,6 +90,14 @@ def design(
     show_design(folder, size=size, preset=preset, choices=given, as_json=as_json)
 
 
+@app.command(sort_key=(2, 1))
+def doctor(folder: Folder = HERE, /, *, as_json: AsJson = False) -> None:
+    """Check the arms, the cameras and the disk. Nothing moves."""
+    from deployments.commands.doctor import run_doctor
+
+    run_doctor(folder, as_json=as_json)
+
+
 def _add_stage(command: str, summary: str) -> None:
     def run_stage(folder: Folder = HERE, /) -> None:
         from deployments.commands.stages import run_stage
@@ -88,6 +112,46 @@ _add_stage("train", "Train the runs that have no checkpoint.")
 _add_stage("evaluate", "Run and score the trials that are left.")
 _add_stage("report", "Write the report from the scores so far.")
 _add_stage("run", "Do all that is left, from recording to the report.")
+
+
+@app.command(sort_key=(3, 90))
+def publish(folder: Folder = HERE, /) -> None:
+    """Push the dataset, checkpoints and report to the Hub repos that [hub] names."""
+    from deployments.commands.publish import publish
+
+    publish(folder)
+
+
+@app.command(sort_key=(3, 91))
+def adopt(
+    folder: Folder,
+    dataset: str | None = None,
+    /,
+    *,
+    labels: Path | None = None,
+    per_pair: int | None = None,
+    order: str | None = None,
+    in_rounds: bool = False,
+    calibration: Path | None = None,
+    review: bool = False,
+    yes: bool = False,
+) -> None:
+    """Take over a LeRobot dataset recorded elsewhere. With no labels, you give them on a page.
+
+    Args:
+        dataset: A folder, or a Hub repo as owner/name or owner/name@revision. Default: the one in [follow].
+        labels: A sheet with the columns episode (from 0), target and goal.
+        per_pair: Label by a rule: this many episodes of each pair, one pair after the other.
+        order: The rule's pairs as they were recorded, such as T1-G8,T2-G7. Default: the design's, row by row.
+        in_rounds: The rule's pairs were each recorded once, then each again.
+        calibration: The follower's .json file, to convert joints that run from -100 to 100 into degrees.
+        review: Look at first frames by pair before adopting, as a rule's labels always are.
+        yes: Open no page, and adopt what has a label.
+    """
+    from deployments.commands.adopt import Labelling, adopt_dataset
+
+    labelling = Labelling(labels, per_pair, order, in_rounds, review=review, yes=yes)
+    adopt_dataset(folder, dataset, labelling, calibration=calibration)
 
 
 @app.command(sort_key=(4, 0))

@@ -1,4 +1,4 @@
-"""Cameras, each read by a thread of its own that opens it again when it comes back."""
+"""Cameras, each read by a thread of its own that opens it again when it comes back at a stable source."""
 
 import os
 import time
@@ -33,6 +33,8 @@ class Camera:
         self.name = name
         self.count = 0
         """Of the pictures so far that differ from the one before."""
+        self.stable = "://" in settings.source or Path(settings.source).is_symlink()
+        """Whether its source names the same camera after a reboot or a pulled cable."""
         self._settings = settings
         self._fps = fps
         self._frames: deque[Frame] = deque(maxlen=2)
@@ -81,6 +83,8 @@ class Camera:
             except UserError as trouble:
                 self._trouble = str(trouble)
             self._tried.set()
+            if not self.stable:
+                return  # by now its number may be another camera's
             self._closing.wait(REOPEN_EVERY)
 
     def _open(self) -> cv2.VideoCapture:

@@ -16,14 +16,10 @@ RETRIES = 3
 BUS_ERRORS = (ConnectionError, RuntimeError)
 
 
-def make_device(role: Role, port: str, calibration: Calibration) -> SO101Follower | SO101Leader:
-    common = {
-        "port": port,
-        "id": calibration.path.stem,
-        "calibration_dir": calibration.path.parent,
-        "use_degrees": True,
-        "num_read_retries": RETRIES,
-    }
+def make_device(role: Role, port: str, calibration: Calibration | None) -> SO101Follower | SO101Leader:
+    common = {"port": port, "use_degrees": True, "num_read_retries": RETRIES}
+    if calibration:
+        common |= {"id": calibration.path.stem, "calibration_dir": calibration.path.parent}
     if role == "leader":
         return SO101Leader(SO101LeaderConfig(**common))
     # Otherwise even garbage collection cuts the torque.
@@ -34,7 +30,7 @@ def connect_device(role: Role, port: str, calibration: Calibration) -> SO101Foll
     device = make_device(role, port, calibration)
     try:
         open_bus(role, device.bus)
-        check_motors(role, device.bus)
+        check_motors(role, device.bus, answering(device.bus))
         check_calibration(role, device.bus, calibration)
     except BaseException:
         device.bus.disconnect(disable_torque=False)
@@ -56,8 +52,8 @@ def answering(bus: SerialMotorsBus) -> list[str]:
     return [joint for joint in JOINTS if bus.ping(joint, num_retry=1) is not None]
 
 
-def check_motors(role: Role, bus: SerialMotorsBus) -> None:
-    if not (heard := answering(bus)):
+def check_motors(role: Role, bus: SerialMotorsBus, heard: list[str]) -> None:
+    if not heard:
         raise UserError(
             f"No motor of the {role} answers. Check its power supply and the first motor's cable."
         )

@@ -17,6 +17,10 @@ Role = Literal["follower", "leader"]
 LOCKS = Path("/tmp" if os.name == "posix" else tempfile.gettempdir())
 
 
+class ArmBusyError(UserError):
+    """Another process has the table."""
+
+
 def find_port(role: Role, arm: ArmSettings) -> str:
     if not arm.named:
         raise UserError(f"[rig.{role}] names no arm. Fill in its serial_number; {_on_offer()}")
@@ -37,7 +41,7 @@ def lock_port(port: str) -> BaseFileLock:
     try:
         lock.acquire()
     except Timeout:
-        raise UserError(f"Another pairlab process has the arm on {port}. End its sitting first.") from None
+        raise ArmBusyError(f"Another pairlab process has the arm on {port}. End its sitting first.") from None
     return lock
 
 

@@ -21,7 +21,7 @@ from hardware.so101.leader import Leader
 from hardware.so101.lessons import Lessons
 from hardware.so101.links import JOINTS, MOTORS
 from hardware.so101.ports import find_port, lock_port
-from hardware.so101.references import keep_reference
+from hardware.so101.references import keep_reference, read_reference
 from hardware.so101.route import route
 from hardware.so101.watch import Watch
 from pairlab.design.placement import Placement
@@ -59,6 +59,8 @@ class RealRig:
             opened.callback(self._watch.close)
             for camera in self._cameras:
                 camera.wait()
+                if read_reference(study_folder, camera.name) is None:
+                    keep_reference(study_folder, camera.name, camera.latest.picture)
             self._opened = opened.pop_all()
         atexit.register(self.close)
         self.robot_type = self._follower.robot_type
@@ -124,8 +126,8 @@ class RealRig:
         with self._follower.lock:
             # Holding each tick anew would follow the arm down as it sags.
             if self._guards:
-                self._guards = None
                 self._follower.hold()
+                self._guards = None
 
     def home(self) -> None:
         self._travel("home")
@@ -227,7 +229,10 @@ class RealRig:
     def _stale_camera(self) -> StaleCameraError | None:
         for camera in self._cameras:
             if camera.age > self._settings.guards.stale_after:
-                return StaleCameraError(f"The camera {camera.name!r} gives no new picture. Check its cable.")
+                mend = (
+                    "Check its cable." if camera.stable else "Check its cable, and start the sitting again."
+                )
+                return StaleCameraError(f"The camera {camera.name!r} gives no new picture. {mend}")
         return None
 
     def _halt(self, cause: HaltError) -> None:

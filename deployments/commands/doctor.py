@@ -1,0 +1,25 @@
+"""`pairlab doctor`."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from deployments.printing import print_json
+from hardware.doctor import examine
+from pairlab.errors import UserError
+from pairlab.study.folder import Study
+
+
+def run_doctor(folder: Path, *, as_json: bool) -> None:
+    study = Study(folder)
+    rig, recipes = study.settings.rig, study.settings.policies.values()
+    only_evaluates = bool(recipes) and all(recipe.checkpoint for recipe in recipes)
+    checks = examine(rig, study.folder, leader=rig.leader.named or not only_evaluates)
+    if as_json:
+        print_json({"checks": [asdict(check) for check in checks]})
+    else:
+        width = max(len(check.name) for check in checks)
+        for check in checks:
+            status = check.status.upper() if check.status == "failed" else check.status
+            print(f"{status:<9}{check.name:<{width}}  {check.message}")
+    if failed := [check.name for check in checks if check.status == "failed"]:
+        raise UserError(f"These checks failed: {', '.join(failed)}. Mend them, and run the doctor again.")

@@ -1,0 +1,81 @@
+"""What the motors' readings say about an arm at rest."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from hardware.checks import Check
+from hardware.so101.calibration import Calibration
+from hardware.so101.links import JOINTS
+from hardware.so101.ports import Role
+from hardware.so101.vitals import COOLING, LEAST_VOLTS
+from pairlab.study.rig_settings import GuardSettings
+
+WARM_WITHIN = 10
+"""°C of the limit."""
+MOST_OFFSET = 10.0
+"""Degrees."""
+FOLDED_WITHIN = 30.0
+"""Degrees of the shoulder's and the elbow's end stops."""
+
+
+@dataclass(frozen=True)
+class Stance:
+    degrees: Mapping[str, float]
+    calibration: Calibration
+    holding: bool
+
+    @property
+    def folded(self) -> bool:
+        shoulder = self.calibration.travel("shoulder_lift") / 2 + self.degrees["shoulder_lift"]
+        elbow = self.calibration.travel("elbow_flex") / 2 - self.degrees["elbow_flex"]
+        return max(shoulder, elbow) < FOLDED_WITHIN
+
+
+def check_voltage(role: Role, tenths: Mapping[str, float], limits: Mapping[str, float]) -> Check:
+    name = f"{role} voltage"
+    for joint, value in tenths.items():
+        if value < 10 * LEAST_VOLTS:
+            mend = "Plug in the arm's power supply, and check its cables."
+            return Check(name, "failed", f"{joint} has {value / 10:g} V, under {LEAST_VOLTS} V. {mend}")
+        if value > limits[joint]:
+            mend = "Unplug the power supply now: it may be the other arm's."
+            return Check(
+                name, "failed", f"{joint} has {value / 10:g} V, over its {limits[joint] / 10:g} V. {mend}"
+            )
+    return Check(name, "ok", f"{min(tenths.values()) / 10:g} to {max(tenths.values()) / 10:g} V.")
+
+
+def check_temperature(role: Role, celsius: Mapping[str, float], guards: GuardSettings) -> Check:
+    name, joint = f"{role} temperature", max(celsius, key=celsius.__getitem__)
+    found = f"The warmest motor, {joint}, is at {celsius[joint]:g} °C."
+    if celsius[joint] > guards.temperature - COOLING:
+        mend = f"Lay the arm down, cut its power, and let it cool to {guards.temperature - COOLING} °C."
+        return Check(name, "failed", f"{found} {mend}")
+    if celsius[joint] >= guards.temperature - WARM_WITHIN:
+        return Check(name, "warning", f"{found} Motion stops at {guards.temperature} °C, so let it rest.")
+    return Check(name, "ok", found)
+
+
+def check_offset(follower: Stance | None, leader: Stance | None) -> Check:
+    """Only arms that lie folded can be taken to stand alike."""
+    name = "leader offset"
+    if not (follower and leader):
+        return Check(name, "skipped", "It needs both arms, calibrated.")
+    for joint in JOINTS[:-2]:  # wrist_roll has no end stops to go by
+        short, full = sorted((follower, leader), key=lambda arm: arm.calibration.travel(joint))
+        if (shift := (full.calibration.travel(joint) - short.calibration.travel(joint)) / 2) > MOST_OFFSET:
+            found = f"The arms' ranges for {joint} differ so much that their zeros may be {shift:.0f}° apart."
+            mend = f"Run `{short.calibration.command}`, and move every joint from end to end."
+            return Check(name, "failed", f"{found} {mend}")
+    if follower.holding or not (follower.folded and leader.folded):
+        mend = (
+            "To measure it, lay both arms down folded alike, with the torque off, and run the doctor again."
+        )
+        return Check(name, "warning", f"Not measured. {mend}")
+    offsets = {joint: abs(follower.degrees[joint] - leader.degrees[joint]) for joint in JOINTS[:-1]}
+    joint = max(offsets, key=offsets.__getitem__)
+    found = f"The arms differ most at {joint}, by {offsets[joint]:.0f}°."
+    if offsets[joint] <= MOST_OFFSET:
+        return Check(name, "ok", found)
+    mend = "Pose them alike and try again. If it stays, calibrate both with `lerobot-calibrate`."
+    return Check(name, "failed", f"{found} {mend}")
