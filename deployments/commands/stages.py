@@ -5,6 +5,7 @@ from pathlib import Path
 
 from deployments.printing import print_json, print_results, print_status
 from pairlab.errors import UserError
+from pairlab.study.episodes import unused_episodes
 from pairlab.study.folder import Study
 from pairlab.study.presets import init_demo
 from pairlab.study.reporting import read_summary
@@ -39,8 +40,11 @@ def run_demo(folder: Path, *, operator: bool) -> None:
 
 
 def show_status(folder: Path, *, as_json: bool) -> None:
-    stages = study_status(Study(folder))
+    study = Study(folder)
+    stages, unused = study_status(study), len(unused_episodes(study))
     if as_json:
-        print_json({"stages": [asdict(stage) for stage in stages]})
+        print_json({"stages": [asdict(stage) for stage in stages], "unused_episodes": unused})
     else:
+        if unused:
+            print(f"No policy trains on {unused:,} of the adopted episodes: no design has their pairs.")
         print_status(stages)

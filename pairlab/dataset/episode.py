@@ -15,6 +15,12 @@ class Episode:
     frames: int
     digest: str
     """Of the placement and of all that was seen and done."""
+    flags: tuple[str, ...] = ()
+    """What went wrong with its timing, each as a phrase."""
+    rejected: bool = False
+    """By the operator, on review. Its placement is then missing again."""
+    origin: str | None = None
+    """Of an adopted episode: its dataset's name, `#`, and its index there."""
 
 
 def revision(episodes: Iterable[Episode]) -> str:

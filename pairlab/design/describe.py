@@ -41,21 +41,25 @@ def describe(matrix: Matrix, design: Design, *, seconds_an_episode: float) -> di
 
 def render(matrix: Matrix, description: Mapping[str, Any]) -> str:
     """The matrix with targets down and goals across, and under it the facts of `describe`. No markup."""
-    status = (
-        dict.fromkeys(matrix.pairs, "novel")
-        | dict.fromkeys(matrix.reserved, "reserved")
-        | dict.fromkeys(matrix.forbidden, "forbidden")
-        | {Pair(*pair): "demonstrated" for pair in description["pairs"]}
-    )
-    legend = [f"{mark} {name}" for name, mark in _MARKS.items() if name in status.values()]
-    axes = f"{matrix.targets.name} down, {matrix.goals.name} across"
     facts = _facts(matrix, description)
     indent = max(map(len, facts)) + 2
     table = [
         fill(text, LINE_WIDTH, initial_indent=name.ljust(indent), subsequent_indent=" " * indent)
         for name, text in facts.items()
     ]
-    return "\n".join([*_grid(matrix, status), "   ".join([*legend, f"({axes})"]), "", *table])
+    return "\n".join([grid(matrix, description["pairs"]), "", *table])
+
+
+def grid(matrix: Matrix, demonstrated: Iterable[Iterable[str]]) -> str:
+    status = (
+        dict.fromkeys(matrix.pairs, "novel")
+        | dict.fromkeys(matrix.reserved, "reserved")
+        | dict.fromkeys(matrix.forbidden, "forbidden")
+        | {Pair(*pair): "demonstrated" for pair in demonstrated}
+    )
+    legend = [f"{mark} {name}" for name, mark in _MARKS.items() if name in status.values()]
+    axes = f"{matrix.targets.name} down, {matrix.goals.name} across"
+    return "\n".join([*_grid(matrix, status), "   ".join([*legend, f"({axes})"])])
 
 
 def _grid(matrix: Matrix, status: Mapping[Pair, str]) -> Iterable[str]:

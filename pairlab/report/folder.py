@@ -13,7 +13,7 @@ SUBFOLDERS = ("figures", "tables")
 def replace_report(folder: Path, files: Mapping[str, bytes], *, keep: Path | None = None) -> None:
     """Write `files`, by their paths within `folder` and in order, in place of the last report."""
     try:
-        earlier = _own_files(folder)
+        earlier = own_files(folder)
         _refuse_to_harm(folder, files, earlier, keep)
         folder.mkdir(parents=True, exist_ok=True)
         # Claimed before they are written, so that whatever a kill leaves is still known as ours.
@@ -29,7 +29,7 @@ def replace_report(folder: Path, files: Mapping[str, bytes], *, keep: Path | Non
         ) from error
 
 
-def _own_files(folder: Path) -> set[str]:
+def own_files(folder: Path) -> set[str]:
     """Only files that are in the report's own places count, whatever the list says."""
     listing = folder / OWN_FILES
     claimed = set(listing.read_text(encoding="utf-8").splitlines()) if listing.exists() else set()

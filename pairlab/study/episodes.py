@@ -1,6 +1,7 @@
 """Which demonstrations are recorded, and which are still to be."""
 
 import json
+import sqlite3
 from collections.abc import Sequence
 
 from pydantic import TypeAdapter
@@ -8,6 +9,7 @@ from pydantic import TypeAdapter
 from pairlab.dataset.episode import Episode
 from pairlab.design.placement import Placement
 from pairlab.errors import UserError
+from pairlab.study.draws import DesignKey
 from pairlab.study.folder import Study
 from pairlab.study.ledger import insert, now
 
@@ -15,7 +17,33 @@ PLACEMENT = TypeAdapter(Placement)
 
 
 def recorded_episodes(study: Study) -> dict[str, Episode]:
-    """By placement id. Where a placement was recorded again, the later episode counts."""
+    """Those recorded in this study that count, by placement id."""
+    return {episode.placement.id: episode for episode in counted_episodes(study) if not episode.origin}
+
+
+def counted_episodes(study: Study) -> list[Episode]:
+    """Recorded or adopted, and neither replaced nor rejected."""
+    return [episode for episode in latest_episodes(study) if not episode.rejected]
+
+
+def design_episodes(study: Study) -> dict[DesignKey, list[Episode]]:
+    """What each design trains on: its own placements, and every adopted episode of its pairs."""
+    episodes, taken = sorted(counted_episodes(study), key=lambda episode: episode.index), {}
+    names = [episode.placement.pair if episode.origin else episode.placement.id for episode in episodes]
+    for key, placements in study.draws.demonstrations.items():
+        wanted = {name for placement in placements for name in (placement.pair, placement.id)}
+        taken[key] = [episode for episode, name in zip(episodes, names, strict=True) if name in wanted]
+    return taken
+
+
+def unused_episodes(study: Study) -> list[Episode]:
+    """Adopted, on pairs that no design has."""
+    pairs = {pair for design in study.draws.designs.values() for pair in design.pairs}
+    return [one for one in counted_episodes(study) if one.origin and one.placement.pair not in pairs]
+
+
+def latest_episodes(study: Study) -> list[Episode]:
+    """Where a placement was recorded again, only the later episode."""
     query = "SELECT * FROM episodes WHERE episode < ? ORDER BY episode"
     rows = study.ledger.read(query, count := study.dataset.episode_count())
     if len(rows) < count:
@@ -25,11 +53,12 @@ def recorded_episodes(study: Study) -> dict[str, Episode]:
         )
     if rows:
         _check_unchanged(json.loads(rows[0]["conditions"]), recording_conditions(study))
-    episodes = (
-        Episode(row["episode"], PLACEMENT.validate_json(row["placement"]), row["frames"], row["digest"])
-        for row in rows
-    )
-    return {episode.placement.id: episode for episode in episodes}
+    return list({one.index if one.origin else one.placement.id: one for one in map(_episode, rows)}.values())
+
+
+def reject_episode(study: Study, index: int, *, rejected: bool) -> None:
+    with study.ledger.transaction() as ledger:
+        ledger.execute("UPDATE episodes SET rejected = ? WHERE episode = ?", (rejected, index))
 
 
 def wanted_demonstrations(study: Study) -> dict[str, Placement]:
@@ -37,7 +66,10 @@ def wanted_demonstrations(study: Study) -> dict[str, Placement]:
     policies = study.settings.policies.values()
     if policies and all(recipe.checkpoint for recipe in policies):
         return {}
-    return {one.id: one for placements in study.draws.demonstrations.values() for one in placements}
+    # However many there are, a pair's adopted episodes stand in for all that its design would ask for.
+    adopted = {episode.placement.pair for episode in counted_episodes(study) if episode.origin}
+    designed = (one for placements in study.draws.demonstrations.values() for one in placements)
+    return {one.id: one for one in designed if one.pair not in adopted}
 
 
 def missing_demonstrations(study: Study) -> list[Placement]:
@@ -59,6 +91,8 @@ def commit_episodes(study: Study, episodes: Sequence[Episode]) -> None:
                 digest=episode.digest,
                 conditions=json.dumps(recording_conditions(study)),
                 recorded_at=now(),
+                flags=json.dumps(episode.flags),
+                origin=episode.origin,
             )
     study.dataset.commit_draft()
 
@@ -68,6 +102,13 @@ def recording_conditions(study: Study) -> dict[str, object]:
     rig = study.settings.rig
     sizes = {name: list(size) for name, size in rig.picture_sizes.items()}
     return {"task": study.settings.task, "rig.kind": rig.kind, "rig.fps": rig.fps, "rig.cameras": sizes}
+
+
+def _episode(row: sqlite3.Row) -> Episode:
+    placement, flags = PLACEMENT.validate_json(row["placement"]), tuple(json.loads(row["flags"]))
+    return Episode(
+        row["episode"], placement, row["frames"], row["digest"], flags, bool(row["rejected"]), row["origin"]
+    )
 
 
 def _check_unchanged(recorded: dict[str, object], wanted: dict[str, object]) -> None:

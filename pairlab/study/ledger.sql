@@ -12,7 +12,8 @@ CREATE TABLE episodes (
     conditions TEXT NOT NULL,
     recorded_at TEXT NOT NULL,
     flags TEXT NOT NULL DEFAULT '[]',
-    rejected INTEGER NOT NULL DEFAULT 0
+    rejected INTEGER NOT NULL DEFAULT 0,
+    origin TEXT
 );
 
 -- `folder` is relative to the study. A run has rows only once it has finished.

@@ -1,12 +1,16 @@
 """The ledger as the analysis reads it: a table of trials, and the facts around them."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from pairlab.analysis.facts import CheckpointFacts, DesignFacts, Facts
 from pairlab.analysis.trials import complete
+from pairlab.design.matrix import Pair
 from pairlab.study.draws import Draws
+from pairlab.study.episodes import design_episodes
 from pairlab.study.folder import Study
 from pairlab.study.plans import plan_facts
 from pairlab.study.runs import Checkpoint, current_checkpoints
@@ -53,7 +57,7 @@ def study_facts(study: Study) -> Facts:
         title=study.settings.title,
         simulated=study.settings.rig.simulated,
         matrix=study.draws.matrix,
-        designs=design_facts(study.draws),
+        designs=demonstrated(study),
         checkpoints=[_checkpoint_facts(checkpoint) for checkpoint in current_checkpoints(study)],
         plan=plan_facts(study),
     )
@@ -64,6 +68,17 @@ def design_facts(draws: Draws) -> list[DesignFacts]:
         DesignFacts(name, seed, dict.fromkeys(design.pairs, design.demonstrations))
         for (name, seed), design in draws.designs.items()
     ]
+
+
+def demonstrated(study: Study) -> list[DesignFacts]:
+    """With the true count on each pair that has episodes, which adoption can make any number."""
+    taken = design_episodes(study)
+
+    def counts(design: DesignFacts) -> dict[Pair, int]:
+        found = Counter(episode.placement.pair for episode in taken[design.name, design.seed])
+        return {pair: found[pair] or asked for pair, asked in design.demonstrations.items()}
+
+    return [replace(design, demonstrations=counts(design)) for design in design_facts(study.draws)]
 
 
 def _checkpoint_facts(checkpoint: Checkpoint) -> CheckpointFacts:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pairlab.dataset.episode import Episode, revision
 from pairlab.errors import UserError
-from pairlab.study.episodes import missing_demonstrations, recorded_episodes
+from pairlab.study.episodes import design_episodes, missing_demonstrations
 from pairlab.study.folder import Study
 from pairlab.study.ledger import insert
 from pairlab.training.manifest import Manifest, existing_checkpoint
@@ -42,7 +42,7 @@ class Checkpoint:
 def planned_runs(study: Study) -> list[Run]:
     if missing := missing_demonstrations(study):
         raise UserError(f"{len(missing)} demonstrations are not recorded yet. Run `pairlab record` first.")
-    recorded, settings = recorded_episodes(study), study.settings
+    taken, settings = design_episodes(study), study.settings
     trained_here = {
         name: recipe.located(study.folder)
         for name, recipe in settings.policies.items()
@@ -52,8 +52,7 @@ def planned_runs(study: Study) -> list[Run]:
     for seed, design, (policy, recipe) in product(
         settings.training.seeds, settings.designs, trained_here.items()
     ):
-        placements = study.draws.demonstrations[study.draws.design_key(design, seed)]
-        episodes = tuple(sorted((recorded[one.id] for one in placements), key=lambda episode: episode.index))
+        episodes = tuple(taken[study.draws.design_key(design, seed)])
         name = run_id(recipe, [episode.digest for episode in episodes], seed)
         runs.append(Run(name, policy, design, seed, recipe, episodes))
     return runs

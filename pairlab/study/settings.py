@@ -5,9 +5,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictInt, StringConstraints, field_validator, model_validator
 
+from pairlab.adoption.settings import FollowSettings
 from pairlab.design.matrix import Factor, Pair, Position
 from pairlab.design.settings import DesignSettings, PlanSettings
 from pairlab.errors import suggest
+from pairlab.hub.settings import HubSettings
 from pairlab.settings import Settings
 from pairlab.study.retraining_settings import RetrainingSettings
 from pairlab.study.rig_settings import RigSettings
@@ -113,6 +115,8 @@ class StudySettings(Settings):
     retraining: RetrainingSettings | None = None
     """Present: new checkpoints are candidates, which must beat the best so far."""
     console: ConsoleSettings = ConsoleSettings()
+    follow: FollowSettings | None = None
+    hub: HubSettings | None = None
 
     @property
     def scorer(self) -> Literal["simulator", "operator"]:
@@ -134,6 +138,8 @@ class StudySettings(Settings):
                 raise ValueError(
                     f"[plan] compares {name!r}, which is no policy. {suggest(name, self.policies)}"
                 )
+        if self.follow and self.hub and self.follow.dataset.partition("@")[0] == self.hub.repo:
+            raise ValueError("publishing would overwrite the dataset in [follow]. Give [hub] another repo.")
         one_design = len(self.designs) == 1 and not any(design.redraw for design in self.designs.values())
         for name, recipe in self.policies.items():
             if recipe.checkpoint and not one_design:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pairlab.study.agenda import agenda, open_slots
-from pairlab.study.episodes import missing_demonstrations, wanted_demonstrations
+from pairlab.study.episodes import design_episodes, missing_demonstrations
 from pairlab.study.folder import Study
 from pairlab.study.reporting import report_is_current
 from pairlab.study.runs import planned_runs, untrained_runs
@@ -33,8 +33,8 @@ def study_status(study: Study) -> list[StageStatus]:
 
 
 def _recorded(study: Study) -> tuple[int, int]:
-    total = len(wanted_demonstrations(study))
-    return total - len(missing_demonstrations(study)), total
+    done = len({episode.index for episodes in design_episodes(study).values() for episode in episodes})
+    return done, done + len(missing_demonstrations(study))
 
 
 def _trained(study: Study) -> tuple[int, int]:

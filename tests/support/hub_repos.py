@@ -37,6 +37,7 @@ class Repo:
     """Oldest first, starting with the one that the Hub makes itself."""
     branches: dict[str, str] = field(default_factory=dict)
     tags: dict[str, str] = field(default_factory=dict)
+    squashed: set[str] = field(default_factory=set)
     uploads: dict[str, bytes] = field(default_factory=dict)
     """Large files by SHA-256, whether or not a commit names them yet."""
 
@@ -50,7 +51,7 @@ class Repo:
 
     def resolve(self, revision):
         sha = self.branches.get(revision) or self.tags.get(revision) or revision
-        if sha not in self.commits:
+        if sha not in self.commits or sha in self.squashed:
             raise Refusal(404, f"Invalid rev id: {revision}", "RevisionNotFound")
         return sha
 

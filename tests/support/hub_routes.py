@@ -96,6 +96,14 @@ def delete_ref(call, ref, revision):
     return {}
 
 
+@route("POST", API + "/super-squash/(?P<branch>.+)")
+def super_squash(call, branch):
+    repo = call.repo(write=True)
+    repo.squashed.add(old := repo.resolve(branch))
+    repo.commit(branch, repo.commits[old])
+    return {}
+
+
 @route("POST", API + "/preupload/(?P<revision>.+)")
 def preupload(call, revision):
     blobs = call.repo(write=True).blobs(revision)

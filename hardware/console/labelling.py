@@ -1,0 +1,70 @@
+"""The page on which a person labels a dataset's episodes by their first frames, or confirms their labels."""
+
+from collections.abc import Callable
+from io import BytesIO
+from queue import Queue
+from typing import Any
+
+from fastapi import APIRouter, HTTPException, Response
+from fastapi.responses import HTMLResponse
+from PIL import Image
+
+from hardware.console.serving import LOOPBACK, new_secret, render, serving
+from pairlab.adoption.labels import Labels
+from pairlab.adoption.offer import Offer
+from pairlab.adoption.videos import pictures
+from pairlab.design.matrix import Pair
+from pairlab.errors import UserError
+from pairlab.study.folder import Study
+from pairlab.training.checks import IMAGES
+
+
+def ask_for_labels(
+    study: Study, offer: Offer, proposed: Labels, *, announce: Callable[[str], None]
+) -> Labels:
+    """Wait until the person confirms. `announce` gets the page's link."""
+    answers: Queue[Labels | None] = Queue()
+    secret = new_secret()
+    with serving(_router(study, offer, proposed, answers), secret=secret) as port:
+        announce(f"http://{LOOPBACK}:{port}/?secret={secret}")
+        if (labels := answers.get()) is None:
+            raise UserError("The labels were not confirmed, so nothing was adopted.")
+    return labels
+
+
+def _router(study: Study, offer: Offer, proposed: Labels, answers: Queue[Labels | None]) -> APIRouter:
+    router, matrix, rig = APIRouter(), study.draws.matrix, study.settings.rig
+    cameras = sorted(rig.cameras, key=lambda name: rig.cameras[name].on_arm)
+
+    @router.get("/", response_class=HTMLResponse)
+    def page() -> str:
+        factors = matrix.targets, matrix.goals
+        return render("labelling.html", source=offer.source.name, factors=factors, cameras=cameras)
+
+    @router.get("/labels")
+    def labels() -> dict[str, Any]:
+        return {
+            "episodes": [{"index": index, "pair": proposed.get(index)} for index in offer.new],
+            "designed": sorted({pair for design in study.draws.designs.values() for pair in design.pairs}),
+        }
+
+    @router.get("/first-frames/{camera}/{episode}")
+    def first_frame(camera: str, episode: int) -> Response:
+        if episode not in offer.new or camera not in cameras:
+            raise HTTPException(404)
+        jpeg = BytesIO()
+        Image.fromarray(pictures(offer.new[episode].cuts[IMAGES + camera], 1)[0]).save(
+            jpeg, "JPEG", quality=85
+        )
+        return Response(jpeg.getvalue(), media_type="image/jpeg")
+
+    @router.post("/labels")
+    def confirm(given: dict[int, Pair]) -> None:
+        matrix.check_levels(given.values())
+        answers.put(given)
+
+    @router.delete("/labels")
+    def cancel() -> None:
+        answers.put(None)
+
+    return router

@@ -1,0 +1,1 @@
+"""Taking over episodes that were recorded elsewhere. The source is only ever read."""

@@ -1,0 +1,67 @@
+"""What a source holds that the study does not, with every check done and nothing written."""
+
+from collections import defaultdict, deque
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pairlab.adoption.columns import Columns, check_columns, fingerprint, read_columns
+from pairlab.adoption.fit import ACTION, STATE, features_to_take
+from pairlab.adoption.labels import GOAL, SHIFT, TARGET, Labels, labels_in_columns
+from pairlab.adoption.source import Source, open_source
+from pairlab.adoption.units import check_degrees, in_degrees
+from pairlab.adoption.videos import Cut, find_cuts
+from pairlab.study.episodes import latest_episodes
+from pairlab.study.folder import Study
+from pairlab.training.checks import IMAGES
+
+
+@dataclass(frozen=True)
+class NewEpisode:
+    columns: Columns
+    cuts: dict[str, Cut]
+    """By feature key."""
+
+
+@dataclass(frozen=True)
+class Offer:
+    source: Source
+    features: dict[str, dict[str, Any]]
+    new: dict[int, NewEpisode]
+    held: Labels
+    """The episodes that the study has already, under the labels that they have there."""
+    own_labels: Labels
+    """From the source's `placement.*` columns."""
+
+
+def inspect(study: Study, reference: str, *, relative_to: Path, calibration: Path | None = None) -> Offer:
+    latest_episodes(study)  # refuses a study whose settings have left its own dataset behind
+    source = open_source(reference, relative_to)
+    features = features_to_take(source, study)
+    columns = read_columns(source, [*features, TARGET, GOAL, SHIFT])
+    for episode in source.episodes:
+        check_columns(source, episode, columns[episode.index])
+    columns = in_degrees(columns, name=source.name, calibration=calibration)
+    held = _held(study, columns)
+    episodes = [episode for episode in source.episodes if episode.index not in held]
+    for episode in episodes:
+        check_degrees(columns[episode.index], name=source.name, episode=episode.index)
+    new = {episode.index: NewEpisode(columns[episode.index], {}) for episode in episodes}
+    for camera, size in study.settings.rig.picture_sizes.items() if new else ():
+        key = IMAGES + camera
+        source.fetch(sorted({episode.footage[key].video for episode in episodes}))
+        for episode, cut in zip(episodes, find_cuts(source, episodes, key, size), strict=True):
+            new[episode.index].cuts[key] = cut
+    return Offer(source, features, new, held, labels_in_columns(columns))
+
+
+def _held(study: Study, theirs: list[Columns]) -> Labels:
+    """Each of ours stands for one of theirs, so that two episodes that moved alike both count."""
+    if not study.dataset.episode_count():
+        return {}
+    ours = read_columns(open_source(str(study.dataset.root), study.folder), [ACTION, STATE, TARGET, GOAL])
+    pairs = defaultdict[str, deque[Any]](deque)
+    for index, pair in labels_in_columns(ours).items():
+        pairs[fingerprint(ours[index])].append(pair)
+    twins = (pairs[fingerprint(columns)] for columns in theirs)
+    return {index: alike.popleft() for index, alike in enumerate(twins) if alike}

@@ -1,0 +1,48 @@
+"""Checkpoints on the Hub: a repo for each policy, with a tagged commit for each checkpoint."""
+
+from pairlab.hub.access import hub_of, open_for_writing
+from pairlab.hub.cards import checkpoint_card
+from pairlab.hub.portable import MODEL_FILES, is_on_hub, portable_files
+from pairlab.hub.pulling import references
+from pairlab.hub.pushing import move_tag, push
+from pairlab.hub.settings import Pinned, Repo, slug
+from pairlab.study.folder import Study
+from pairlab.study.runs import Checkpoint
+from pairlab.training.manifest import MANIFEST_FILE
+
+BEST = "best"
+
+
+def publish_checkpoint(study: Study, checkpoint: Checkpoint, dataset: Pinned | None) -> Pinned:
+    """Its files lie at the top of the commit, where `from_pretrained` looks. `dataset` goes on its card."""
+    source = study.settings.policies[checkpoint.policy].checkpoint
+    if source and is_on_hub(source, study.folder):
+        # It is on the Hub already, and the cache names its folder for the commit.
+        return Pinned(repo=Repo(id=source.partition("@")[0], kind="model"), commit=checkpoint.folder.name)
+    hub, tag = hub_of(study), checkpoint_tag(checkpoint)
+    repo = hub.policy(checkpoint.policy)
+    open_for_writing(repo, private=hub.private)
+    if published := references(repo).get(tag):
+        return published
+    manifest = checkpoint.manifest.model_copy(update={"checkpoint": "."})
+    files = portable_files(checkpoint.folder, MODEL_FILES) | {
+        MANIFEST_FILE: manifest.model_dump_json().encode(),
+        "README.md": checkpoint_card(study, checkpoint, repo=repo, tag=tag, dataset=dataset),
+    }
+    pinned = push(repo, files, message=f"Hold {tag}")
+    move_tag(tag, pinned)
+    return pinned
+
+
+def checkpoint_tag(checkpoint: Checkpoint) -> str:
+    numbers = {"seed": checkpoint.seed, "step": checkpoint.manifest.step}
+    known = [f"{name}{number}" for name, number in numbers.items() if number is not None]
+    return "-".join([slug(checkpoint.design), *known, checkpoint.manifest.id])
+
+
+def tag_best(study: Study, checkpoint: Checkpoint, dataset: Pinned | None) -> Pinned:
+    """Publish the checkpoint if need be, and move its policy's `best` tag to it."""
+    pinned = publish_checkpoint(study, checkpoint, dataset)
+    if pinned.repo == hub_of(study).policy(checkpoint.policy):  # never a tag in somebody else's repo
+        move_tag(BEST, pinned)
+    return pinned

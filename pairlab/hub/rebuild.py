@@ -1,0 +1,119 @@
+"""A study folder, made again from what was published."""
+
+import json
+import shutil
+from collections import defaultdict
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import tomli_w
+
+from pairlab.errors import UserError
+from pairlab.files import write_whole
+from pairlab.hub.datasets import DATASET_FILES, LABELS
+from pairlab.hub.portable import MODEL_FILES, shared_settings
+from pairlab.hub.pulling import copy_to, listing, pin, read
+from pairlab.hub.record import DESIGN_TABLES, RECORD_FILE, TRIAL_TABLES, Record, restore_rows, trial_names
+from pairlab.hub.settings import REPO_ID, Pinned, Repo
+from pairlab.hub.studies import SUMMARY
+from pairlab.study.folder import Study
+from pairlab.study.ledger import FORMAT_VERSION
+from pairlab.study.parsing import STUDY_FILE, parse_settings
+from pairlab.study.runs import planned_runs, record_run
+from pairlab.training.manifest import MANIFEST_FILE, Manifest
+
+PUBLISHED_SUMMARY = "published-summary.json"
+_MADE = ("dataset", "runs", "rollouts", "ledger.sqlite", PUBLISHED_SUMMARY, STUDY_FILE)
+"""`study.toml` last: with it, the folder is a study."""
+
+
+def rebuild_study(folder: Path, reference: str, *, with_trials: bool = True) -> Pinned:
+    """`reference` is a study's repo or its dataset's, with `@revision` or without. A cut download resumes."""
+    if taken := [name for name in _MADE if (folder / name).exists()]:
+        raise UserError(f"{folder / taken[-1]} already exists. Name another folder.")
+    published = _find(reference)
+    record, settings = _read(published)
+    staging = folder / f".rebuilding-{published.commit}"
+    staging.mkdir(parents=True, exist_ok=True)
+    (staging / "ledger.sqlite").unlink(missing_ok=True)
+    (staging / STUDY_FILE).write_text(f"# Rebuilt from {published}\n{settings}", encoding="utf-8")
+    study = Study(staging)
+    study.ledger.create()
+    restore_rows(study, record, DESIGN_TABLES, renamed={})
+    if record.dataset:
+        copy_to(record.dataset, filter(DATASET_FILES.fullmatch, listing(record.dataset)), study.dataset.root)
+    if record.checkpoints:
+        _restore_runs(study, record)
+    if with_trials and record.names:
+        _restore_trials(study, record, published)
+    for name in _MADE:
+        if (staging / name).exists():
+            (staging / name).rename(folder / name)
+    shutil.rmtree(staging)
+    return published
+
+
+def _find(reference: str) -> Pinned:
+    name, _, revision = reference.partition("@")
+    if not REPO_ID.fullmatch(name):
+        raise UserError(
+            f"{reference!r} is no Hub repo. Write owner/name-study, or owner/name-study@revision."
+        )
+    published = pin(Repo(id=name, kind="dataset"), revision or None)
+    names = listing(published)
+    if LABELS in names and not revision:
+        return _find(f"{name}-study")
+    if not {RECORD_FILE, STUDY_FILE} <= names.keys():
+        raise UserError(
+            f"{reference} holds no pairlab study. Name the repo that ends in -study; for a plain LeRobot "
+            "dataset, use `pairlab adopt`."
+        )
+    return published
+
+
+def _read(published: Pinned) -> tuple[Record, str]:
+    """Only the tables that are ever published are kept: a stranger's file must not name where to push."""
+    try:
+        content = json.loads(read(published, RECORD_FILE))
+        if content["format"] > FORMAT_VERSION:
+            raise UserError(f"{published.repo} was published by a newer pairlab. Upgrade pairlab.")
+        settings = parse_settings(read(published, STUDY_FILE).decode())
+        return Record.model_validate(content), tomli_w.dumps(shared_settings(settings))
+    except (ValueError, LookupError, TypeError):
+        raise UserError(
+            f"The study in {published.repo} is damaged. Ask its owner to publish again."
+        ) from None
+
+
+def _restore_runs(study: Study, record: Record) -> None:
+    pins = defaultdict(list)
+    for one in record.checkpoints:
+        pins[one.policy, one.design, one.seed].append(one.at)
+    for run in {run.id: run for run in planned_runs(study)}.values():
+        manifests = [
+            _restore_checkpoint(at, study.runs / run.id) for at in pins[run.policy, run.design, run.seed]
+        ]
+        record_run(study, run, manifests)
+
+
+def _restore_checkpoint(at: Pinned, output: Path) -> Manifest:
+    manifest = Manifest.model_validate_json(read(at, MANIFEST_FILE))
+    manifest = manifest.model_copy(update={"checkpoint": f"checkpoints/{manifest.step:06}/pretrained_model"})
+    names = [name for name in listing(at) if any(fnmatchcase(name, pattern) for pattern in MODEL_FILES)]
+    copy_to(at, names, output / manifest.checkpoint)
+    write_whole(output / manifest.checkpoint / MANIFEST_FILE, manifest.model_dump_json())
+    return manifest
+
+
+def _restore_trials(study: Study, record: Record, published: Pinned) -> None:
+    names = trial_names(study)
+    if names.keys() != record.names.keys():
+        raise UserError(
+            f"The trials in {published.repo} do not fit the plan that this pairlab makes of its settings. "
+            "Use the pairlab version on its card, or add --without-trials."
+        )
+    restore_rows(
+        study, record, TRIAL_TABLES, renamed={record.names[key]: name for key, name in names.items()}
+    )
+    copy_to(published, [name for name in listing(published) if name.startswith("rollouts/")], study.folder)
+    (study.folder / PUBLISHED_SUMMARY).write_bytes(read(published, SUMMARY))

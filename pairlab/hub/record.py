@@ -1,0 +1,73 @@
+"""A published study's `study.json`: the commits of its parts, and the shared rows of its ledger."""
+
+import sqlite3
+from collections.abc import Mapping
+
+from pydantic import BaseModel
+
+from pairlab.errors import UserError
+from pairlab.hub.settings import Pinned
+from pairlab.study.folder import Study
+from pairlab.study.ledger import FORMAT_VERSION, insert
+from pairlab.study.slots import planned_slots
+
+RECORD_FILE = "study.json"
+DESIGN_TABLES = ("draws", "episodes")
+TRIAL_TABLES = ("plans", "rounds", "sittings", "trials", "scores")
+"""In the order in which they refer to one another."""
+
+Row = dict[str, int | float | str | None]
+
+
+class PublishedCheckpoint(BaseModel):
+    policy: str
+    design: str
+    seed: int | None
+    at: Pinned
+
+
+class Record(BaseModel):
+    format: int = FORMAT_VERSION
+    dataset: Pinned | None
+    checkpoints: list[PublishedCheckpoint]
+    names: dict[str, str]
+    """See `trial_names`."""
+    ledger: dict[str, list[Row]]
+
+
+def shared_rows(study: Study, *, with_trials: bool) -> dict[str, list[Row]]:
+    tables = DESIGN_TABLES + (TRIAL_TABLES if with_trials else ())
+    return {
+        table: list(map(dict, study.ledger.read(f"SELECT * FROM {table} ORDER BY rowid"))) for table in tables
+    }
+
+
+def trial_names(study: Study) -> dict[str, str]:
+    """The digests by which trials name their slots, rounds and checkpoints, by what each stands for.
+
+    A rebuilt study may compute others, since a published checkpoint no longer names local folders.
+    """
+    names = {}
+    for slot in planned_slots(study):
+        one = slot.checkpoint
+        checkpoint = f"{one.policy}/{one.design}/{one.seed}/{one.manifest.step}"
+        names |= {"round": slot.round, checkpoint: one.manifest.id, f"{checkpoint}/{slot.block}": slot.id}
+    return names
+
+
+def restore_rows(study: Study, record: Record, tables: tuple[str, ...], renamed: Mapping[str, str]) -> None:
+    with study.ledger.transaction() as ledger:
+        for table in tables:
+            columns = [column["name"] for column in ledger.execute(f"PRAGMA table_info({table})")]
+            for row in record.ledger.get(table, ()):
+                values = {name: row[name] for name in columns if name in row}
+                try:
+                    insert(
+                        ledger,
+                        table,
+                        **{name: renamed.get(str(value), value) for name, value in values.items()},
+                    )
+                except (sqlite3.Error, OverflowError) as error:
+                    raise UserError(
+                        f"{RECORD_FILE} is damaged ({table}: {error}). Ask its owner to publish again."
+                    ) from None

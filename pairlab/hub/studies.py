@@ -1,0 +1,104 @@
+"""Publishing a study: its dataset, its checkpoints, and then the repo that pins them beside the report."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import tomli_w
+from huggingface_hub import constants
+
+from pairlab.hub.access import check_access, hub_of
+from pairlab.hub.cards import page, study_card
+from pairlab.hub.checkpoints import checkpoint_tag, publish_checkpoint
+from pairlab.hub.datasets import publish_dataset
+from pairlab.hub.portable import portable_settings
+from pairlab.hub.pulling import listing, pin
+from pairlab.hub.pushing import push
+from pairlab.hub.record import RECORD_FILE, PublishedCheckpoint, Record, shared_rows, trial_names
+from pairlab.hub.settings import Pinned
+from pairlab.report.folder import own_files
+from pairlab.study.folder import Study
+from pairlab.study.parsing import STUDY_FILE
+from pairlab.study.reporting import read_summary, report_is_current
+from pairlab.study.runs import current_checkpoints
+from pairlab.study.status import StageStatus, study_status
+
+SUMMARY = "report/summary.json"
+_OWNED = r"(report|rollouts)/.*"
+
+
+@dataclass
+class Publication:
+    parts: dict[str, Pinned] = field(default_factory=dict)
+    """By what each is, the study last."""
+    held_back: str | None = None
+    """Why the trials and the report did not go up."""
+
+
+def publish_study(study: Study, on_part: Callable[[str, Pinned], None] = lambda *_: None) -> Publication:
+    """Push all that is ready, and tell `on_part` of each. Call it while holding the study."""
+    check_access(study)
+    hub, parts, checkpoints = hub_of(study), {}, []
+    if study.dataset.episode_count():
+        parts["dataset"] = publish_dataset(study)
+        on_part("dataset", parts["dataset"])
+    for one in current_checkpoints(study) if _stages(study)["train"].finished else ():
+        name = f"{one.policy} {checkpoint_tag(one)}"
+        parts[name] = publish_checkpoint(study, one, parts.get("dataset"))
+        checkpoints.append(
+            PublishedCheckpoint(policy=one.policy, design=one.design, seed=one.seed, at=parts[name])
+        )
+        on_part(name, parts[name])
+    held_back = why_no_results(study) or (None if report_is_current(study) else "the report is out of date")
+    if held_back and SUMMARY in listing(pin(hub.study)):
+        return Publication(parts, f"{held_back}, so {hub.study} keeps its earlier results")
+    record = Record(
+        dataset=parts.get("dataset"),
+        checkpoints=checkpoints,
+        names={} if held_back else trial_names(study),
+        ledger=shared_rows(study, with_trials=not held_back),
+    )
+    files = _study_files(study, record, parts, with_results=not held_back)
+    parts["study"] = push(hub.study, files, message="Hold the study as it now stands", owns=_OWNED)
+    on_part("study", parts["study"])
+    return Publication(parts, held_back)
+
+
+def why_no_results(study: Study) -> str | None:
+    trials = _stages(study)["evaluate"]
+    if not trials.done:
+        return "no trial of the present checkpoints is scored"
+    if study.settings.scorer == "operator" and not trials.finished:
+        return "the round has not ended, and its operator must not learn which policy ran"
+    return None
+
+
+def _stages(study: Study) -> dict[str, StageStatus]:
+    return {stage.command: stage for stage in study_status(study)}
+
+
+def link(at: Pinned) -> str:
+    return constants.ENDPOINT + page(at)
+
+
+def _study_files(
+    study: Study, record: Record, parts: dict[str, Pinned], *, with_results: bool
+) -> dict[str, Path | bytes]:
+    table = portable_settings(study.settings, hub_of(study), study.folder)
+    for one in record.checkpoints:
+        if "checkpoint" in table["policies"][one.policy]:
+            table["policies"][one.policy]["checkpoint"] = str(one.at)
+    report = {f"report/{name}": study.report / name for name in sorted(own_files(study.report))}
+    results = _rollouts(study, record) | report if with_results else {}
+    figures = [name for name in results if name.startswith("report/") and name.endswith(".png")]
+    summary = read_summary(study) if with_results else None
+    return results | {
+        STUDY_FILE: tomli_w.dumps(table).encode(),
+        RECORD_FILE: record.model_dump_json().encode(),
+        "README.md": study_card(study, summary=summary, figures=figures, parts=parts),
+    }
+
+
+def _rollouts(study: Study, record: Record) -> dict[str, Path]:
+    paths = [study.last_frame(str(trial["slot"])) for trial in record.ledger["trials"]]
+    return {path.relative_to(study.folder).as_posix(): path for path in paths if path.is_file()}
