@@ -62,7 +62,9 @@ def seeded_gap_coverage(seeds: int, runs: int = 1000) -> float:
     """25 + 56 pairs tried once by each seed, whose novel score has a standard deviation of 0.1."""
     rng, held = np.random.default_rng(0), 0
     unit, run = np.tile(np.arange(81), seeds), np.repeat(np.arange(seeds), 81)
-    rows = pd.DataFrame({"unit": unit, "run": run, "seen": unit < 25, "novel": unit >= 25})
+    rows = pd.DataFrame(
+        {"scene": unit, "unit": unit, "run": run, "weight": 1.0, "seen": unit < 25, "novel": unit >= 25}
+    )
     for _ in range(runs):
         novel = 0.5 + rng.uniform(-0.3, 0.3, 81)[unit] + rng.uniform(-0.173, 0.173, seeds)[run]
         chance = np.where(unit < 25, draw_chances(rng, 0.8, 0.3, (81,))[unit], novel)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,27 +16,15 @@ from pairlab.analysis.differences import (
 )
 from pairlab.analysis.entries import Entry, seen_by_any
 from pairlab.analysis.facts import Facts
-from pairlab.analysis.scores import group_means, sample_of
+from pairlab.analysis.scores import Scored
 from pairlab.analysis.verdicts import Rules, judge, more_trials, rules_of
 from pairlab.analysis.wording import Json
-
-
-class Side(NamedTuple):
-    """An entry's scored trials as arrays, which hundreds of comparisons can afford to slice."""
-
-    scene: np.ndarray
-    unit: np.ndarray
-    run: np.ndarray
-    score: np.ndarray
-
-    def where(self, kept: np.ndarray) -> "Side":
-        return Side(*(column[kept] for column in self))
 
 
 def compare_all(entries: Sequence[Entry], facts: Facts) -> list[Json]:
     """Each planned comparison, a minus b. Its figures are None where the two share no trials to compare."""
     rules = rules_of(facts)
-    sides = {entry.name: Side(*(entry.scored[name].to_numpy() for name in Side._fields)) for entry in entries}
+    sides = {entry.name: Scored.of(entry.scored) for entry in entries}
     seen = seen_by_any(entries)
     results = []
     for a, b in _planned(entries, facts):
@@ -45,10 +32,8 @@ def compare_all(entries: Sequence[Entry], facts: Facts) -> list[Json]:
         both = [sides[entry.name] for entry in (a, b)]
         if across_designs:
             both = [side.where(~np.isin(side.unit, seen)) for side in both]
-        if a.scored["labelled"].any() or b.scored["labelled"].any():
-            figures = _compare_paired(both[0], both[1], rules)
-        else:
-            figures = _compare_unpaired(a, b, both, rules)
+        named = a.scored["labelled"].any() or b.scored["labelled"].any()
+        figures = (_compare_paired if named else _compare_unpaired)(both[0], both[1], rules)
         blank = dict.fromkeys([*Difference._fields, "method", "pairs", "trials", "over_seeds"])
         on = "pairs novel to every design" if across_designs else "all pairs"
         results.append({"a": a.name, "b": b.name, "on": on} | blank | figures)
@@ -69,11 +54,11 @@ def _planned(entries: Sequence[Entry], facts: Facts) -> list[tuple[Entry, Entry]
     return planned
 
 
-def _compare_paired(a: Side, b: Side, rules: Rules) -> Json:
+def _compare_paired(a: Scored, b: Scored, rules: Rules) -> Json:
     a, b = a.where(np.isin(a.scene, b.scene)), b.where(np.isin(b.scene, a.scene))
     if not len(a.scene):
         return {}
-    (_, means_a, trials_a), (_, means_b, trials_b) = (group_means(side.scene, side.score) for side in (a, b))
+    (_, means_a, trials_a), (_, means_b, trials_b) = (side.means_by(side.scene) for side in (a, b))
     differences, weights = means_a - means_b, np.minimum(trials_a, trials_b)
     pairs = a.unit[np.unique(a.scene, return_index=True)[1]]
     counts = {"pairs": len(np.unique(pairs)), "trials": int(weights.sum())}
@@ -86,21 +71,18 @@ def _compare_paired(a: Side, b: Side, rules: Rules) -> Json:
     return result._asdict() | counts | {"method": "paired", "over_seeds": bool(seeds)}
 
 
-def _compare_unpaired(a: Entry, b: Entry, sides: Sequence[Side], rules: Rules) -> Json:
-    if not all(len(side.score) for side in sides):
+def _compare_unpaired(a: Scored, b: Scored, rules: Rules) -> Json:
+    trials = min(len(a.score), len(b.score))
+    if not trials:
         return {}
-    samples = [
-        sample_of(e.scored[np.isin(e.scored["unit"], s.unit)]) for e, s in zip((a, b), sides, strict=True)
-    ]
-    seeds = _seed_noise(*sides)
-    result = unpaired_difference(samples[0], samples[1], seeds, rules.alpha)
-    trials = min(len(side.score) for side in sides)
+    seeds = _seed_noise(a, b)
+    result = unpaired_difference(a.sample(), b.sample(), seeds, rules.alpha)
     return result._asdict() | {"trials": trials, "method": "unpaired", "over_seeds": bool(seeds)}
 
 
-def _seed_noise(a: Side, b: Side) -> list[Noise]:
+def _seed_noise(a: Scored, b: Scored) -> list[Noise]:
     """Runs with the same seeds are paired; otherwise each side with several seeds brings its own noise."""
-    (seeds_a, means_a, _), (seeds_b, means_b, _) = (group_means(side.run, side.score) for side in (a, b))
+    (seeds_a, means_a, _), (seeds_b, means_b, _) = (side.means_by(side.run) for side in (a, b))
     by_seed = [means_a - means_b] if np.array_equal(seeds_a, seeds_b) else [means_a, means_b]
     return [noise_of(means) for means in by_seed if len(means) > 1]
 

@@ -13,7 +13,6 @@ from pairlab.analysis.verdicts import rules_of
 from pairlab.errors import UserError
 
 MOST_ENTRIES = 64
-NO_SEED = np.iinfo(np.int64).min
 SPLITS = ("seen", "novel")
 KEPT = ("target", "goal", "seed", "step", "stage", "void", "sitting", "seconds")
 
@@ -75,7 +74,7 @@ def _prepare(trials: pd.DataFrame, facts: Facts) -> pd.DataFrame:
     """Add whole-number keys, which the statistics group by far faster than by text.
 
     `unit` is the pair, or the trial itself where no pair is named. `scene` is shared by the trials that may
-    be paired: one round, and one placement or else one pair. `run` is the training seed.
+    be paired: one round, and one placement or else one pair. `run` stands for the training seed.
     """
     rows = complete(trials).reset_index(drop=True)
     rows = rows.fillna({"design": "", "target": "", "goal": ""})
@@ -88,7 +87,8 @@ def _prepare(trials: pd.DataFrame, facts: Facts) -> pd.DataFrame:
         labelled=labelled,
         unit=np.where(labelled, _number(rows, ["target", "goal"]), len(rows) + rows.index),
         scene=_number(rows, ["round", *in_order, "placement", "target", "goal"]),
-        run=rows["seed"].to_numpy(np.int64, na_value=NO_SEED),
+        run=_number(rows, ["seed"]),
+        weight=1.0,
     )
 
 

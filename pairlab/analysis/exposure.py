@@ -82,7 +82,7 @@ def _runs(entry: Entry, designs: list[DesignFacts]) -> Iterator[tuple[DesignFact
     if set(by_seed) <= {None}:
         yield by_seed.get(None), entry.scored
     else:
-        yield from ((by_seed.get(seed), rows) for seed, rows in entry.scored.groupby("run"))
+        yield from ((by_seed.get(seed), rows) for seed, rows in entry.scored.groupby("seed", dropna=False))
 
 
 def _expose(rows: pd.DataFrame, demonstrations: Mapping[Pair, int], matrix: Matrix) -> pd.DataFrame | None:

@@ -137,9 +137,16 @@ def _failures(policies: list[Json]) -> Iterator[str]:
 
 
 def _left_out(policies: list[Json]) -> Iterator[str]:
-    counts = {kind: sum(policy[kind] for policy in policies) for kind in ("void", "unscored")}
-    if parts := [counted(count, f"{kind} trial") for kind, count in counts.items() if count]:
-        yield f"Left out of the scores: {listed(parts)}."
+    void, unscored, earlier = (
+        sum(each[kind] for each in policies) for kind in ("void", "unscored", "earlier")
+    )
+    parts = [
+        (void, counted(void, "void trial")),
+        (unscored, counted(unscored, "unscored trial")),
+        (earlier, f"{counted(earlier, 'trial')} at an earlier training step than the run's last"),
+    ]
+    if void or unscored or earlier:
+        yield f"Left out of the scores: {listed([text for count, text in parts if count])}."
 
 
 def _winner_first(comparison: Json) -> Json:

@@ -34,7 +34,7 @@ def pool(means: np.ndarray, weights: np.ndarray, at_most: Numbers = np.inf) -> S
     `at_most` is what the trials are worth when each is pooled as a pair of its own.
     """
     shares = weights / weights.sum()
-    score = np.clip(means @ shares, 0, 1)
+    score = np.clip(means @ weights / weights.sum(), 0, 1)
     pairs = 1 / (shares @ shares)
     scatter = pairs**2 * ((means - score[..., None]) ** 2 @ shares**2)
     return Sample(score, _worth(score * (1 - score), scatter, pairs, at_most))

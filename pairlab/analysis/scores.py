@@ -1,40 +1,60 @@
 """The scores and the gap of one entry, over its pairs and its training seeds."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from pairlab.analysis.entries import by_split
+from pairlab.analysis.entries import SPLITS, by_split
 from pairlab.analysis.intervals import Interval, Sample, gap_interval, pool, score_interval
 from pairlab.analysis.wording import Json
 
 
+class Scored(NamedTuple):
+    """Scored trials as arrays, which are far cheaper to slice than a table."""
+
+    scene: np.ndarray
+    unit: np.ndarray
+    run: np.ndarray
+    score: np.ndarray
+    weight: np.ndarray
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame) -> "Scored":
+        return cls(*(rows[column].to_numpy() for column in cls._fields))
+
+    def where(self, kept: np.ndarray) -> "Scored":
+        index = np.flatnonzero(kept)
+        return Scored(*(column[index] for column in self))
+
+    def means_by(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return group_means(keys, self.score, self.weight)
+
+    def sample(self) -> Sample:
+        _, means, totals = self.means_by(self.unit)
+        return pool(means, totals, at_most=pool(self.score, self.weight).worth)
+
+
 def group_means(
-    keys: np.ndarray, values: np.ndarray, weights: np.ndarray | None = None
+    keys: np.ndarray, values: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The distinct keys in order, the mean value of each, and its total weight."""
-    weights = np.ones(len(keys)) if weights is None else weights
-    distinct, index = np.unique(keys, return_inverse=True)
-    totals = np.bincount(index, weights)
-    return distinct, np.bincount(index, weights * values) / totals, totals
-
-
-def sample_of(rows: pd.DataFrame) -> Sample:
-    """Of scored trials, which count alike unless they have a `weight` column."""
-    scores, weights = rows["score"].to_numpy(), _weights(rows)
-    _, means, totals = group_means(rows["unit"].to_numpy(), scores, weights)
-    return pool(means, totals, at_most=pool(scores, weights).worth)
+    """The distinct keys (whole numbers from 0) in order, the mean value of each, and its total weight."""
+    totals = np.bincount(keys, weights)
+    present = np.flatnonzero(totals)
+    return present, np.bincount(keys, weights * values)[present] / totals[present], totals[present]
 
 
 def score_of(rows: pd.DataFrame, alpha: float) -> Json | None:
     """The mean score of these scored trials, with its interval; None where there are none."""
     if rows.empty:
         return None
-    score, low, high = _over_seeds(score_interval(sample_of(rows), alpha), _seed_means(rows), alpha)
-    labelled = rows["labelled"].to_numpy()
+    trials = Scored.of(rows)
+    _, by_seed, _ = trials.means_by(trials.run)
+    score, low, high = _over_seeds(score_interval(trials.sample(), alpha), by_seed, alpha)
     return {
         "trials": len(rows),
-        "pairs": len(np.unique(rows["unit"].to_numpy()[labelled])) or None,
+        "pairs": len(np.unique(trials.unit[rows["labelled"].to_numpy()])) or None,
         "score": float(score),
         "low": max(float(low), 0.0),
         "high": min(float(high), 1.0),
@@ -43,12 +63,15 @@ def score_of(rows: pd.DataFrame, alpha: float) -> Json | None:
 
 def gap_of(rows: pd.DataFrame, alpha: float) -> Json | None:
     """Seen minus novel, with its interval; None where either has no trials."""
-    seen, novel = (part for _, part in by_split(rows))
-    if seen.empty or novel.empty:
+    trials = Scored.of(rows)
+    seen, novel = (trials.where(rows[split].to_numpy()) for split in SPLITS)
+    if not (len(seen.score) and len(novel.score)):
         return None
-    by_seed = _seed_means(seen), _seed_means(novel)
-    gaps = {seed: score - by_seed[1][seed] for seed, score in by_seed[0].items() if seed in by_seed[1]}
-    gap, low, high = _over_seeds(gap_interval(sample_of(seen), sample_of(novel), alpha), gaps, alpha)
+    seen_seeds, seen_means, _ = seen.means_by(seen.run)
+    novel_seeds, novel_means, _ = novel.means_by(novel.run)
+    _, in_seen, in_novel = np.intersect1d(seen_seeds, novel_seeds, assume_unique=True, return_indices=True)
+    by_seed = seen_means[in_seen] - novel_means[in_novel]
+    gap, low, high = _over_seeds(gap_interval(seen.sample(), novel.sample(), alpha), by_seed, alpha)
     return {"estimate": float(gap), "low": max(float(low), -1.0), "high": min(float(high), 1.0)}
 
 
@@ -65,20 +88,11 @@ def completed(rows: pd.DataFrame) -> np.ndarray:
     return np.where(rows["stage"].notna(), placed, rows["score"] >= 1)
 
 
-def _weights(rows: pd.DataFrame) -> np.ndarray:
-    return rows["weight"].to_numpy() if "weight" in rows else np.ones(len(rows))
-
-
-def _seed_means(rows: pd.DataFrame) -> dict[int, float]:
-    seeds, means, _ = group_means(rows["run"].to_numpy(), rows["score"].to_numpy(), _weights(rows))
-    return dict(zip(seeds, means, strict=True))
-
-
-def _over_seeds(interval: Interval, by_seed: dict[int, float], alpha: float) -> Interval:
+def _over_seeds(interval: Interval, by_seed: np.ndarray, alpha: float) -> Interval:
     """Widen an interval over pairs, so that it speaks of the training recipe and not of these runs alone."""
     if len(by_seed) < 2:
         return interval
-    error = np.std(list(by_seed.values()), ddof=1) / np.sqrt(len(by_seed))
+    error = by_seed.std(ddof=1) / np.sqrt(len(by_seed))
     reach = stdtrit(len(by_seed) - 1, 1 - alpha / 2) * error
     estimate, low, high = interval
     return Interval(

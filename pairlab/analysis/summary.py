@@ -56,6 +56,7 @@ def _describe(entry: Entry, facts: Facts, rules: Rules, seen: np.ndarray | None)
         "completion": scores_of(scored.assign(score=completed(scored).astype(float)), alpha),
         "void": void,
         "unscored": len(entry.trials) - len(scored) - void,
+        "earlier": len(entry.history) - len(entry.trials),
         "voids_as_zero": scores_of(zeroed, alpha) | {"gap": _judged_gap(zeroed, rules)} if void else None,
         "design_fits": exposed is not None if designs_of(entry, facts) and len(scored) else None,
         "confounding": None if exposed is None else confounding_of(exposed, alpha),

@@ -47,3 +47,7 @@ def test_trials_without_a_score_are_counted_aloud():
         said(sheet({"a": {"T1-G1": [np.nan] * 2}}))
         == "No trial has been scored yet. Left out of the scores: 2 unscored trials."
     )
+
+
+def test_trials_of_earlier_checkpoints_are_counted_aloud():
+    assert "2 trials at an earlier training step" in said(sheet({"a": {"T1-G1": [0, 0, 1]}}, step=[5, 5, 9]))
