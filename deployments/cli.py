@@ -196,11 +196,36 @@ def analyze(
 
 
 @app.command(sort_key=(6, 0))
-def up(folder: Folder = HERE, /) -> None:
-    """Serve a study's Prefect UI, with its past runs, until Ctrl-C."""
-    from deployments.commands.up import serve
+def up(*folders: Folder, host: str = "127.0.0.1", port: int = 0) -> None:
+    """Run the Prefect server, its UI and this computer's workers for these studies, until Ctrl-C.
 
-    serve(folder)
+    Args:
+        host: 0.0.0.0 opens the server to your network, still behind its password.
+        port: 0 takes the last one, or any that is free.
+    """
+    from deployments.commands.up import up
+
+    up(folders, host=host, port=port)
+
+
+@app.command(sort_key=(6, 1))
+def deploy(*folders: Folder) -> None:
+    """Register studies and their schedules with `pairlab up`, or with the server in PREFECT_API_URL."""
+    from deployments.commands.up import deploy
+
+    deploy(folders)
+
+
+@app.command(sort_key=(6, 2))
+def worker(*, memory_gb: float | None = None) -> None:
+    """Train on this machine's GPUs for the server in PREFECT_API_URL, until Ctrl-C.
+
+    Args:
+        memory_gb: Take runs that need up to this much. Default: each GPU's memory; with no GPU, 2.
+    """
+    from deployments.commands.up import worker
+
+    worker(memory_gb)
 
 
 def main() -> None:

@@ -3,14 +3,16 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
 
-from deployments.server import OwnServer, own_server
+from deployments.server import HOST, OwnServer, own_server, running_up
 from pairlab.errors import UserError
 from pairlab.study.folder import working_on
+from tasks.pools import GPU_POOL
 
+SERVER_FOLDER = ".server"
 PRIVATE_AND_QUIET = {
     "DO_NOT_TRACK": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
@@ -22,27 +24,33 @@ PRIVATE_AND_QUIET = {
 
 def run_flow(name: str, folder: Path) -> None:
     """`name` is a module of `flows`."""
-    with working_on(folder) as study, connected(study.folder) as server:
+    with working_on(folder) as study, connected(study.folder / SERVER_FOLDER) as server:
         flow = resolve_name(f"flows.{name}:{name}_flow")
         if server and server.process:
-            _close_dead_runs()
+            close_dead_runs()
         flow(study.folder)
 
 
 @contextmanager
-def connected(folder: Path) -> Iterator[OwnServer | None]:
-    """Enter before importing Prefect, which reads its settings once. None: PREFECT_API_URL names a server.
+def connected(home: Path | None, *, host: str = HOST, port: int = 0) -> Iterator[OwnServer | None]:
+    """To the server in PREFECT_API_URL (giving None), or that of `pairlab up`, or else a new one in `home`.
 
-    A server in the user's Prefect profile is not used: it may be far away, and nobody asked to send it this.
+    Enter before importing Prefect, which reads its settings once. A server in the user's Prefect profile is
+    not used: it may be far away, and nobody asked to send it this study.
     """
-    with nullcontext() if os.environ.get("PREFECT_API_URL") else own_server(folder / ".prefect") as server:
-        if server:
+    with ExitStack() as running:
+        server = None
+        if not os.environ.get("PREFECT_API_URL"):
+            server = running_up() or (
+                running.enter_context(own_server(home, host=host, port=port)) if home else None
+            )
+            if server is None:
+                raise UserError("No server is running. Start `pairlab up`, or name one in PREFECT_API_URL.")
             for name in [name for name in os.environ if name.startswith("PREFECT_")]:
                 del os.environ[name]  # they are meant for some other server
             os.environ.update(server.client_environment())
         os.environ.update(PRIVATE_AND_QUIET)
         # Prefect loads here while its server starts.
-        from prefect import get_client
         from prefect.events.worker import EventsWorker
         from prefect.logging.handlers import APILogWorker
 
@@ -50,17 +58,25 @@ def connected(folder: Path) -> Iterator[OwnServer | None]:
             server.wait_until_ready()
             _announce(server)
         else:
-            with get_client(sync_client=True) as client:
-                if client.api_healthcheck():
-                    raise UserError(
-                        "The Prefect server in PREFECT_API_URL does not answer. Start it, "
-                        "or unset the variable and pairlab starts its own."
-                    )
+            _check_named_server()
         try:
             yield server
         finally:  # or the last logs and task states would find the server gone
             APILogWorker.drain_all(timeout=10)
             EventsWorker.drain_all(timeout=10)
+
+
+def close_dead_runs() -> None:
+    """Of a server that has only just started. What ran beside it ended with it; a GPU worker may not have."""
+    from prefect import get_client
+    from prefect.client.schemas.filters import FlowRunFilter
+    from prefect.states import Crashed
+
+    live = {"state": {"type": {"any_": ["PENDING", "RUNNING", "PAUSED", "CANCELLING"]}}}
+    with get_client(sync_client=True) as client:
+        for run in client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(live)):
+            if run.work_pool_name != GPU_POOL:
+                client.set_flow_run_state(run.id, Crashed(message="Its process was killed."), force=True)
 
 
 def _announce(server: OwnServer) -> None:
@@ -69,14 +85,19 @@ def _announce(server: OwnServer) -> None:
     print(f"Prefect UI: {server.url}  (password {password})", file=sys.stderr)
 
 
-def _close_dead_runs() -> None:
-    """The server has only just started, so a command whose run it still calls live was killed."""
+def _check_named_server() -> None:
+    import httpx
     from prefect import get_client
-    from prefect.client.schemas.filters import FlowRunFilter
-    from prefect.states import Crashed
 
-    live = FlowRunFilter.model_validate({"state": {"type": {"any_": ["PENDING", "RUNNING", "PAUSED"]}}})
-    with get_client(sync_client=True) as client:
-        for run in client.read_flow_runs(flow_run_filter=live):
-            if run.deployment_id is None:
-                client.set_flow_run_state(run.id, Crashed(message="Its process was killed."), force=True)
+    try:
+        with get_client(sync_client=True) as client:
+            client.read_flow_runs(limit=1)
+    except httpx.HTTPStatusError as refusal:
+        raise UserError(
+            f"The server in PREFECT_API_URL answers {refusal.response.status_code}. Check that it ends in "
+            "/api, and put its password in PREFECT_API_AUTH_STRING (for Prefect Cloud, PREFECT_API_KEY)."
+        ) from None
+    except (httpx.HTTPError, RuntimeError):
+        raise UserError(
+            "The server in PREFECT_API_URL does not answer. Start it, or unset it to use pairlab's own."
+        ) from None

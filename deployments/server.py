@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 
 from pairlab.errors import UserError
 from pairlab.files import write_whole
+from pairlab.machine import machine_folder
 from pairlab.processes import child_module
 
 HOST = "127.0.0.1"
@@ -44,10 +45,13 @@ class OwnServer:
             "no_proxy": ",".join(filter(None, (HOST, os.getenv("no_proxy", os.getenv("NO_PROXY"))))),
         }
 
+    def is_running(self) -> bool:
+        return self.process is None or self.process.poll() is None
+
     def wait_until_ready(self) -> None:
         deadline = time.monotonic() + SECONDS_TO_START
         with httpx.Client(trust_env=False) as client:
-            while time.monotonic() < deadline and (self.process is None or self.process.poll() is None):
+            while time.monotonic() < deadline and self.is_running():
                 with suppress(httpx.TransportError):
                     if client.get(f"{self.url}/api/health").is_success:
                         return
@@ -67,8 +71,7 @@ def own_server(home: Path, *, host: str = HOST, port: int = 0) -> Iterator[OwnSe
         yield OwnServer(home, None)
         return
     with held, (home / "server.log").open("w") as log:
-        with socket.create_server((host, port)) as probe:
-            port = probe.getsockname()[1]
+        port = _free_port(home, host, port)
         write_whole(home / "url", f"http://{HOST}:{port}")
         if not (home / "password").exists():  # kept, so that workers and browsers outlast a restart
             write_whole(home / "password", f"pairlab:{secrets.token_urlsafe(18)}")
@@ -77,6 +80,31 @@ def own_server(home: Path, *, host: str = HOST, port: int = 0) -> Iterator[OwnSe
         app = "--factory", "prefect.server.api.server:create_app", "--no-access-log"
         with child_module("uvicorn", *app, "--host", host, "--port", str(port), **options) as process:
             yield OwnServer(home, process)
+
+
+@contextmanager
+def offered_to_other_commands(server: OwnServer) -> Iterator[None]:
+    with FileLock(machine_folder() / "up.lock"):
+        write_whole(machine_folder() / "up", str(server.home))
+        yield
+
+
+def running_up() -> OwnServer | None:
+    """The server of a `pairlab up` on this computer."""
+    if not (pointer := machine_folder() / "up").exists():
+        return None
+    with suppress(Timeout), FileLock(machine_folder() / "up.lock").acquire(blocking=False):
+        return None
+    return OwnServer(Path(pointer.read_text(encoding="utf-8")), None)
+
+
+def _free_port(home: Path, host: str, wanted: int) -> int:
+    """With none wanted, the last one if it is free, so that workers and open pages find the server again."""
+    last = [httpx.URL(url.read_text()).port or 0 for url in home.glob("url")]
+    for port in [wanted] if wanted else [*last, 0]:
+        with suppress(OSError, OverflowError), socket.create_server((host, port)) as probe:
+            return int(probe.getsockname()[1])
+    raise UserError(f"The server cannot listen on port {wanted}. Choose another with --port.")
 
 
 def _server_environment(home: Path) -> dict[str, str]:

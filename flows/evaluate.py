@@ -10,6 +10,10 @@ from tasks.evaluate import run_open_trials
 
 @flow(name="evaluate")
 def evaluate_flow(folder: Path) -> None:
-    """Run each planned trial that has no score. Where an operator scores, pause after each."""
+    """Run each planned trial that has no score. Where an operator scores, pause after each.
+
+    Args:
+        folder: The study folder, on the robot's computer.
+    """
     with working_on(folder) as study:
         run_open_trials(study)

@@ -2,6 +2,9 @@
 
 import hashlib
 import json
+import re
+
+LONGEST_SLUG = 32
 
 
 def digest(*inputs: object) -> str:
@@ -12,3 +15,9 @@ def digest(*inputs: object) -> str:
 def seed_from(*inputs: object) -> int:
     """A random seed that depends on `inputs` alone, never on what was drawn before."""
     return int(digest(*inputs), 16)
+
+
+def slug(name: str) -> str:
+    """Fit to name a repo, a tag or a queue. Different names give different slugs, even with case folded."""
+    plain = "-".join(re.findall(r"[a-z0-9_]+", name.casefold()[:LONGEST_SLUG]))
+    return name if plain == name else f"{plain}-{digest(name)[:6]}".lstrip("-")

@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import cast
 from uuid import UUID
 
+import httpx
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
@@ -32,7 +33,8 @@ class Meter:
         self._publish_if_due()
 
     def publish(self) -> None:
-        update_progress_artifact(self._artifact, self._bar.tasks[0].percentage)
+        with suppress(httpx.HTTPError):  # the work goes on while the server is away
+            update_progress_artifact(self._artifact, self._bar.tasks[0].percentage)
         self._published_at = time.monotonic()
 
     def _publish_if_due(self) -> None:

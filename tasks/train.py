@@ -1,14 +1,22 @@
 """Train one run."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import httpx
 from prefect import get_run_logger, task
+from prefect.artifacts import create_image_artifact
 
 from pairlab.errors import UserError
+from pairlab.machine import visible_gpus
+from pairlab.report.tables import markdown_text
 from pairlab.study.folder import Study
 from pairlab.training.manifest import Manifest
 from pairlab.training.run import Progress, RunSpec, check_recipe, train_run
 from tasks.options import UNCACHED
+from tasks.pictures import data_url
 from tasks.progress import progress
 
 
@@ -25,13 +33,30 @@ def check_recipes(study: Study, policies: Iterable[str]) -> None:
 
 
 @task(name="train", **UNCACHED)
-def train(spec: RunSpec, title: str) -> list[Manifest]:
-    logger = get_run_logger()
-    with progress(f"Training {title}", total=1) as meter:
+def train(spec: RunSpec, title: str, on_progress: Callable[[Progress], object] = bool) -> list[Manifest]:
+    with _own_gpu(), progress(f"Training {title}", total=spec.recipe.resolved().steps) as meter:
 
         def show(state: Progress) -> None:
             meter.reach(state.step, of=state.steps, detail=f"loss {state.loss:.3f}")
+            on_progress(state)
 
         manifests = train_run(spec, show)
-    logger.info("Trained for %s steps in %.0f s.", manifests[-1].step, manifests[-1].seconds)
+    get_run_logger().info("Trained for %s steps in %.0f s.", manifests[-1].step, manifests[-1].seconds)
     return manifests
+
+
+@task(name="show loss curve", **UNCACHED)
+def show_losses(title: str, manifest: Manifest) -> None:
+    from pairlab.report.figures.curves import loss_picture  # loads matplotlib
+
+    with TemporaryDirectory() as scratch, suppress(httpx.HTTPError):  # a run is not failed for its picture
+        (picture := Path(scratch, "loss.png")).write_bytes(loss_picture(title, manifest.losses))
+        create_image_artifact(data_url(picture), key="loss", description=markdown_text(title))
+
+
+@contextmanager
+def _own_gpu() -> Iterator[None]:
+    """Wait until no other run, of a worker or of a command, has the GPU that this one will take."""
+    gpus = visible_gpus()
+    with gpus[0].booking() if gpus else nullcontext():
+        yield

@@ -10,6 +10,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_machine_folder(tmp_path_factory):
+    """Or a command would join the developer's own `pairlab up`."""
+    os.environ["PAIRLAB_HOME"] = str(tmp_path_factory.mktemp("machine"))
+
+
 def pytest_addoption(parser):
     parser.addoption("--full-drills", action="store_true", help="run each drill at full length")
 

@@ -1,16 +1,21 @@
 """Checkpoints on the Hub: a repo for each policy, with a tagged commit for each checkpoint."""
 
+import json
+from pathlib import Path
+
 from pairlab.hub.access import hub_of, open_for_writing
 from pairlab.hub.cards import checkpoint_card
 from pairlab.hub.portable import MODEL_FILES, is_on_hub, portable_files
 from pairlab.hub.pulling import references
 from pairlab.hub.pushing import move_tag, push
-from pairlab.hub.settings import Pinned, Repo, slug
+from pairlab.hub.settings import Pinned, Repo
+from pairlab.naming import slug
 from pairlab.study.folder import Study
 from pairlab.study.runs import Checkpoint
 from pairlab.training.manifest import MANIFEST_FILE
 
 BEST = "best"
+TRAINING = "train_config.json"
 
 
 def publish_checkpoint(study: Study, checkpoint: Checkpoint, dataset: Pinned | None) -> Pinned:
@@ -22,13 +27,16 @@ def publish_checkpoint(study: Study, checkpoint: Checkpoint, dataset: Pinned | N
     hub, tag = hub_of(study), checkpoint_tag(checkpoint)
     repo = hub.policy(checkpoint.policy)
     open_for_writing(repo, private=hub.private)
-    if published := references(repo).get(tag):
-        return published
+    for name, published in references(repo).items():
+        if name.endswith(f"-{checkpoint.manifest.id}"):
+            return published
     manifest = checkpoint.manifest.model_copy(update={"checkpoint": "."})
     files = portable_files(checkpoint.folder, MODEL_FILES) | {
         MANIFEST_FILE: manifest.model_dump_json().encode(),
         "README.md": checkpoint_card(study, checkpoint, repo=repo, tag=tag, dataset=dataset),
     }
+    if dataset and not source and TRAINING in files:
+        files[TRAINING] = _naming(dataset, files[TRAINING])
     pinned = push(repo, files, message=f"Hold {tag}")
     move_tag(tag, pinned)
     return pinned
@@ -40,9 +48,16 @@ def checkpoint_tag(checkpoint: Checkpoint) -> str:
     return "-".join([slug(checkpoint.design), *known, checkpoint.manifest.id])
 
 
-def tag_best(study: Study, checkpoint: Checkpoint, dataset: Pinned | None) -> Pinned:
-    """Publish the checkpoint if need be, and move its policy's `best` tag to it."""
-    pinned = publish_checkpoint(study, checkpoint, dataset)
+def tag_best(study: Study, checkpoint: Checkpoint) -> Pinned:
+    """Move its policy's `best` tag to a checkpoint that the study trained, publishing that if need be."""
+    pinned = publish_checkpoint(study, checkpoint, dataset=None)
     if pinned.repo == hub_of(study).policy(checkpoint.policy):  # never a tag in somebody else's repo
         move_tag(BEST, pinned)
     return pinned
+
+
+def _naming(dataset: Pinned, train_config: Path | bytes) -> bytes:
+    """So that `lerobot-train --config_path` finds the episodes."""
+    config = json.loads(train_config if isinstance(train_config, bytes) else train_config.read_bytes())
+    config["dataset"] |= {"repo_id": dataset.repo.id, "revision": dataset.commit}
+    return json.dumps(config, indent=4).encode()

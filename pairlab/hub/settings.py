@@ -5,14 +5,13 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from pairlab.naming import digest
+from pairlab.naming import slug
 from pairlab.settings import Settings
 
 _PART = r"[A-Za-z0-9_]+(?:[.-][A-Za-z0-9_]+)*"
 REPO_ID = re.compile(f"{_PART}/{_PART}")
 LONGEST_NAME = 56
-LONGEST_SLUG = 32
-"""With the name and a digest, this stays within the Hub's 96 characters."""
+"""With a policy's slug, this stays within the Hub's 96 characters."""
 
 
 class Repo(BaseModel):
@@ -69,9 +68,3 @@ class HubSettings(Settings):
 
     def policy(self, name: str) -> Repo:
         return Repo(id=f"{self.repo}-{slug(name)}", kind="model")
-
-
-def slug(name: str) -> str:
-    """Fit for a repo's name or a tag. Different names give different slugs, even to a Hub that folds case."""
-    plain = "-".join(re.findall(r"[a-z0-9_]+", name.casefold()[:LONGEST_SLUG]))
-    return name if plain == name else f"{plain}-{digest(name)[:6]}".lstrip("-")

@@ -43,7 +43,9 @@ def comparators(study: Study) -> list[Checkpoint]:
 def best_checkpoints(study: Study) -> list[tuple[Checkpoint, str]]:
     """Each with the reason why it is the best."""
     rows = [row for policy in study.settings.policies for row in _decisions(study, policy)[:1]]
-    return [(_checkpoint(study, row), row["reason"]) for row in rows]
+    return [
+        (_checkpoint(study, row), row["reason"]) for row in rows if (study.folder / row["folder"]).is_dir()
+    ]
 
 
 def record_best(study: Study, best: Checkpoint, *, among: Sequence[Checkpoint], reason: str) -> None:
@@ -53,6 +55,8 @@ def record_best(study: Study, best: Checkpoint, *, among: Sequence[Checkpoint], 
             "best",
             policy=best.policy,
             candidates=_name(among),
+            design=best.design,
+            seed=best.seed,
             folder=best.folder.relative_to(study.folder).as_posix(),
             manifest=best.manifest.model_dump_json(),
             reason=reason,
@@ -65,8 +69,10 @@ def _decisions(study: Study, policy: str) -> list[sqlite3.Row]:
 
 
 def _checkpoint(study: Study, row: sqlite3.Row) -> Checkpoint:
-    design, manifest = next(iter(study.settings.designs)), Manifest.model_validate_json(row["manifest"])
-    return Checkpoint(row["policy"], design, None, study.folder / row["folder"], manifest, comparator=True)
+    manifest = Manifest.model_validate_json(row["manifest"])
+    return Checkpoint(
+        row["policy"], row["design"], row["seed"], study.folder / row["folder"], manifest, comparator=True
+    )
 
 
 def _name(checkpoints: Sequence[Checkpoint]) -> str:

@@ -1,7 +1,7 @@
 """A study folder: where things lie in it, and the lock that lets one command change it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -11,6 +11,10 @@ from pairlab.errors import UserError
 from pairlab.study.draws import Draws
 from pairlab.study.ledger import Ledger
 from pairlab.study.parsing import read_settings
+
+
+class StudyBusyError(UserError):
+    """Another process holds the study."""
 
 
 class Study:
@@ -27,6 +31,16 @@ class Study:
         self.cache = self.folder / "cache"
         self.rollouts = self.folder / "rollouts"
         self.report = self.folder / "report"
+        self.table = self.folder / ".table"
+
+    def table_lock(self) -> FileLock:
+        """Held by the table's process, which outlives commands and writes episodes and trials."""
+        return FileLock(self.folder / ".table-lock")
+
+    def table_is_held(self) -> bool:
+        with suppress(Timeout), self.table_lock().acquire(blocking=False):
+            return False
+        return True
 
     def last_frame(self, slot: str) -> Path:
         return self.rollouts / f"{slot}.jpg"
@@ -40,11 +54,12 @@ def working_on(folder: Path | str) -> Iterator[Study]:
     try:
         held = lock.acquire()
     except Timeout:
-        raise UserError(
+        raise StudyBusyError(
             f"Another pairlab command is working on {study.folder}. Wait for it to end, or stop it."
         ) from None
     with held:
         study.ledger.create()
-        study.dataset.recover()
+        with suppress(Timeout), study.table_lock().acquire(blocking=False):  # a live table's draft is in use
+            study.dataset.recover()
         study.draws.keep()
         yield study

@@ -76,6 +76,8 @@ CREATE TABLE best (
     number INTEGER PRIMARY KEY,
     policy TEXT NOT NULL,
     candidates TEXT NOT NULL,
+    design TEXT NOT NULL,
+    seed INTEGER,
     folder TEXT NOT NULL,
     manifest TEXT NOT NULL,
     reason TEXT NOT NULL,

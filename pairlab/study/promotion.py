@@ -21,8 +21,11 @@ def judge_candidates(study: Study) -> None:
     """Decide once for each policy that has new checkpoints, and only when the plan has run to its end."""
     if not (unjudged := unjudged_candidates(study)) or next(agenda(study), None):
         return
+    # The table needs a design of today's to call a pair seen or novel, which plays no part here.
+    design, seed = next(iter(study.draws.designs))
     slots = [
-        replace(slot, checkpoint=replace(slot.checkpoint, comparator=False)) for slot in planned_slots(study)
+        replace(slot, checkpoint=replace(slot.checkpoint, comparator=False, design=design, seed=seed))
+        for slot in planned_slots(study)
     ]
     trials = trial_table(study, slots).drop_duplicates("trial")
     by_checkpoint = trials.assign(policy=trials["checkpoint"]).drop(

@@ -15,7 +15,7 @@ from pairlab.study.slots import planned_slots
 if TYPE_CHECKING:
     from pairlab.report.write import Report
 
-STAMP = ".made-from"
+STAMP, PUBLISHED = ".made-from", ".published"
 
 
 def write_study_report(study: Study) -> "Report":
@@ -36,6 +36,14 @@ def write_study_report(study: Study) -> "Report":
 def report_is_current(study: Study) -> bool:
     files = [study.report / name for name in (STAMP, "index.html", "summary.json", "trials.csv")]
     return all(file.exists() for file in files) and files[0].read_text() == _inputs(study)
+
+
+def note_published(study: Study) -> None:
+    write_whole(study.report / PUBLISHED, _inputs(study))
+
+
+def report_is_published(study: Study) -> bool:
+    return (study.report / PUBLISHED).exists() and (study.report / PUBLISHED).read_text() == _inputs(study)
 
 
 def read_summary(study: Study) -> dict[str, Any]:

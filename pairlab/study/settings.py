@@ -82,6 +82,10 @@ class TrainingSettings(Settings):
     """Each policy is trained on each design once for each of these."""
     cache_gb: float = Field(default=20.0, ge=0)
     """The most disk that decoded frames and frozen features may take."""
+    workers: bool = False
+    """Send runs to the machines that run `pairlab worker`, by way of the Hub. Otherwise they train here."""
+    worker_timeout: float = Field(default=120.0, ge=10)
+    """Seconds of silence after which a worker counts as dead, and its run goes to another."""
 
     @field_validator("seeds")
     @classmethod
@@ -133,6 +137,11 @@ class StudySettings(Settings):
             raise ValueError("the simulator needs [targets.positions] and [goals.positions].")
         if self.scorer == "simulator" and not self.rig.simulated:
             raise ValueError('only an operator can score a real arm. Set scorer = "operator" in [plan].')
+        if self.training.workers and self.hub is None:
+            raise ValueError(
+                "workers share no folder with the study, so data must reach them through the Hub. "
+                "Add a [hub] table, or remove `workers` from [training]."
+            )
         for name in (name for names in self.plan.comparisons for name in names):
             if name not in self.policies:
                 raise ValueError(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pairlab.study.agenda import agenda, open_slots
 from pairlab.study.episodes import design_episodes, missing_demonstrations
 from pairlab.study.folder import Study
-from pairlab.study.reporting import report_is_current
+from pairlab.study.reporting import report_is_current, report_is_published
 from pairlab.study.runs import planned_runs, untrained_runs
 from pairlab.study.slots import planned_slots
 
@@ -24,12 +24,24 @@ class StageStatus:
 
 
 def study_status(study: Study) -> list[StageStatus]:
-    units = {"record": "demonstrations", "train": "runs", "evaluate": "trials", "report": "report"}
+    counters = [
+        ("record", "demonstrations", _recorded),
+        ("train", "runs", _trained),
+        ("evaluate", "trials", _scored),
+        ("report", "report", _reported),
+    ]
+    if study.settings.hub:
+        counters.append(("publish", "report", _published))
     stages: list[StageStatus] = []
-    for (command, unit), count in zip(units.items(), (_recorded, _trained, _scored, _reported), strict=True):
+    for command, unit, count in counters:
         ready = all(stage.finished for stage in stages) and (study.settings.policies or command == "record")
         stages.append(StageStatus(command, unit, *count(study)) if ready else StageStatus(command, unit))
     return stages
+
+
+def next_stage(study: Study) -> str | None:
+    """The command of the first stage that is not finished."""
+    return next((stage.command for stage in study_status(study) if not stage.finished), None)
 
 
 def _recorded(study: Study) -> tuple[int, int]:
@@ -52,3 +64,7 @@ def _scored(study: Study) -> tuple[int, int]:
 
 def _reported(study: Study) -> tuple[int, int]:
     return int(report_is_current(study)), 1
+
+
+def _published(study: Study) -> tuple[int, int]:
+    return int(report_is_published(study)), 1

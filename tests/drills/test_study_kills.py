@@ -68,7 +68,7 @@ def test_a_study_killed_in_each_stage_finishes_whole(tmp_path, request):
     assert len(trials) == len(trials.groupby(["checkpoint", "placement"])) == TRIALS
 
     assert not home.exists()
-    with closing(sqlite3.connect(folder / ".prefect/prefect.db")) as history:
+    with closing(sqlite3.connect(folder / ".server/prefect.db")) as history:
         query = "SELECT state_type FROM flow_run WHERE parent_task_run_id IS NULL ORDER BY created"
         states = [state for (state,) in history.execute(query)]
     assert states[-5:] == [*["CRASHED"] * 4, "COMPLETED"]

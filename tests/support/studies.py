@@ -53,7 +53,7 @@ def edit_study(folder, old, new):
 
 @contextmanager
 def start(*arguments, env=None, **options):
-    """The `pairlab` command, until the block ends, with its two streams in one pipe. `env` adds to the environment."""
+    """The command, until the block ends, with its two streams in one pipe. `env` adds to the environment."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True} | options
     with subprocess.Popen(
         [PAIRLAB, *map(str, arguments)], env=os.environ | (env or {}), **options

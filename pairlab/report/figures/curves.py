@@ -9,7 +9,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.wording import Json
-from pairlab.report.figures.canvas import Chart, canvas, legend_below, look, score_axis
+from pairlab.report.figures.canvas import Chart, canvas, house_style, legend_below, look, render, score_axis
 from pairlab.stages import STAGES
 
 HEIGHT = 2.9
@@ -102,11 +102,7 @@ def losses(summary: Json, facts: Facts) -> Iterator[Chart]:
             line = axes.plot(*zip(*curve, strict=True), linewidth=1, markevery=[-1], **look(index))
             handles[policy["name"]] = line[0]
     if handles:
-        axes.set(xlabel="training steps", ylabel="loss", yscale="log")
-        axes.yaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
-        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=12))
-        axes.yaxis.grid(True)
-        _whole_numbers(axes)
+        _loss_axes(axes)
         legend_below(figure, list(handles.values()), list(handles))
         yield Chart(
             "training-loss",
@@ -114,6 +110,23 @@ def losses(summary: Json, facts: Facts) -> Iterator[Chart]:
             "One line a run. Losses of different model families are not comparable.",
             figure,
         )
+
+
+def loss_picture(title: str, curve: Sequence[tuple[int, float]]) -> bytes:
+    """One run's loss, as PNG."""
+    with house_style():
+        figure, axes = canvas(title, HEIGHT)
+        axes.plot(*zip(*curve, strict=True), linewidth=1, markevery=[-1], **look(0))
+        _loss_axes(axes)
+        return render(figure)["png"]
+
+
+def _loss_axes(axes: Axes) -> None:
+    axes.set(xlabel="training steps", ylabel="loss", yscale="log")
+    axes.yaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=12))
+    axes.yaxis.grid(True)
+    _whole_numbers(axes)
 
 
 def _lines(

@@ -1,0 +1,44 @@
+"""What belongs to this computer and to no study: its name, its GPUs, and a folder for workers."""
+
+import os
+import shutil
+import socket
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from pairlab.naming import slug
+
+
+@dataclass(frozen=True)
+class Gpu:
+    index: str
+    uuid: str
+    memory_gb: float
+
+    def booking(self) -> FileLock:
+        """Held for the length of a run. The system frees it however that ends."""
+        return FileLock(machine_folder() / f"{self.uuid}.lock")
+
+
+def machine_folder() -> Path:
+    return Path(os.environ.get("PAIRLAB_HOME", "~/.pairlab")).expanduser().resolve()
+
+
+def machine_name() -> str:
+    return slug(socket.gethostname())
+
+
+def visible_gpus() -> list[Gpu]:
+    """NVIDIA's, as far as CUDA_VISIBLE_DEVICES allows, found without the seconds that loading torch takes."""
+    if not shutil.which("nvidia-smi"):
+        return []
+    query = ["nvidia-smi", "--query-gpu=index,uuid,memory.total", "--format=csv,noheader,nounits"]
+    answer = subprocess.run(query, capture_output=True, text=True, check=False)
+    rows = [line.split(", ") for line in answer.stdout.splitlines()] if answer.returncode == 0 else []
+    gpus = [Gpu(index, uuid, float(mib) * 2**20 / 1e9 if mib.isdigit() else 0.0) for index, uuid, mib in rows]
+    if (allowed := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:
+        return gpus
+    return [gpu for name in allowed.split(",") for gpu in gpus if name.strip() in (gpu.index, gpu.uuid)]
