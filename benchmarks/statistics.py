@@ -6,6 +6,7 @@ from scipy.special import stdtrit
 
 from pairlab.analysis.betting import anytime_p, log_wealth
 from pairlab.analysis.differences import holm, noise_of, paired_difference, unpaired_difference
+from pairlab.analysis.exposure import confounding_of
 from pairlab.analysis.intervals import Interval, Sample, gap_interval, pool, score_interval
 from pairlab.analysis.scores import gap_of
 
@@ -71,6 +72,27 @@ def seeded_gap_coverage(seeds: int, runs: int = 1000) -> float:
         gap = gap_of(rows.assign(score=draw_scores(rng, chance)), ALPHA)
         held += gap is not None and gap["low"] <= 0.3 <= gap["high"]
     return held / runs
+
+
+def matched_gap_coverage(runs: int = 1000) -> tuple[float, float]:
+    """Of the matched and the raw gap, where a new pairing costs nothing and exposure helps.
+
+    Each run demonstrates 25 random pairs of 9 x 9, and tries every pair three times.
+    """
+    rng, held = np.random.default_rng(0), []
+    unit = np.repeat(np.arange(81), 3)
+    rows = pd.DataFrame({"scene": unit, "unit": unit, "run": 0, "weight": 1.0, "unshown": False})
+    for _ in range(runs):
+        shown = (rng.permutation(81) < 25).reshape(9, 9)
+        exposure = (shown.sum(axis=1)[:, None] + shown.sum(axis=0)).ravel()
+        chance = np.clip(0.07 * exposure + 0.1 + rng.uniform(-0.3, 0.3, 81), 0, 1)
+        seen = shown.ravel()[unit]
+        rows = rows.assign(
+            seen=seen, novel=~seen, exposure=exposure[unit], score=draw_scores(rng, chance[unit])
+        )
+        gaps = confounding_of(rows, ALPHA)["matched_gap"], gap_of(rows, ALPHA)
+        held.append([gap["low"] <= 0 <= gap["high"] for gap in gaps])
+    return tuple(np.mean(held, axis=0).tolist())
 
 
 def paired_errors(
@@ -146,6 +168,7 @@ def main() -> None:
                 f"width {table['width'][0.68, 0.68, 0.3]:.3f}, "
                 f"least coverage {table.drop(columns='width').min().round(3).to_dict()}"
             )
+    print(f"Coverage of the matched and the raw gap: {matched_gap_coverage()}")
     for seeds in (1, 3, 6):
         print(f"Gap coverage over {seeds} seeds that differ: {seeded_gap_coverage(seeds):.3f}")
     for pairs, repeats, policies, seeds in (
