@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hardware.faults import ActionNotFiniteError
+from hardware.faults import ActionNotFiniteError, PolicyError
 from hardware.rig import Action
 from hardware.so101.floor import Floor
+from hardware.so101.links import JOINTS
 
 RAMP_SPEED = 60.0
 """Degrees a second."""
@@ -15,6 +16,10 @@ GRIPPER_SPEEDUP = 2.0
 
 
 def checked(action: Action) -> Action:
+    if np.shape(action) != (len(JOINTS),):
+        raise PolicyError(
+            f"The policy gave an action of shape {np.shape(action)}, and the arm has six motors."
+        )
     if not np.isfinite(action).all():
         raise ActionNotFiniteError("The policy gave an action that is not finite.")
     return action

@@ -6,12 +6,13 @@ from hardware.rig import Rig
 from pairlab.study.rig_settings import RigSettings
 
 
-def open_rig(settings: RigSettings, folder: Path = Path()) -> Rig:
-    """Moves nothing. `folder` is the study's, and the caller must `close` the rig."""
+def open_rig(settings: RigSettings, folder: Path | None = None) -> Rig:
+    """Moves nothing. A real rig needs the study's `folder`, and the caller must `close` it."""
     if settings.simulated:
         from hardware.sim.rig import SimRig  # loads LeRobot and MuJoCo
 
         return SimRig(fps=settings.fps, cameras=settings.picture_sizes)
     from hardware.so101.rig import RealRig  # loads LeRobot
 
+    assert folder, "what a real rig is taught lies in the study's folder"
     return RealRig(settings, folder)

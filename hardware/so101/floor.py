@@ -6,9 +6,11 @@ import numpy as np
 
 from hardware.so101.kinematics import PITCH_JOINTS, extremities, slopes
 
-LEVELLING = 0.02
+LEVELLING = 0.04
 """Touches that lie closer together than about this say nothing about a tilt."""
-OVERSHOOT = 2e-5
+MOST_TILT = 0.08
+"""Steeper than this is a slip of the hand, and would sink the floor far from the touches."""
+OVERSHOOT = 5e-5
 ITERATIONS = 5
 
 
@@ -19,8 +21,8 @@ class Floor:
         spread = points - points.mean(axis=0)
         across = spread[:, :2]
         tilt = np.linalg.solve(across.T @ across + LEVELLING**2 * np.eye(2), across.T @ spread[:, 2])
-        self._up = np.append(-tilt, 1)
-        self._level = (points @ self._up).min()
+        self._up = np.append(-tilt.clip(-MOST_TILT, MOST_TILT), 1)
+        self._level = min((extremities(pose) @ self._up).min() for pose in touches)
 
     def clearance(self, pose: np.ndarray) -> float:
         """The height of the arm's lowest part."""
@@ -28,8 +30,9 @@ class Floor:
 
     def raised(self, pose: np.ndarray, *, to: float, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
         """A pose nearby with that clearance, or as near to it as `lower` and `upper` allow."""
-        for _ in range(ITERATIONS):
-            if (lacking := to - self.clearance(pose)) <= 0:
+        for iteration in range(ITERATIONS):
+            lacking = to - self.clearance(pose)
+            if lacking <= 0 and (iteration == 0 or lacking > -2 * OVERSHOOT):
                 break
             slope = slopes(self.clearance, pose)
             change = np.zeros(len(pose))

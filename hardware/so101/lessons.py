@@ -51,14 +51,14 @@ class Lessons:
         return np.array(getattr(self._taught, lesson))
 
     def learn(self, lesson: Lesson, pose: np.ndarray) -> None:
-        """Touches of the floor add up within a sitting, and replace those of earlier ones."""
+        """Touches of the floor that follow one another add up, and replace all earlier ones."""
         figures = tuple(pose.tolist())
         if lesson == "floor":
             self._check_touch(pose)
-            self._touches.append(figures)
+        self._touches = [*self._touches, figures] if lesson == "floor" else []
         if lesson == "home" and self._taught.floor and self.floor().clearance(pose) < LOWEST_HOME:
             raise UserError("The jaws are on the table or just over it. Raise them, and teach home again.")
-        learnt = list(self._touches) if lesson == "floor" else figures
+        learnt = self._touches if lesson == "floor" else figures
         self._taught = self._taught.model_copy(update={lesson: learnt})
         self._path.parent.mkdir(exist_ok=True)
         write_whole(self._path, self._taught.model_dump_json(indent=2))
@@ -67,6 +67,7 @@ class Lessons:
         height = lowest_point(pose)[2]
         earlier = [lowest_point(np.array(touch))[2] for touch in self._touches]
         if not LOWEST_TABLE < height < HIGHEST_TABLE or np.ptp([height, *earlier]) > MOST_UNEVEN:
+            self._touches = []  # the wrong one may have been the first
             raise UserError(
                 f"The jaws are {100 * height:.0f} cm over the arm's base, which does not fit the table. "
                 "Rest their tip on the table and try again; if it is there, calibrate the follower again."

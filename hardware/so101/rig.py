@@ -183,6 +183,7 @@ class RealRig:
                 self._bounds, self._guards, self._clock = bounds, None, Clock(self.fps)
                 self._halted, self._moving = None, True
                 self._check()
+                self._check_in_range(bounds)
                 self._follower.engage()
             yield
         except GeneratorExit:  # the caller has left its loop, which is no fault
@@ -200,7 +201,7 @@ class RealRig:
         bounds = replace(bounds, lowest=min(bounds.lowest, bounds.floor.clearance(end)))
         with self._under_way(bounds):
             for goal in route(self._follower.pose(), end, bounds, fps=self.fps):
-                self._clock.wait()
+                self.observe()
                 self.send(goal)
             poses, span = [], round(STILL_FOR * self.fps) + 2
             for _ in range(round(SETTLES_WITHIN * self.fps)):
@@ -225,6 +226,15 @@ class RealRig:
             raise halt.with_traceback(None)
         if self._stopped or not self._moving:
             raise StoppedError("The arm waits for the operator's word.")
+
+    def _check_in_range(self, bounds: Bounds) -> None:
+        """A servo obeys no goal outside its calibrated range, so it would jump to the range's end."""
+        pose = self._follower.pose()
+        if (outside := abs(pose - np.clip(pose, bounds.lower, bounds.upper))).max() > ARRIVED_WITHIN:
+            raise MotorError(
+                f"The {JOINTS[outside.argmax()]} joint is {outside.max():.0f}° outside its calibrated range. "
+                f"Turn it back by hand, or calibrate again with `{self._calibration.command}`."
+            )
 
     def _stale_camera(self) -> StaleCameraError | None:
         for camera in self._cameras:

@@ -33,6 +33,8 @@ class Watch:
 
     @property
     def fault(self) -> RigError | None:
+        if not (self._follower.fault or self._thread.is_alive()):
+            return RigError("The motors' heat and load are no longer watched. Start the sitting again.")
         return self._follower.fault or self._vitals.fault
 
     @property
@@ -43,6 +45,10 @@ class Watch:
     def close(self) -> None:
         self._closing.set()
         self._thread.join()
+        if self._vitals.release_at:
+            logger.warning(
+                "\aA motor is too hot and nothing watches it now. Support the arm and cut its power."
+            )
 
     def _run(self) -> None:
         for count, register in enumerate(itertools.cycle(TURNS)):
@@ -63,6 +69,7 @@ class Watch:
         if overload := self._vitals.overload():
             self._halt(overload)
             self._follower.hold()  # an idle arm can strain too
+            logger.warning("%s It is held where it is.", overload)
         if due := [joint for joint, at in self._vitals.release_at.items() if at <= time.monotonic()]:
             fault = HeatError(f"The follower's {', '.join(due)} stayed too hot, and its torque is cut.")
             self._halt(fault)

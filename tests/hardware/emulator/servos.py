@@ -45,13 +45,15 @@ class Write:
     """Where the arm was at that moment."""
     time: float
     """`time.monotonic()`."""
+    echo: bool
+    """Whether it gave each servo the very position that the servo last reported."""
 
 
 class Servos:
     def __init__(self, link, *, refresh):
         """`link` becomes a symlink to the port. `refresh(address)` brings the registers up to date."""
         self.link, self.refresh = link, refresh
-        self.log, self.silent = [], set()
+        self.log, self.silent, self._reported = [], set(), {}
         self.memory = [bytearray(256) for _ in JOINTS]
         self.port = None
         for index, memory in enumerate(self.memory):
@@ -130,6 +132,7 @@ class Servos:
 
     def _write(self, address, by_servo):
         values = {}
+        echo = all(self._reported.get(servo) == data for servo, data in by_servo.items())
         for servo, data in by_servo.items():
             index, value = servo - 1, int.from_bytes(data, "little")
             if JOINTS[index] in self.silent:
@@ -141,11 +144,13 @@ class Servos:
             values[JOINTS[index]] = value
         if values:
             register = {GOAL: "goal", TORQUE: "torque"}.get(address, address)
-            self.log.append(Write(register, values, self.pose(POSITION), time.monotonic()))
+            self.log.append(Write(register, values, self.pose(POSITION), time.monotonic(), echo))
 
     def _status(self, servo, span=slice(0)):
         if not 1 <= servo <= 6 or JOINTS[servo - 1] in self.silent:
             return b""
         data = self.memory[servo - 1][span]
+        if span.start == POSITION:
+            self._reported[servo] = bytes(data)
         body = bytes([servo, len(data) + 2, 0]) + data
         return b"\xff\xff" + body + bytes([~sum(body) & 0xFF])

@@ -27,18 +27,22 @@ class World:
         self.scene = CubeCup()
         self.scene.cube[:3], self.scene.cup[:2] = (0.2, 0.06, 0.0125), (0.2, -0.08)
         self._gains = self.scene.model.actuator_gainprm.copy(), self.scene.model.actuator_biasprm.copy()
-        self._friction = self.scene.model.dof_frictionloss.copy()
+        self._damping = self.scene.model.dof_damping.copy()
         self._clock, self._script, self._placement = time.monotonic(), deque(), None
         self.arms = {
             "follower": Servos(folder / "follower", refresh=lambda _address: self._advance()),
             "leader": Servos(folder / "leader", refresh=self._play),
         }
-        for name, chain in self.arms.items():
-            chain.write_calibration(folder / f"{name}.json")
+        self.write_calibrations()
         self.move_by_hand(REST)
         self.move_leader(REST)
         self.cameras = {name: Camera(view_of(name), size) for name, size in sizes.items()}
         self.camera_port = serve_cameras(self.cameras, lambda: self._boxes)
+
+    def write_calibrations(self):
+        """As `lerobot-calibrate` would: the files come to match the motors."""
+        for chain in self.arms.values():
+            chain.write_calibration(chain.link.with_suffix(".json"))
 
     def place(self, placement):
         """Set the cube and the cup. The arm stays where it is."""
@@ -109,9 +113,9 @@ class World:
 
     def jam(self, *motors):
         """These joints, and no others, are blocked."""
-        self.scene.model.dof_frictionloss[:] = self._friction
+        self.scene.model.dof_damping[:] = self._damping
         for motor in motors:
-            self.scene.model.dof_frictionloss[JOINTS.index(motor)] = 100
+            self.scene.model.dof_damping[JOINTS.index(motor)] = 1e4
 
     def set_camera(self, name, *, fault=None, fps=30, shift=(0, 0)):
         """`fault`: unplugged, stalled (sends nothing) or frozen (repeats a frame). `shift` is in pixels."""

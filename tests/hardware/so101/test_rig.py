@@ -1,0 +1,134 @@
+"""A sitting without faults, through LeRobot's own classes."""
+
+import gc
+from itertools import islice
+
+import numpy as np
+import pytest
+
+from hardware.faults import MotorError, StoppedError
+from hardware.loop import ticks
+from hardware.so101.kinematics import extremities
+from pairlab.design.matrix import Pair
+from pairlab.design.placement import Placement
+from pairlab.errors import UserError
+from tests.hardware.emulator.client import HOME, REST, TOUCHING
+from tests.hardware.emulator.safety import assert_held, assert_safe
+from tests.hardware.emulator.servos import MAX, MIN
+
+pytestmark = pytest.mark.slow
+
+
+def test_from_teaching_to_a_demonstration_and_back_to_rest(emulated, opened, tmp_path):
+    rig = opened()
+    assert (rig.state().arm, rig.state().untaught) == ("limp", ("floor", "home", "rest"))
+    rig.go()
+    with pytest.raises(UserError, match="not been taught: floor, home, rest"):
+        rig.home()
+    for lesson, pose in (("floor", TOUCHING), ("home", HOME), ("rest", REST)):
+        emulated.move_by_hand(pose)
+        rig.teach(lesson)
+    assert (tmp_path / "table" / "reference-top.png").is_file()
+    assert emulated.log() == []
+
+    rig.home()
+    first = emulated.log()[0]
+    assert first.register == "goal" and first.echo  # before the torque, or the arm would leap to an old goal
+    assert abs(emulated.pose() - HOME).max() < 1
+    emulated.clear_log()
+    emulated.place(Placement(Pair("T", "G"), 0, (0.2, 0.09), (0.2, -0.09)))
+    script = emulated.demonstrate()
+    run = list(ticks(rig, rig.demonstrator(), seconds=len(script) / rig.fps))
+    assert emulated.stage() == "place" and rig.stage() is None
+    assert not any(sent.clamped or sent.ramping for _, sent in run)
+    assert abs(np.array([sent.action for _, sent in run]) - emulated.goals()[:-1]).max() < 0.1
+    assert {key: value.shape for key, value in run[0][0].items()} == {
+        key: tuple(feature["shape"]) for key, feature in rig.features.items() if key != "action"
+    }
+    assert run[-1][1].at >= (len(run) - 1) / rig.fps
+    assert_held(emulated)
+
+    rig.park()
+    assert abs(emulated.pose() - REST).max() < 1
+    assert_safe(emulated)
+    rig.release()
+    assert not any(emulated.torque()) and rig.state().arm == "limp"
+
+
+def test_nothing_is_written_before_the_operator_says_go(emulated, opened, tmp_path):
+    emulated.teach(tmp_path)
+    rig = opened()
+    for motion in (rig.home, rig.park, lambda: list(ticks(rig, lambda _: HOME, seconds=1))):
+        with pytest.raises(StoppedError):
+            motion()
+    rig.hold()
+    rig.stop()
+    rig.close()
+    assert emulated.log() == []
+
+
+def test_a_far_leader_is_approached_at_the_ramp_speed(emulated, at_home):
+    rig = at_home()
+    emulated.move_leader(HOME + np.array([29, 0, 0, 0, 0, 0]))
+    ramping = [sent.ramping for _, sent in islice(ticks(rig, rig.demonstrator(), seconds=5), 16)]
+    assert ramping == [True] * 14 + [False] * 2
+    assert np.diff(emulated.goals()[:16, 0]).max() < 2.1
+    assert_held(emulated)
+    assert not rig.state().stopped  # leaving the loop is no fault
+
+
+def test_homing_from_the_table_rises_before_it_swings(emulated, opened, tmp_path):
+    emulated.teach(tmp_path)
+    start = TOUCHING + np.array([30, -2, 0, 0, 0, 0])
+    emulated.move_by_hand(start)
+    rig = opened()
+    rig.go()
+    rig.home()
+    tips = np.array([extremities(goal)[2] for goal in emulated.goals()])
+    low = tips[tips[:, 2] < 0.08]
+    assert len(low) > 3 and np.linalg.norm(low[:, :2] - extremities(start)[2, :2], axis=1).max() < 0.005
+
+
+def test_closing_and_forgetting_the_rig_keep_the_torque_and_free_the_lock(emulated, at_home, opened):
+    from hardware.so101.calibration import read_calibration
+    from hardware.so101.devices import connect_device
+
+    rig = at_home()
+    with pytest.raises(UserError, match="Another pairlab process has the arm"):
+        opened()
+    rig.close()
+    settings = emulated.settings()
+    port = settings.follower.port
+    connect_device("follower", port, read_calibration("follower", settings, emulated.folder, port))
+    gc.collect()
+    assert opened().state().arm == "holding"
+    assert emulated.log() == []
+
+
+def test_swapped_ports_are_refused_without_a_write(emulated, at_home, tmp_path):
+    from hardware.faults import LeaderError
+    from hardware.so101.leader import Leader
+
+    at_home().close()
+    emulated.set_register("elbow_flex", 31, 7, "leader")
+    emulated.write_calibrations()
+    settings = emulated.settings()
+    mixed_up = settings.leader.model_copy(update={"port": settings.follower.port})
+    with pytest.raises(
+        LeaderError, match=r"another calibration.*lerobot-calibrate --teleop.type=so101_leader"
+    ):
+        Leader(settings.model_copy(update={"leader": mixed_up}), tmp_path).connect()
+    assert emulated.log() == [] and all(emulated.torque())
+
+
+def test_a_joint_outside_its_calibrated_range_is_not_powered(emulated, opened, tmp_path):
+    emulated.move_by_hand(HOME + np.array([0, 0, 0, 0, 150, 0]))
+    emulated.set_register("wrist_roll", MIN + 1, 2)
+    emulated.set_register("wrist_roll", MAX + 1, 13)
+    emulated.write_calibrations()
+    emulated.teach(tmp_path)
+    rig = opened()
+    rig.go()
+    with pytest.raises(MotorError, match=r"wrist_roll joint is \d+° outside"):
+        rig.home()
+    assert emulated.log() == []
