@@ -1,11 +1,13 @@
 """One policy for every call to the Hub: wait out what passes, and stop at once on what will not."""
 
 import logging
+import sys
 import time
 from collections.abc import Callable, Iterator
+from json import JSONDecodeError
 
 from huggingface_hub import errors
-from huggingface_hub.utils import httpx, parse_ratelimit_headers
+from huggingface_hub.utils import disable_progress_bars, httpx, parse_ratelimit_headers
 
 from pairlab.errors import UserError
 from pairlab.hub.settings import Repo
@@ -16,6 +18,9 @@ PASSING = (408, 409, 412, 429, 500, 502, 503, 504)
 """409 and 412 say that another commit came first."""
 LOG_IN = "Run `hf auth login` with a token that may write, or set HF_TOKEN, which takes precedence."
 _log = logging.getLogger(__name__)
+
+if not sys.stderr.isatty():  # or a log gets a page of bars for each commit
+    disable_progress_bars()
 
 
 def patiently[T](repo: Repo, call: Callable[[], T]) -> T:
@@ -38,9 +43,11 @@ def patiently[T](repo: Repo, call: Callable[[], T]) -> T:
 
 
 def _failures(error: BaseException | None) -> Iterator[BaseException]:
-    """The client wraps some failures in errors of other kinds. Xet transfers raise ConnectionError."""
+    """The client wraps some failures in errors of other kinds. It reads some error pages as JSON."""
     while error:
-        if isinstance(error, errors.HfHubHTTPError | httpx.TransportError | ConnectionError):
+        if isinstance(
+            error, errors.HfHubHTTPError | httpx.TransportError | ConnectionError | JSONDecodeError
+        ):
             yield error
         error = error.__cause__
 

@@ -107,9 +107,9 @@ def _restore_checkpoint(at: Pinned, output: Path) -> Manifest:
 
 def _restore_trials(study: Study, record: Record, published: Pinned) -> None:
     names = trial_names(study)
-    if names.keys() != record.names.keys():
+    if names.keys() != record.names.keys() or len(set(names.values())) != len(set(record.names.values())):
         raise UserError(
-            f"The trials in {published.repo} do not fit the plan that this pairlab makes of its settings. "
+            f"The trials in {published.repo} do not fit the plan and checkpoints as this pairlab reads them. "
             "Use the pairlab version on its card, or add --without-trials."
         )
     restore_rows(

@@ -49,7 +49,8 @@ def trial_names(study: Study) -> dict[str, str]:
     """
     names = {}
     for slot in planned_slots(study):
-        one = slot.checkpoint
+        if (one := slot.checkpoint).comparator:
+            continue
         checkpoint = f"{one.policy}/{one.design}/{one.seed}/{one.manifest.step}"
         names |= {"round": slot.round, checkpoint: one.manifest.id, f"{checkpoint}/{slot.block}": slot.id}
     return names

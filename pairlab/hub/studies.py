@@ -9,7 +9,7 @@ from huggingface_hub import constants
 
 from pairlab.hub.access import check_access, hub_of
 from pairlab.hub.cards import page, study_card
-from pairlab.hub.checkpoints import checkpoint_tag, publish_checkpoint
+from pairlab.hub.checkpoints import checkpoint_tag, publish_checkpoint, tag_best
 from pairlab.hub.datasets import publish_dataset
 from pairlab.hub.portable import portable_settings
 from pairlab.hub.pulling import listing, pin
@@ -17,6 +17,7 @@ from pairlab.hub.pushing import push
 from pairlab.hub.record import RECORD_FILE, PublishedCheckpoint, Record, shared_rows, trial_names
 from pairlab.hub.settings import Pinned
 from pairlab.report.folder import own_files
+from pairlab.study.best import best_checkpoints
 from pairlab.study.folder import Study
 from pairlab.study.parsing import STUDY_FILE
 from pairlab.study.reporting import read_summary, report_is_current
@@ -49,6 +50,9 @@ def publish_study(study: Study, on_part: Callable[[str, Pinned], None] = lambda 
             PublishedCheckpoint(policy=one.policy, design=one.design, seed=one.seed, at=parts[name])
         )
         on_part(name, parts[name])
+    for best, _ in best_checkpoints(study):
+        if best.folder.is_dir():
+            tag_best(study, best)
     held_back = why_no_results(study) or (None if report_is_current(study) else "the report is out of date")
     if held_back and SUMMARY in listing(pin(hub.study)):
         return Publication(parts, f"{held_back}, so {hub.study} keeps its earlier results")

@@ -1,0 +1,92 @@
+"""`pairlab adopt` as a user meets it, with its page in a real browser."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from queue import Queue
+
+import httpx
+import pytest
+
+from deployments.commands import adopt as command
+from deployments.commands.adopt import Labelling, adopt_dataset
+from pairlab.errors import UserError
+from pairlab.study.episodes import counted_episodes
+from tests.support.foreign import REAL, write_sheet
+from tests.support.studies import pairlab, write_study
+
+pytestmark = pytest.mark.slow
+
+
+@contextmanager
+def asking(monkeypatch, study, source, labelling):
+    links = Queue()
+    monkeypatch.setattr(command, "_announce", links.put)
+    with ThreadPoolExecutor(1) as thread:
+        outcome = thread.submit(adopt_dataset, study.folder, str(source), labelling, calibration=None)
+        outcome.add_done_callback(lambda _: links.put(None))
+        link = links.get() or outcome.result()
+        try:
+            yield link, outcome
+        finally:
+            if not outcome.done():
+                address, secret = link.split("?secret=")
+                httpx.delete(f"{address}labels", headers={"Authorization": f"Bearer {secret}"})
+
+
+def pairs(study):
+    return {one.origin.partition("#")[2]: str(one.placement.pair) for one in counted_episodes(study)}
+
+
+def press(page, *names):
+    for name in names:
+        page.get_by_role("button", name=name).first.click()
+
+
+def test_episodes_are_labelled_by_clicking_through_first_frames(monkeypatch, browser, study, source):
+    with asking(monkeypatch, study, source, Labelling()) as (link, outcome):
+        address = link.partition("?")[0]
+        assert {httpx.get(address + path).status_code for path in ("", "labels", "first-frames/front/0")} == {
+            401
+        }
+        page = browser.new_page()
+        page.goto(link)
+        page.get_by_role("heading", name="Episode 0").wait_for()
+        press(page, "T1", "G2")
+        page.keyboard.press("s")
+        page.reload()
+        page.get_by_role("heading", name="Episode 2").wait_for()
+        press(page, "Leave out", "G1", "T2")
+        page.locator("#frame").evaluate("picture => picture.decode()")
+        assert not study.dataset.root.exists()
+        press(page, "Adopt 3 episodes")
+        outcome.result()
+    assert pairs(study) == {"0": "T1-G2", "1": "T1-G2", "3": "T2-G1"}
+
+
+def test_a_rules_labels_are_shown_by_pair_and_wait_for_a_yes(monkeypatch, browser, study, source):
+    rule, page = Labelling(per_pair=1, order="T1-G1,T1-G2,T1-G1,T2-G2,T2-G1,T2-G1,T1-G1"), browser.new_page()
+    with asking(monkeypatch, study, source, rule) as (link, outcome):
+        page.goto(link)
+        press(page, "Cancel")
+        with pytest.raises(UserError, match="nothing was adopted"):
+            outcome.result()
+    assert not pairs(study)
+    with asking(monkeypatch, study, source, rule) as (link, outcome):
+        page.goto(link)
+        page.get_by_role("heading", name="T2-G2 1 episode, in no design").wait_for()
+        assert page.locator("#pairs .card", has_text="T1-G1").locator("button").all_inner_texts() == [
+            "0",
+            "2",
+            "6",
+        ]
+        press(page, "Episode 3", "T1", "G2", "Adopt 7 episodes")
+        outcome.result()
+    assert pairs(study)["3"] == "T1-G2"
+
+
+def test_the_command_refuses_a_rule_or_a_sheet_that_does_not_fit(source, tmp_path):
+    folder = write_study(tmp_path / "study", REAL)
+    assert "make 6, but the dataset has 7" in pairlab("adopt", folder, source, "--per-pair", 2, status=2)
+    sheet = write_sheet(tmp_path / "labels.csv", ["T1-G1"] * 7, first=1)
+    assert "from 0 to 6" in pairlab("adopt", folder, source, "--labels", sheet, status=2)
+    assert not (folder / "dataset").exists()

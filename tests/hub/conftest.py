@@ -1,0 +1,28 @@
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from pairlab.hub import calls
+from pairlab.hub.access import open_for_writing
+from pairlab.hub.settings import Repo
+
+
+@pytest.fixture(autouse=True)
+def waits(monkeypatch):
+    """The seconds that pairlab and the client would have slept."""
+    from huggingface_hub import file_download
+    from huggingface_hub.utils import _http
+
+    asked = []
+    for module in (calls, _http, file_download):
+        monkeypatch.setattr(module, "time", SimpleNamespace(**vars(time) | {"sleep": asked.append}))
+    return asked
+
+
+@pytest.fixture
+def repo(hub):
+    made = Repo(id="lab/cubes", kind="dataset")
+    open_for_writing(made, private=True)
+    hub.requests.clear()
+    return made

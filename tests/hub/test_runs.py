@@ -1,0 +1,67 @@
+import shutil
+
+import pytest
+
+from pairlab.errors import UserError
+from pairlab.hub.runs import fetch_run, push_run, pushed_run
+from pairlab.hub.settings import HubSettings
+from pairlab.training.manifest import MANIFEST_FILE, Manifest
+
+HUB = HubSettings(repo="lab/cubes", private=False)
+
+
+def save(output, step):
+    folder = output / f"checkpoints/{step:06}"
+    manifest = Manifest(
+        checkpoint=f"checkpoints/{step:06}/pretrained_model", id=str(step), policy_type="act", step=step
+    )
+    for name, text in {
+        f"pretrained_model/{MANIFEST_FILE}": manifest.model_dump_json(),
+        "pretrained_model/model.safetensors": f"weights {step}",
+        "pretrained_model/train_config.json": f'{{"output_dir": "{output}"}}',
+        "training_state/optimizer_state.safetensors": f"moments {step}",
+        "../.partial/pretrained_model/model.safetensors": "half saved",
+        "../../train.log": f"Training in {output}",
+    }.items():
+        (folder / name).resolve().parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).resolve().write_text(text)
+    return manifest
+
+
+def test_another_worker_gets_the_last_whole_checkpoint_and_nothing_else(hub, tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    assert pushed_run(HUB, "abc") is None
+    save(first, 5)
+    push_run(HUB, "abc", first, finished=False)
+    shutil.rmtree(first / "checkpoints/000005")
+    last = save(first, 10)
+    pinned = push_run(HUB, "abc", first, finished=False)
+    assert push_run(HUB, "abc", first, finished=False) == pushed_run(HUB, "abc") == pinned
+    assert fetch_run(pinned, second) == [last]
+    assert [path.name for path in second.iterdir()] == ["checkpoints"]
+    assert (
+        second / "checkpoints/000010/training_state/optimizer_state.safetensors"
+    ).read_text() == "moments 10"
+    assert hub.repos["dataset", "lab/cubes-runs"].private
+    assert not any(word in hub.everything() for word in (str(tmp_path).encode(), b"half saved"))
+
+
+def test_runs_keep_apart_and_a_finished_one_drops_its_optimizer(hub, tmp_path):
+    one, other = save(tmp_path / "a", 5), save(tmp_path / "b", 7)
+    pins = [push_run(HUB, run, tmp_path / run, finished=True) for run in "ab"]
+    assert [fetch_run(pin, tmp_path / pin.commit) for pin in pins] == [[one], [other]]
+    assert b"moments" not in hub.everything()
+
+
+def test_a_cut_push_leaves_the_earlier_checkpoint_and_a_cut_fetch_leaves_none(hub, tmp_path):
+    earlier = save(tmp_path / "first", 5)
+    push_run(HUB, "abc", tmp_path / "first", finished=False)
+    save(tmp_path / "first", 10)
+    hub.fail("cut", "PUT|GET .*optimizer", times=1000)
+    with pytest.raises(UserError):
+        push_run(HUB, "abc", tmp_path / "first", finished=False)
+    with pytest.raises(UserError):
+        fetch_run(pushed_run(HUB, "abc"), tmp_path / "second")
+    assert not (tmp_path / "second/checkpoints").exists()
+    hub.faults.clear()
+    assert fetch_run(pushed_run(HUB, "abc"), tmp_path / "second") == [earlier]
