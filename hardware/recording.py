@@ -1,9 +1,9 @@
-"""Demonstrations, from the rig into the study's dataset."""
+"""The simulator's scripted demonstrations, into the study's dataset."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import batched
 
-from hardware.loop import drive
+from hardware.loop import ticks
 from hardware.rig import Observation, Rig
 from pairlab.dataset.writer import DraftWriter
 from pairlab.design.placement import Placement
@@ -31,8 +31,8 @@ def record(study: Study, rig: Rig, placements: Sequence[Placement], on_episode: 
 
 def _demonstrate(rig: Rig, placement: Placement, *, seconds: float) -> Iterator[Observation]:
     rig.place(placement)
-    for observation, action in drive(rig, rig.demonstrator(), seconds=seconds):
-        yield observation | {"action": action}
+    for observation, sent in ticks(rig, rig.demonstrator(), seconds=seconds):
+        yield observation | {"action": sent.action}
     if rig.stage() != "place":
         raise UserError(
             f"The demonstration on {placement.pair} got no further than {rig.stage()!r} in {seconds:g} s. "

@@ -42,7 +42,7 @@ def new_secret() -> str:
 
 @contextmanager
 def serving(*routers: APIRouter, secret: str, host: str = LOOPBACK, port: int = 0) -> Iterator[int]:
-    """Serve from a thread, and give the port. A browser gets in at `/?secret=...`, and then keeps a cookie."""
+    """Serve from a thread, and give the port. A browser gets in at `/?secret=...`, and keeps a cookie."""
     app = FastAPI(openapi_url=None)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for router in routers:

@@ -33,7 +33,6 @@ class DraftWriter:
 
     def __init__(self, store: DatasetStore, *, fps: int, features: dict[str, Any], robot_type: str) -> None:
         av.logging.set_libav_level(av.logging.ERROR)  # or each episode prints a page about its encoding
-        datasets.disable_progress_bars()
         store.open_draft()
         options = {
             "root": store.draft,
@@ -47,6 +46,7 @@ class DraftWriter:
         else:
             features = features | LABEL_FEATURES
             self._dataset = LeRobotDataset.create(REPO_ID, fps, features, robot_type=robot_type, **options)
+        datasets.disable_progress_bars()  # resuming turns them on
 
     def add(self, frames: Iterable[dict[str, np.ndarray]], placement: Placement, *, task: str) -> Episode:
         shift = [*placement.target_shift, *placement.goal_shift, placement.target_yaw]
@@ -57,7 +57,9 @@ class DraftWriter:
         for frame in frames:
             for key in sorted(frame):
                 content.update(np.ascontiguousarray(frame[key]).data)
-            self._dataset.add_frame(frame | labels | {"task": task})
+            # A dataset adopted from elsewhere may lack our columns.
+            columns = {key: value for key, value in (frame | labels).items() if key in meta.features}
+            self._dataset.add_frame(columns | {"task": task})
         self._dataset.save_episode()
         return Episode(index, placement, meta.total_frames - first_frame, content.hexdigest()[:12])
 

@@ -1,0 +1,28 @@
+"""`pairlab review`: the console's review pages, without the rig."""
+
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from fastapi import APIRouter
+from fastapi.responses import RedirectResponse
+
+from hardware.console.review import review_routes
+from hardware.table.address import choose_port, invitation, serving_console
+from pairlab.study.folder import Study, working_on
+
+
+def review(folder: Path) -> None:
+    if (study := Study(folder)).table_is_held():
+        print(f"A sitting is under way: follow Review in its console.\n{invitation(study)}", file=sys.stderr)
+        return
+    front = APIRouter()
+    front.get("/")(lambda: RedirectResponse("/review"))
+    with working_on(folder) as study:
+        choose_port(study)
+        with serving_console(study, front, review_routes(study, live=False)):
+            print(f"{invitation(study)}\nCtrl-C ends the review.", file=sys.stderr)
+            with suppress(KeyboardInterrupt):
+                while True:
+                    time.sleep(60)

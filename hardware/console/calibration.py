@@ -1,0 +1,86 @@
+"""Where a point of the table lies in the table camera's picture, from a few clicks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import TypeAdapter
+
+from hardware.console.screens import Spot
+from pairlab.design.matrix import Matrix, Position
+from pairlab.errors import UserError
+from pairlab.files import write_whole
+from pairlab.study.folder import Study
+
+LEAST_SPAN = 0.1
+"""Metres between marks, where the levels lie in a line."""
+LARGEST_MISS = 0.003
+"""Metres."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    marks: Sequence[Position]
+    clicks: Sequence[Spot]
+    view: str = ""
+    """Names the camera's reference picture, which is taken anew when the camera has moved."""
+
+    def spots(self, positions: ArrayLike) -> np.ndarray:
+        """A row for each position."""
+        return _project(_homography(self.marks, self.clicks), positions)
+
+    def check(self) -> None:
+        """Four clicks fit any view of the table, so it is the fifth that can show a slip."""
+        with np.errstate(all="ignore"):
+            found = _project(_homography(self.clicks[:-1], self.marks[:-1]), self.clicks[-1:])
+        if not np.linalg.norm(found - self.marks[-1]) <= LARGEST_MISS:
+            raise UserError(
+                f"The clicks disagree by more than {1000 * LARGEST_MISS:g} mm. "
+                "Check where the marks lie, and click them again."
+            )
+
+
+def calibration_marks(matrix: Matrix) -> list[Position]:
+    """The corners of the rectangle around all levels, from far left clockwise, and then its middle."""
+    positions = np.array([*matrix.targets.positions.values(), *matrix.goals.positions.values()])
+    middle = (positions.max(axis=0) + positions.min(axis=0)) / 2
+    half = np.maximum(np.ptp(positions, axis=0), LEAST_SPAN) / 2
+    marks = middle + half * [(1, 1), (1, -1), (-1, -1), (-1, 1), (0, 0)]
+    return [(x, y) for x, y in marks.round(3).tolist()]
+
+
+def table_camera(study: Study) -> str:
+    """The one named top, or else the first that is not on the arm."""
+    cameras = study.settings.rig.cameras
+    return min(cameras, key=lambda name: (cameras[name].on_arm, name != "top"))
+
+
+def keep_calibration(study: Study, calibration: Calibration) -> None:
+    path = _path(study)
+    path.parent.mkdir(exist_ok=True)
+    write_whole(path, TypeAdapter(Calibration).dump_json(calibration).decode())
+
+
+def kept_calibration(study: Study, view: str) -> Calibration | None:
+    path = _path(study)
+    kept = TypeAdapter(Calibration).validate_json(path.read_bytes()) if path.exists() else None
+    return kept if kept and kept.view == view else None
+
+
+def _path(study: Study) -> Path:
+    return study.folder / "table" / "calibration.json"
+
+
+def _homography(sources: ArrayLike, images: ArrayLike) -> np.ndarray:
+    rows, sides = [], []
+    for (x, y), (u, v) in zip(np.asarray(sources), np.asarray(images), strict=True):
+        rows += [[x, y, 1, 0, 0, 0, -u * x, -u * y], [0, 0, 0, x, y, 1, -v * x, -v * y]]
+        sides += [u, v]
+    return np.append(np.linalg.lstsq(rows, sides)[0], 1).reshape(3, 3)
+
+
+def _project(homography: np.ndarray, points: ArrayLike) -> np.ndarray:
+    projected = np.insert(np.asarray(points, dtype=float), 2, 1, axis=1) @ homography.T
+    return projected[:, :2] / projected[:, 2:]

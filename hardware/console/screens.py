@@ -1,0 +1,46 @@
+"""What the console can show, and what comes back from it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from hardware.checks import Check
+from pairlab.design.placement import Placement
+
+FORWARD, BACK = "Space", "←"
+"""The two shortcuts that a foot pedal can press."""
+Sound = Literal["ready", "start", "end", "warning"]
+Spot = tuple[Annotated[float, Field(ge=0, le=1)], Annotated[float, Field(ge=0, le=1)]]
+"""Shares of a picture's width and height, from its top left corner."""
+
+
+@dataclass(frozen=True)
+class Key:
+    name: str
+    label: str
+    shortcut: str | None = None
+    moves: bool = False
+    """Pressing it is the operator's word that the arm may move."""
+
+
+@dataclass(frozen=True)
+class Screen:
+    title: str
+    text: str = ""
+    keys: Sequence[Key] = ()
+    sound: Sound | None = None
+    checks: Sequence[Check] = ()
+    placement: Placement | None = None
+    spots: Mapping[str, Spot] = field(default_factory=dict)
+    """Labelled on the table camera's picture."""
+    wants_click: bool = False
+    """A click on that picture presses the key named `click`."""
+
+
+class Press(BaseModel):
+    screen: str
+    """The screen that the page showed. A press counts on that one alone, and only once."""
+    key: str
+    spot: Spot = (0.0, 0.0)

@@ -1,0 +1,127 @@
+"""How a sitting at a real table begins: the doctor, then what the arm and the camera have yet to learn."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from hashlib import sha256
+
+from hardware.checks import Check
+from hardware.console import calibration
+from hardware.console.desk import Desk
+from hardware.console.placing import in_words
+from hardware.console.screens import BACK, FORWARD, Key, Screen, Spot
+from hardware.doctor import examine
+from hardware.faults import HaltError
+from hardware.rig import Lesson, Rig
+from hardware.rigs import open_rig
+from hardware.so101.references import reference_path
+from hardware.table.resting import offer_release
+from pairlab.errors import UserError
+from pairlab.study.folder import Study
+
+LESSONS: dict[Lesson, tuple[str, str]] = {
+    "floor": ("Teach the floor", "Move the arm by hand until the tip of its jaws touches the table."),
+    "home": ("Teach home", "Hold the arm in the pose that every trial starts from, clear of the objects."),
+    "rest": ("Teach the rest pose", "Lay the arm down folded, and take your hands out of the cameras' view."),
+}
+HERE, MORE = Key("here", "It is there", FORWARD), Key("more", "It is there, and I will touch another spot")
+
+
+@contextmanager
+def prepared_rig(study: Study, desk: Desk, *, leader: bool) -> Iterator[Rig]:
+    simulated = study.settings.rig.simulated
+    checks = [] if simulated else _pass_the_doctor(study, desk, leader=leader)
+    with closing(open_rig(study.settings.rig, study.folder)) as rig:
+        desk.rig = rig
+        try:
+            if not simulated:
+                _get_ready(study, rig, desk, checks)
+            yield rig
+        finally:
+            desk.rig = None
+
+
+def _pass_the_doctor(study: Study, desk: Desk, *, leader: bool) -> list[Check]:
+    while True:
+        desk.show(Screen("Checking the table", "Nothing moves."))
+        checks = examine(study.settings.rig, study.folder, leader=leader)
+        failures = [f"{check.name}: {check.message}" for check in checks if check.status == "failed"]
+        if not failures:
+            return checks
+        screen = Screen(
+            "Not ready", keys=[Key("again", "Check again", FORWARD)], sound="warning", checks=checks
+        )
+        if not desk.ask(screen, unless=lambda: not desk.watched):
+            raise UserError("\n".join(["The table is not ready.", *failures]))
+
+
+def _get_ready(study: Study, rig: Rig, desk: Desk, checks: Sequence[Check]) -> None:
+    while True:
+        desk.calibration = calibration.kept_calibration(study, _view(study))
+        keys = [Key("start", "Start", FORWARD), Key("calibrate", "Calibrate the table again")]
+        if untaught := rig.state().untaught:
+            keys = [Key("teach", "Teach the arm", FORWARD)]
+        elif not study.draws.matrix.has_positions:
+            keys = keys[:1]
+        elif not desk.calibration:
+            keys = [Key("calibrate", "Calibrate the table", FORWARD), Key("start", "Start without it")]
+        keys += [] if untaught else [Key("teach", "Teach the arm again")]
+        key = desk.ask(Screen("The table is in order", "", keys, "ready", checks=checks))
+        if key == "start":
+            return
+        if key == "teach":
+            _teach(study, rig, desk, untaught or tuple(LESSONS))
+        else:
+            _calibrate(study, desk)
+
+
+def _teach(study: Study, rig: Rig, desk: Desk, lessons: Sequence[Lesson]) -> None:
+    if rig.state().arm != "limp" and not offer_release(rig, desk, "It is taught by hand. Hold it first."):
+        return
+    for lesson in lessons:
+        key = None
+        while key != HERE.name:
+            key = desk.ask(Screen(*LESSONS[lesson], [HERE, MORE] if lesson == "floor" else [HERE], "ready"))
+            try:
+                rig.teach(lesson)
+            except (UserError, HaltError) as mistake:
+                desk.tell(str(mistake), warning=True)
+                key = None
+
+
+def _view(study: Study) -> str:
+    return sha256(reference_path(study.folder, calibration.table_camera(study)).read_bytes()).hexdigest()
+
+
+def _calibrate(study: Study, desk: Desk) -> None:
+    matrix = study.draws.matrix
+    marks, levels = (
+        calibration.calibration_marks(matrix),
+        {**matrix.targets.positions, **matrix.goals.positions},
+    )
+    clicks: list[Spot] = []
+    while len(clicks) < len(marks):
+        mark = marks[len(clicks)]
+        level = "".join(f" That is {name}." for name, position in levels.items() if position == mark)
+        text = f"It lies {in_words(mark) or '0 mm'} of the arm's base, and is printed on the mat.{level}"
+        spots = {str(number): click for number, click in enumerate(clicks, 1)}
+        title = f"Click mark {len(clicks) + 1} of {len(marks)}"
+        if (
+            desk.ask(Screen(title, text, [Key("back", "Back", BACK)], spots=spots, wants_click=True))
+            == "click"
+        ):
+            assert desk.pressed
+            clicks.append(desk.pressed.spot)
+        elif clicks:
+            clicks.pop()
+        else:
+            return
+    found = calibration.Calibration(marks, clicks, _view(study))
+    try:
+        found.check()
+    except UserError as slip:
+        desk.tell(str(slip), warning=True)
+        return
+    spots = dict(zip(levels, map(tuple, found.spots(list(levels.values()))), strict=True))
+    keys = [Key("keep", "They do", FORWARD), Key("back", "They do not", BACK)]
+    if desk.ask(Screen("Do the dots lie on their places?", keys=keys, spots=spots)) == "keep":
+        calibration.keep_calibration(study, found)

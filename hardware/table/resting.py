@@ -1,0 +1,42 @@
+"""Between spells of work: parking the arm and cutting its torque, each on a key of its own."""
+
+from hardware.console.desk import Desk
+from hardware.console.screens import BACK, FORWARD, Key, Screen
+from hardware.faults import HaltError
+from hardware.rig import Rig
+
+BREAK = Key("break", "Take a break")
+PARK = Key("park", "Park the arm", moves=True)
+RELEASE = Key("release", "Cut the torque…")
+CARRY_ON = Key("carry-on", "Carry on", FORWARD)
+
+
+def rest(rig: Rig, desk: Desk, title: str, text: str, *keys: Key) -> None:
+    """Return when one of `keys` is pressed."""
+    while True:
+        offered = [*keys, *(() if rig.state().arm == "limp" else (PARK, RELEASE))]
+        key = desk.ask(Screen(title, text, offered))
+        if key == PARK.name:
+            desk.show(Screen("Parking", "Keep clear of the arm."))
+            try:
+                rig.park()
+                desk.tell("The arm is parked, and still holds.")
+            except HaltError as halt:
+                desk.tell_halt(halt)
+        elif key == RELEASE.name:
+            offer_release(rig, desk, "An arm that is not parked falls: hold it first.")
+        else:
+            return
+
+
+def offer_release(rig: Rig, desk: Desk, why: str) -> bool:
+    """Its key has no shortcut, so that no pedal can drop the arm."""
+    keys = [Key("no", "Keep holding", BACK), Key("yes", "Cut the torque now")]
+    if desk.ask(Screen("Cut the torque?", why, keys)) != "yes":
+        return False
+    try:
+        rig.release()
+    except HaltError as halt:
+        desk.tell_halt(halt)
+        return False
+    return True

@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+
+from hardware.console.calibration import calibration_marks
+from hardware.table.address import console_secret
+from hardware.table.demonstrations import in_recording_order
+from pairlab.study.episodes import missing_demonstrations, recorded_episodes
+from pairlab.study.folder import Study
+from tests.hardware.emulator import EmulatedTable
+from tests.hardware.emulator.client import HOME, REST, TOUCHING
+from tests.support.console import Page, emulated_study, sitting, table_processes
+from tests.support.studies import TINY, pairlab
+from tests.support.waiting import wait_until
+from tests.training.miniatures import _backbone
+
+pytestmark = pytest.mark.slow
+SIZE = (240, 320)
+STUDY = TINY.replace("demonstrations = 2", "demonstrations = 1").replace(
+    'recipe = "act-positions"\nsteps = 20',
+    'recipe = "act-small"\nsteps = 2\nbatch_size = 2\nbackbone = "../resnet"',
+)
+
+
+def test_from_the_doctor_to_a_trained_policy(tmp_path, prefect, browser):
+    _backbone(tmp_path)
+    with EmulatedTable(tmp_path, {"top": SIZE, "wrist": SIZE}) as emulator:
+        folder = emulated_study(tmp_path / "étude 1", emulator, STUDY)
+        study = Study(folder)
+        emulator.set_camera("wrist", fault="unplugged")
+        with sitting("record", folder, env=prefect.env) as command, Page(browser, folder) as console:
+            console.wait_for("again")
+            assert "camera wrist" in console.page.locator(".checks .failed").inner_text()
+            emulator.set_camera("wrist")
+            console.hit(" ", "again")
+            teach(console, emulator)
+            calibrate(console, emulator, calibration_marks(study.draws.matrix))
+            assert not emulator.log(), "nothing reaches the motors before the first go"
+            console.hit(" ", "start")
+            for placement in in_recording_order(missing_demonstrations(study)):
+                demonstrate(console, emulator, placement)
+            output = command.communicate(timeout=120)[0]
+            assert command.returncode == 0, output
+
+            # The table outlasts the command for as long as its page is open, so that the arm can be put away.
+            console.click("park")
+            console.click("release")
+            assert all(emulator.torque())
+            console.click("yes")
+            assert not any(emulator.torque())
+        wait_until(lambda: not table_processes(folder))
+
+    [run] = prefect.runs(folder, "record")
+    artifacts = prefect.post("/artifacts/filter", flow_runs={"id": {"any_": [run["id"]]}})
+    assert [one["data"] for one in artifacts if one["type"] == "progress"] == [100]
+    assert "http://127.0.0.1" in str(artifacts)
+    assert console_secret(study) not in str(artifacts) + command.opening + output
+    assert len(recorded_episodes(study)) == 3
+    assert "1 of 1 runs" in pairlab("train", folder, env=prefect.env)
+
+
+def teach(console, emulator):
+    console.hit(" ", "teach")
+    for pose in TOUCHING, HOME, REST:
+        console.wait_for("here")
+        emulator.move_by_hand(pose)
+        console.hit(" ", "here")
+
+
+def calibrate(console, emulator, marks):
+    console.hit(" ", "calibrate")
+    for mark in marks:
+        console.page.locator("#view img[src]").wait_for()
+        spot = on_page(console, emulator, mark)
+        console.answer(lambda spot=spot: console.page.mouse.click(*spot))
+    console.hit(" ", "keep")
+
+
+def demonstrate(console, emulator, placement):
+    console.wait_for("go")
+    for role in "target", "goal":
+        assert console.page.locator(f".ends .{role} b").inner_text() == getattr(placement.pair, role)
+        box = console.page.locator(f"#overlay .{role} polyline").first.bounding_box()
+        drawn = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        true = np.add(getattr(placement, f"{role}_at"), getattr(placement, f"{role}_shift"))
+        three_mm = np.linalg.norm(
+            on_page(console, emulator, np.add(true, (0.003, 0))) - on_page(console, emulator, true)
+        )
+        assert np.linalg.norm(drawn - on_page(console, emulator, true)) < three_mm
+    emulator.place(placement)
+    emulator.move_leader(HOME)
+    console.hit(" ", "go")
+    console.wait_for("done")
+    emulator.demonstrate()
+    while emulator.demonstrating():
+        console.page.wait_for_timeout(100)
+    console.hit("PageDown", "done")
+    assert emulator.stage() == "place"
+    console.hit("Enter", "keep")
+
+
+def on_page(console, emulator, position):
+    box = console.page.locator("#view").bounding_box()
+    shares = (emulator.pixel_of("top", *position) + 0.5) / SIZE[::-1]
+    return shares * (box["width"], box["height"]) + (box["x"], box["y"])

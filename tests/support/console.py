@@ -1,0 +1,154 @@
+"""An operator at the console: over HTTP as its page would be, or in a real browser."""
+
+import re
+import threading
+from contextlib import contextmanager, suppress
+from html import unescape
+
+import httpx
+import psutil
+
+from hardware.table.address import console_links, console_secret
+from pairlab.study.folder import Study
+from tests.support.studies import TINY, start, write_study
+from tests.support.waiting import wait_until
+
+BOUNCE_MS = 400
+TIMED_PRESS = """([key, until]) => new Promise((shown) => {
+  const start = performance.now();
+  const look = () => document.querySelector(`[data-key="${until}"]`) && shown(performance.now() - start);
+  new MutationObserver(look).observe(document.getElementById("panel"), { childList: true });
+  document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+})"""
+
+
+def emulated_study(folder, emulator, text=TINY, **rig):
+    """`text` with the emulator as its rig."""
+    simulated = text[text.index("[rig]") : text.index("[targets]")]
+    return write_study(folder, text.replace(simulated, emulator.rig_toml(**rig)))
+
+
+@contextmanager
+def sitting(*arguments, **options):
+    """The command, once it has said where its console is. What it printed until then is in `opening`."""
+    with start(*arguments, **options) as command:
+        command.opening = ""
+        while "Console:" not in command.opening:
+            line = command.stdout.readline()
+            assert line, command.opening
+            command.opening += line
+        try:
+            yield command
+        except BaseException:
+            command.kill()
+            kill_table(arguments[1])
+            raise
+
+
+def table_processes(folder):
+    wanted = {"hardware.table.process", str(folder.resolve())}
+    return [one for one in psutil.process_iter(["cmdline"]) if wanted <= set(one.info["cmdline"] or ())]
+
+
+def kill_table(folder):
+    """The table's process that this test's own study started."""
+    for process in table_processes(folder):
+        process.kill()
+    wait_until(lambda: not Study(folder).table_is_held())
+
+
+class Operator:
+    """Keeps the page in view for as long as `in_view` is true."""
+
+    def __init__(self, folder):
+        self.study, self.in_view, self.seen = Study(folder), True, set()
+        headers = {"authorization": f"Bearer {console_secret(self.study)}"}
+        self._http = httpx.Client(headers=headers, trust_env=False, timeout=60)
+        self._showing = ""
+        self._left = threading.Event()
+
+    def __enter__(self):
+        threading.Thread(target=self._watch, daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._left.set()
+
+    def request(self, method, path, **options):
+        return self._http.request(method, console_links(self.study)[0] + path, **options)
+
+    def news(self):
+        with suppress(httpx.TransportError):
+            reply = self.request("GET", "news", params={"in_view": self.in_view})
+            self.seen.add(reply.text)
+            news = reply.json()
+            self._showing = news["screen"]
+            panel = news["drawn"]["panel"]
+            title = unescape(re.search(r"<h1.*?>(.*?)</h1>", panel)[1])
+            return news | {"title": title, "panel": panel, "keys": re.findall(r'data-key="(.*?)"', panel)}
+        return None
+
+    def wait_for(self, key):
+        """The news once an unanswered screen offers `key`."""
+
+        def offered():
+            news = self.news()
+            assert not (news and news["title"] == "The sitting has ended"), news["panel"]
+            return news and key in news["keys"] and not news["answered"] and news
+
+        return wait_until(offered)
+
+    def press(self, key, screen=None, **details):
+        """Whether it counted. Without `screen`, wait for one that offers the key."""
+        body = {"screen": screen or self.wait_for(key)["screen"], "key": key, **details}
+        reply = self.request("POST", "press", json=body)
+        return reply.is_success and reply.json()
+
+    def _watch(self):
+        while not self._left.wait(0.1):
+            with suppress(httpx.TransportError):
+                self.request("GET", "news", params={"in_view": self.in_view, "showing": self._showing})
+
+
+class Page:
+    """The console in a browser."""
+
+    def __init__(self, browser, folder, **context):
+        study = Study(folder)
+        with Operator(folder) as probe:
+            wait_until(probe.news)
+        self.page = browser.new_page(**{"viewport": {"width": 1280, "height": 800}} | context)
+        self.page.set_default_timeout(120_000)
+        self.errors = []
+        self.page.on("pageerror", self.errors.append)
+        self.page.goto(f"{console_links(study)[0]}?secret={console_secret(study)}")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failure, *_):
+        self.page.context.close()
+        assert failure or not self.errors, self.errors
+
+    def wait_for(self, key):
+        self.page.locator(f'#panel:not(.answered) [data-key="{key}"]').wait_for()
+
+    def hit(self, shortcut, key):
+        """Press `shortcut` on the keyboard once `key` is offered, and wait until the screen has gone."""
+        self.wait_for(key)
+        self.answer(lambda: self.page.keyboard.press(shortcut))
+
+    def click(self, key):
+        self.wait_for(key)
+        self.answer(self.page.locator(f'[data-key="{key}"]').click)
+
+    def seconds_from(self, shortcut, *, until):
+        """By the page's own clock, from pressing `shortcut` until the key `until` is on the screen."""
+        self.page.wait_for_timeout(BOUNCE_MS)
+        return self.page.evaluate(TIMED_PRESS, [shortcut, until]) / 1000
+
+    def answer(self, action):
+        self.page.wait_for_timeout(BOUNCE_MS)
+        screen = self.page.locator("#panel").get_attribute("data-screen")
+        action()
+        self.page.locator(f'#panel:not([data-screen="{screen}"])').wait_for()
