@@ -3,11 +3,11 @@
 import argparse
 import json
 import os
-
+import subprocess
 import sys
 import tempfile
 from contextlib import redirect_stdout, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from lerobot.utils.device_utils import auto_select_torch_device
 from benchmarks.training import models
 from benchmarks.training.cases import ON_CPU, ON_GPU, Case, stock_flags
 from benchmarks.training.dataset import write_dataset
+from pairlab.processes import child_module
 from pairlab.training.device import device_name, has_native_bf16
 from pairlab.training.presets import PRESETS
 from pairlab.training.run import TRAINER_ENVIRONMENT
@@ -48,7 +49,7 @@ def prepare(case: Case, work: Path, *, bf16: bool) -> dict[str, Any]:
 
 
 def stock_environment(scratch: Path) -> dict[str, str]:
-    """Lend PyAV's FFmpeg to torchcodec, stock's faster decoder, which a machine without FFmpeg cannot load."""
+    """Lend PyAV's FFmpeg to torchcodec, stock's faster decoder, in case the machine has none."""
     bundled = Path(av.__file__).parents[1] / "av.libs"
     for library in bundled.glob("lib*.so.*"):
         name, major = library.name.split("-")[0], library.name.split(".so.")[1].split(".")[0]
@@ -58,25 +59,31 @@ def stock_environment(scratch: Path) -> dict[str, str]:
     return {"HF_HUB_OFFLINE": "1", "LD_LIBRARY_PATH": os.pathsep.join(paths)}
 
 
+def peak_memory(child: subprocess.Popen[bytes]) -> int:
+    """Wait for `child`. Gives the most bytes seen in it and its workers, with shared pages counted once."""
+    peak, parent = 0, psutil.Process(child.pid)
+    while child.poll() is None:
+        with suppress(psutil.Error, subprocess.TimeoutExpired):
+            memories = [process.memory_full_info() for process in (parent, *parent.children(recursive=True))]
+            peak = max(peak, sum(getattr(memory, "pss", memory.rss) for memory in memories))
+            child.wait(2)
+    return peak
+
+
 def compete(job: dict[str, Any], work: Path) -> dict[str, Any]:
-    """Run one contestant. Its peak memory is that of all its processes, with shared pages counted once."""
     with tempfile.TemporaryDirectory(dir=work) as folder:
         scratch = Path(folder)
         (scratch / "job.json").write_text(json.dumps(job))
-        environment = TRAINER_ENVIRONMENT if job["flags"] is None else stock_environment(scratch)
-        command = [sys.executable, "-m", "benchmarks.training.contestant", str(scratch / "job.json")]
-        with (scratch / "log").open("wb") as log:
-            child = psutil.Popen(
-                command, cwd=REPOSITORY, env=os.environ | environment, stdout=log, stderr=log
-            )
-        peak = 0
-        while child.poll() is None:
-            with suppress(psutil.Error):
-                memories = [
-                    process.memory_full_info() for process in (child, *child.children(recursive=True))
-                ]
-                peak = max(peak, sum(getattr(memory, "pss", memory.rss) for memory in memories))
-                child.wait(2)
+        environment = os.environ | (
+            TRAINER_ENVIRONMENT if job["flags"] is None else stock_environment(scratch)
+        )
+        environment["PYTHONPATH"] = os.pathsep.join([str(REPOSITORY), *sys.path])
+        command = ("benchmarks.training.contestant", str(scratch / "job.json"))
+        with (
+            (scratch / "log").open("wb") as log,
+            child_module(*command, env=environment, stdout=log, stderr=log) as child,
+        ):
+            peak = peak_memory(child)
         if not (scratch / "result.json").exists():
             print(ending := (scratch / "log").read_text(errors="replace")[-4000:], file=sys.stderr)
             return {"flags": job["flags"], "error": ending.strip().splitlines()[-1][:200]}
@@ -92,10 +99,11 @@ def samples_a_second(case: Case, result: dict[str, Any]) -> float:
     return 1 / (result["step_seconds"] / case.batch_size + once)
 
 
-def benchmark(policy: str, work: Path, skip: list[str]) -> dict[str, Any]:
+def benchmark(policy: str, work: Path, skip: list[str], batch_size: int | None) -> dict[str, Any]:
     device = auto_select_torch_device()
     gpu, bf16 = device.type == "cuda", has_native_bf16(device)
     case = (ON_GPU if gpu else ON_CPU)[policy]
+    case = replace(case, batch_size=batch_size or case.batch_size)
     job = prepare(case, work, bf16=bf16)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else psutil.cpu_count()
     results = {}
@@ -140,11 +148,12 @@ def main() -> None:
     parser.add_argument("--json", action="store_true", help="print JSON alone")
     parser.add_argument("--work", type=Path, help="keep the synthetic dataset here, for the next call")
     parser.add_argument("--skip", nargs="+", default=[], metavar="CONTESTANT", help="leave these out")
+    parser.add_argument("--batch-size", type=int, help="for all contestants, if the usual one does not fit")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary, redirect_stdout(sys.stderr):
         work = (arguments.work or Path(temporary)).absolute()
         work.mkdir(parents=True, exist_ok=True)
-        report = benchmark(arguments.policy, work, arguments.skip)
+        report = benchmark(arguments.policy, work, arguments.skip, arguments.batch_size)
     if arguments.json:
         print(json.dumps(report, indent=2))
     else:

@@ -72,7 +72,9 @@ def stock_flags(case: Case, *, gpu: bool, bf16: bool, cores: int) -> dict[str, d
     """By contestant: what it adds to stock's defaults."""
     if not case.trains:
         return {"defaults": {}, "tuned": {"num_workers": cores, "prefetch_factor": 2}}
-    tuned: dict[str, Any] = {"optimizer.fused" if case is DEMO else "policy.optimizer_fused": True}
+    tuned: dict[str, Any] = {
+        "optimizer.fused" if case.recipe == DEMO.recipe else "policy.optimizer_fused": True
+    }
     tuned |= {"num_workers": max(cores - 2, 1), "prefetch_factor": 2} if gpu else {"num_workers": 0}
     if bf16:
         tuned["accelerator.mixed_precision"] = "bf16"

@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import psutil
 import torch
 from lerobot.utils.device_utils import auto_select_torch_device
 
@@ -171,6 +170,4 @@ def main(job_file: Path) -> None:
 
 if __name__ == "__main__":
     main(Path(sys.argv[1]))
-    for worker in psutil.Process().children():
-        worker.kill()
-    os._exit(0)
+    os._exit(0)  # the parent ends the loader's workers

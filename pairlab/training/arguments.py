@@ -9,10 +9,9 @@ import torch
 from pairlab.training.checks import base_folder
 from pairlab.training.device import has_native_bf16
 from pairlab.training.options import as_arguments
-from pairlab.training.presets import Preset
+from pairlab.training.presets import FAMILIES, Preset
 from pairlab.training.run import RunSpec
 
-FUSED_OPTIMIZER_TYPES = ("act", "smolvla", "pi05")
 NUMPY_SEEDS = 2**32
 
 
@@ -55,7 +54,7 @@ def _for_device(preset: Preset, device: torch.device) -> dict[str, Any]:
         "policy.device": str(device),
         "num_workers": min(4, torch.get_num_threads() // 4),
     }
-    if preset.policy_type not in FUSED_OPTIMIZER_TYPES:
+    if preset.policy_type not in FAMILIES:
         return options  # other policies are not known to bear autocast
     bf16 = has_native_bf16(device)
     options["accelerator.mixed_precision"] = "bf16" if bf16 else "no"

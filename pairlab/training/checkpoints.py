@@ -4,15 +4,18 @@ import shutil
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from copy import copy
+from dataclasses import replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
+from lerobot.configs.train import TrainPipelineConfig
 from lerobot.utils.constants import PRETRAINED_MODEL_DIR, PRETRAINED_MODEL_EMA_DIR, TRAINING_STATE_DIR
 
 from pairlab.files import replace_durably, write_whole
 from pairlab.training.manifest import MANIFEST_FILE, Manifest, saved_manifests
-from pairlab.training.sources import weights_digest
+from pairlab.training.sources import HUB_REFERENCE, weights_digest
 
 LEAST_SECONDS_BETWEEN_SAVES = 120.0
 WORK_PER_SAVE = 30  # saving for a resume takes about a thirtieth of the time at most
@@ -65,6 +68,15 @@ class Checkpoints:
             if int(folder.name) < step:
                 unwanted = folder / TRAINING_STATE_DIR if int(folder.name) in self.kept_steps else folder
                 shutil.rmtree(unwanted, ignore_errors=True)
+
+
+def without_local_paths(cfg: TrainPipelineConfig, base: str | None) -> TrainPipelineConfig:
+    """The configuration to save, as a checkpoint may be published. A resumed run gets the paths anew."""
+    cfg.policy.pretrained_path = base and Path(base if HUB_REFERENCE.fullmatch(base) else Path(base).name)
+    saved = copy(cfg)
+    saved.dataset = replace(cfg.dataset, root=None)
+    saved.output_dir = saved.checkpoint_path = None
+    return saved
 
 
 def _versions() -> dict[str, str]:

@@ -1,5 +1,6 @@
 """What this machine's processor or GPU does well, and how much room it has."""
 
+import ctypes
 import platform
 import shutil
 from pathlib import Path
@@ -35,6 +36,12 @@ def free_bytes(device: torch.device) -> int:
         return psutil.virtual_memory().available
     held_unused = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
     return torch.cuda.mem_get_info(device)[0] + held_unused
+
+
+def return_freed_memory() -> None:
+    """The trainer has glibc keep what it frees, and building a large model frees many gigabytes."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def weight_bytes(policy: torch.nn.Module, *, trained_only: bool = False) -> int:

@@ -1,22 +1,42 @@
 """A run's own episodes: what the policy may see of them, their statistics, and their clips."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.dataset
+from huggingface_hub.errors import OfflineModeIsEnabled
+from lerobot.configs.train import TrainPipelineConfig
 from lerobot.datasets import LeRobotDataset
-from lerobot.datasets.compute_stats import aggregate_stats
+from lerobot.datasets.compute_stats import aggregate_stats, compute_relative_action_stats
+from lerobot.datasets.io_utils import load_info
 from lerobot.utils.constants import ACTION, IMAGENET_STATS, OBS_ENV_STATE
 
 from pairlab.errors import UserError
+from pairlab.training.sources import offline
 from pairlab.training.video import Clip
 
 QUANTILES = (1, 10, 50, 90, 99)
 LABELS = "placement."
 
 Statistics = dict[str, dict[str, np.ndarray]]
+
+
+def open_locally(open_datasets: Callable[[], Any], root: Path, episodes: Collection[int]) -> Any:
+    """LeRobot would look on the Hub for a missing file, and skip an episode that is not there."""
+    try:
+        with offline():
+            if absent := set(episodes) - set(range(load_info(root).total_episodes)):
+                raise UserError(
+                    f"The dataset in {root} has no episode {min(absent)}. Restore it from a copy."
+                )
+            return open_datasets()
+    except (OfflineModeIsEnabled, FileNotFoundError, pa.ArrowInvalid):
+        raise UserError(
+            f"A file of the dataset in {root} is missing or damaged. Restore it from a copy."
+        ) from None
 
 
 def hidden_features(dataset: LeRobotDataset, cameras: Collection[str], sees_positions: bool) -> set[str]:
@@ -47,12 +67,17 @@ def numeric_keys(dataset: LeRobotDataset) -> list[str]:
     ]
 
 
-def own_statistics(dataset: LeRobotDataset, *, imagenet: bool) -> Statistics:
+def own_statistics(dataset: LeRobotDataset, cfg: TrainPipelineConfig) -> Statistics:
     """From the selected episodes alone, with true quantiles. LeRobot's stored ones cover every episode."""
     statistics = {key: _describe(key, column(dataset, key)) for key in numeric_keys(dataset)}
     statistics |= _picture_statistics(dataset)
-    for key in set(dataset.meta.camera_keys) - set(dataset.meta.depth_keys) if imagenet else ():
-        statistics[key] |= {name: np.array(values) for name, values in IMAGENET_STATS.items()}
+    if cfg.dataset.use_imagenet_stats:
+        for key in set(dataset.meta.camera_keys) - set(dataset.meta.depth_keys):
+            statistics[key] |= {name: np.array(values) for name, values in IMAGENET_STATS.items()}
+    if getattr(cfg.policy, "use_relative_actions", False):
+        statistics[ACTION] = compute_relative_action_stats(
+            dataset.hf_dataset, dataset.features, cfg.policy.chunk_size, cfg.policy.relative_exclude_joints
+        )
     return statistics
 
 

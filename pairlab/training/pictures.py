@@ -1,11 +1,14 @@
 """What the cameras saw, decoded once and passed once through whatever part of the model is frozen."""
 
+import functools
 import mmap
+import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import batched
+from typing import Any
 
 import numpy as np
 import torch
@@ -117,7 +120,14 @@ def fill(cache: Cache, cameras: Iterable[Pictures], *, side_by_side: bool) -> No
         list((_in_threads if side_by_side else map)(store, missing))
 
 
-_in_threads = ThreadPoolExecutor(torch.get_num_threads()).map
+def _in_threads(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+    return _pool(os.getpid()).map(function, items)
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One a process: a forked loader inherits a pool without its threads."""
+    return ThreadPoolExecutor(torch.get_num_threads())
 
 
 def _bytes(block: Tensor) -> np.ndarray:

@@ -4,9 +4,7 @@ from collections import deque
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
-import huggingface_hub.constants
 import numpy as np
 import torch
 from lerobot.configs import FeatureType, PreTrainedConfig
@@ -19,8 +17,9 @@ from pairlab.errors import UserError, suggest
 from pairlab.training.checks import IMAGES, fetch_companions, read_config, require_extra
 from pairlab.training.device import has_native_bf16
 from pairlab.training.loading import load_strictly
+from pairlab.training.presets import FAMILIES
+from pairlab.training.sources import offline
 
-CHUNKED_TYPES = ("act", "smolvla", "pi05")
 RESIZING_TYPES = ("smolvla", "pi05", "pi0", "pi0_fast")
 
 
@@ -32,7 +31,7 @@ class LoadedPolicy:
         self.sources = sources
         """The observation's key for each input of the model."""
         self.device = torch.device(policy.config.device)
-        self._plays_chunks = policy.config.type in CHUNKED_TYPES and _ignores_frames_within_a_chunk(policy)
+        self._plays_chunks = policy.config.type in FAMILIES and _ignores_frames_within_a_chunk(policy)
         self._queue: deque[np.ndarray] = deque()
         self.reset(0)
 
@@ -46,7 +45,7 @@ class LoadedPolicy:
     def act(self, observation: Mapping[str, np.ndarray], task: str) -> np.ndarray:
         """One action, in the dataset's units. Pictures are uint8, height x width x 3."""
         if not self._queue:
-            self._queue.extend(self._predict(observation, task))
+            self._queue.extend(self.chunk(observation, task))
         return self._queue.popleft()
 
     def check_inputs(self, observation: Mapping[str, np.ndarray]) -> None:
@@ -67,7 +66,8 @@ class LoadedPolicy:
                     "Set the rig up as it was for the recording."
                 )
 
-    def _predict(self, observation: Mapping[str, np.ndarray], task: str) -> np.ndarray:
+    def chunk(self, observation: Mapping[str, np.ndarray], task: str) -> np.ndarray:
+        """The actions to play before the next observation, one a row. Only one if it must see every frame."""
         self.check_inputs(observation)
         frame = {key: np.array(observation[source]) for key, source in self.sources.items()}
         on_cpu = self.device.type == "cpu"
@@ -87,10 +87,10 @@ class LoadedPolicy:
 
 def load_policy(checkpoint: Path, cameras: Mapping[str, str] | None = None) -> LoadedPolicy:
     """`cameras` maps the rig's names to the checkpoint's. The map used in training needs no repeating."""
-    require_extra(read_config(checkpoint)["type"])
+    require_extra(policy_type := read_config(checkpoint)["type"])
     fetch_companions(checkpoint)
     device = auto_select_torch_device()
-    with mock.patch.object(huggingface_hub.constants, "HF_HUB_OFFLINE", True):
+    with offline(policy_type in FAMILIES):
         config = PreTrainedConfig.from_pretrained(checkpoint, cli_overrides=[f"--device={device}"])
         if config.type == "act":
             config.pretrained_backbone_weights = None  # the checkpoint holds them

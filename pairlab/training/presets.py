@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+FAMILIES = ("act", "smolvla", "pi05")
+"""The policy types whose needs and habits pairlab knows. Others run as LeRobot runs them."""
 RESNET_STAGES = 4
 IMAGENET_RESNET18 = "timm/resnet18.tv_in1k"
 """torchvision's ImageNet weights, from the Hub."""
@@ -14,6 +16,8 @@ class Preset:
     policy_type: str
     steps: int = 20_000
     batch_size: int = 8
+    memory_gb: float = 40
+    """GPU memory that a run needs at this batch size, with two cameras of 480 x 640."""
     base: str | None = None
     """The LeRobot checkpoint to fine-tune: a folder or a Hub repo."""
     backbone: str | None = None
@@ -48,32 +52,35 @@ SMALL_ACT = {
 PI05 = Preset(
     policy_type="pi05",
     batch_size=32,
+    memory_gb=48,
     base="lerobot/pi05_base",
     options={"policy.type": "pi05", "policy.gradient_checkpointing": True},
 )
 
 PRESETS = {
-    "act": Preset(policy_type="act", batch_size=16, backbone=IMAGENET_RESNET18),
-    "smolvla": Preset(policy_type="smolvla", batch_size=64, base="lerobot/smolvla_base"),
+    "act": Preset(policy_type="act", batch_size=16, memory_gb=8, backbone=IMAGENET_RESNET18),
+    "smolvla": Preset(policy_type="smolvla", batch_size=64, memory_gb=8, base="lerobot/smolvla_base"),
     "pi05": PI05,
-    "pi05-expert": replace(PI05, options={**PI05.options, "policy.train_expert_only": True}),
+    "pi05-expert": replace(PI05, memory_gb=24, options={**PI05.options, "policy.train_expert_only": True}),
     "act-small": Preset(
         policy_type="act",
         steps=700,
         batch_size=16,
+        memory_gb=2,
         backbone=IMAGENET_RESNET18,
         frozen_stages=2,
         options={**SMALL_ACT, "policy.optimizer_lr_backbone": 1e-4},
     ),
     "act-small-frozen": Preset(
         policy_type="act",
-        steps=600,
+        steps=1000,
         batch_size=64,
+        memory_gb=2,
         backbone=IMAGENET_RESNET18,
         frozen_stages=RESNET_STAGES,
         options=SMALL_ACT,
     ),
     "act-positions": Preset(
-        policy_type="act", steps=800, batch_size=64, sees_positions=True, options=SMALL_ACT
+        policy_type="act", steps=1000, batch_size=64, memory_gb=2, sees_positions=True, options=SMALL_ACT
     ),
 }

@@ -1,10 +1,7 @@
 """One `[policies.NAME]` table of `study.toml`. Every command loads this module, so it stays light."""
 
-import importlib.util
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +10,13 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 from pairlab.errors import suggest
 from pairlab.naming import digest
 from pairlab.settings import Settings
-from pairlab.training.options import SPEED_ONLY, flattened, refuse_reserved
+from pairlab.training.options import (
+    SPEED_ONLY,
+    flattened,
+    lerobot_policy_types,
+    refuse_reserved,
+    refuse_unknown,
+)
 from pairlab.training.presets import PRESETS, RESNET_STAGES, Preset
 from pairlab.training.sources import identity, located
 
@@ -33,6 +36,8 @@ class Recipe(Settings):
     """Samples a step; the recipe's own if left out."""
     checkpoints: int = Field(1, ge=1, le=MOST_CHECKPOINTS, strict=True)
     """How many evenly spaced checkpoints to keep and evaluate."""
+    memory_gb: float | None = Field(None, gt=0)
+    """The GPU memory that a worker must have for this run; the recipe's own figure if left out."""
     base: str | None = Field(None, min_length=1)
     """The LeRobot checkpoint to fine-tune, a folder or Hub repo; the recipe's own if left out."""
     backbone: str | None = Field(None, min_length=1)
@@ -71,6 +76,7 @@ class Recipe(Settings):
         return self
 
     def _check_training_keys(self, preset: Preset) -> None:
+        refuse_unknown(self.options, preset.policy_type)
         if self.checkpoints > preset.steps:
             raise ValueError(f"{preset.steps} steps cannot give {self.checkpoints} checkpoints. Keep fewer.")
         if (self.backbone or self.frozen_stages) and (preset.policy_type != "act" or preset.sees_positions):
@@ -87,7 +93,7 @@ class Recipe(Settings):
         """The named recipe with this table's changes."""
         assert self.recipe is not None, "a checkpoint is not trained"
         preset = PRESETS.get(self.recipe) or Preset(policy_type=self.recipe)
-        keys = {"steps", "batch_size", "base", "backbone", "frozen_stages"}
+        keys = {"steps", "batch_size", "memory_gb", "base", "backbone", "frozen_stages"}
         changes = self.model_dump(include=keys, exclude_none=True)
         if self.base:
             changes["backbone"] = None  # the base holds its own
@@ -108,18 +114,9 @@ def run_id(recipe: Recipe, episode_digests: Sequence[str], seed: int) -> str:
     preset = recipe.resolved()
     learning = replace(
         preset,
+        memory_gb=0,
         base=preset.base and identity(preset.base),
         backbone=preset.backbone and identity(preset.backbone),
         options={key: value for key, value in preset.options.items() if key not in SPEED_ONLY},
     )
     return digest(asdict(learning), recipe.kept_steps(), recipe.cameras, list(episode_digests), seed)
-
-
-@cache
-def lerobot_policy_types() -> list[str]:
-    """Read from LeRobot's source, because importing it takes ten seconds."""
-    spec = importlib.util.find_spec("lerobot")
-    assert spec is not None and spec.origin is not None
-    sources = Path(spec.origin).parent.glob("policies/*/configuration_*.py")
-    registration = re.compile(r'PreTrainedConfig\.register_subclass\(\s*"(\w+)"')
-    return sorted(name for path in sources for name in registration.findall(path.read_text(encoding="utf-8")))

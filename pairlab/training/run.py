@@ -24,10 +24,9 @@ REFUSED_OPTION = re.compile(
 )  # its parser prints and exits
 
 TRAINER_ENVIRONMENT = {
-    "HF_HUB_OFFLINE": "1",  # all was fetched beforehand; a broken dataset must not fall through to the Hub
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "PYTHONUTF8": "1",
-    # Waiting threads spin 30 times as long by default: beside another busy program, a step took 60 times longer.
+    # By default a waiting thread spins 30 times as long, which stalls training beside any busy program.
     "GOMP_SPINCOUNT": "10000",
     # By default glibc hands large tensors back to the system, and every step faults their pages in again.
     "MALLOC_MMAP_MAX_": "0",

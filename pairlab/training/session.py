@@ -19,7 +19,7 @@ from pairlab.training import device, episodes, upstream
 from pairlab.training.arguments import lerobot_arguments
 from pairlab.training.batches import Batches
 from pairlab.training.cache import Cache
-from pairlab.training.checkpoints import Checkpoints
+from pairlab.training.checkpoints import Checkpoints, without_local_paths
 from pairlab.training.checks import IMAGES, base_folder, camera_slots
 from pairlab.training.fast import fast_path
 from pairlab.training.fast.act import freeze_stages
@@ -27,9 +27,9 @@ from pairlab.training.fast.step import Step
 from pairlab.training.history import History
 from pairlab.training.loading import load_backbone, load_strictly
 from pairlab.training.pictures import Pictures, fill
-from pairlab.training.presets import Preset
+from pairlab.training.presets import FAMILIES, Preset
 from pairlab.training.run import Progress, RunSpec
-from pairlab.training.sources import WEIGHTS, described
+from pairlab.training.sources import WEIGHTS, described, offline
 
 Stock = Callable[..., Any]
 
@@ -52,19 +52,19 @@ class Session:
         if self.source:
             size = sum(path.stat().st_size for path in self.source.glob(WEIGHTS))
             device.require_memory(size, torch.device("cpu"), "Loading the weights")
-        upstream.run_lerobot_train(
-            lerobot_arguments(self.spec, self.preset, renames, self.device, resume), self
-        )
+        arguments = lerobot_arguments(self.spec, self.preset, renames, self.device, resume)
+        with offline(self.preset.policy_type in FAMILIES):
+            upstream.run_lerobot_train(arguments, self)
 
     def datasets(self, stock: Stock, cfg: TrainPipelineConfig) -> tuple[LeRobotDataset, Any]:
         self.cfg = cfg
-        self.dataset, held_out = stock(cfg)
+        self.dataset, held_out = episodes.open_locally(
+            lambda: stock(cfg), self.spec.dataset, self.spec.episodes
+        )
         hidden = episodes.hidden_features(self.dataset, self.slots, self.preset.sees_positions)
         for dataset in (self.dataset, held_out) if held_out else (self.dataset,):
             upstream.hide_features(dataset, hidden)
-        self.dataset.meta.stats = episodes.own_statistics(
-            self.dataset, imagenet=cfg.dataset.use_imagenet_stats
-        )
+        self.dataset.meta.stats = episodes.own_statistics(self.dataset, cfg)
         return self.dataset, held_out
 
     def policy(self, stock: Stock, cfg: PreTrainedConfig, **arguments: Any) -> PreTrainedPolicy:
@@ -83,6 +83,7 @@ class Session:
             freeze_stages(policy.model.backbone, self.preset.frozen_stages)
         if not device.has_native_bf16(self.device) and "policy.dtype" not in self.preset.options:
             policy.float()
+        device.return_freed_memory()
         return policy
 
     def processors(self, stock: Stock, **arguments: Any) -> tuple[Any, Any]:
@@ -147,6 +148,7 @@ class Session:
     def save(self, stock: Stock, checkpoint_dir: Path, step: int, **arguments: Any) -> None:
         if self.step:
             self.step.settle()
+        arguments["cfg"] = without_local_paths(self.cfg, self.preset.base)
         if step == self.preset.steps:
             arguments["optimizer"] = None  # nothing resumes from the end
         self.checkpoints.save(step, lambda folder: stock(folder, step, **arguments), self._facts())

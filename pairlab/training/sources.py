@@ -2,8 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pairlab.errors import UserError
@@ -62,6 +62,19 @@ def _snapshot(repo: str, revision: str | None, files: Sequence[str], needs: str)
         raise UserError(
             f"{repo} could not be downloaded ({cause}). Check the network and the free disk space."
         ) from None
+
+
+@contextmanager
+def offline(applies: bool = True) -> Iterator[None]:
+    """Keep LeRobot and transformers from asking the Hub about files that were fetched beforehand."""
+    from huggingface_hub import constants
+
+    before = constants.HF_HUB_OFFLINE
+    constants.HF_HUB_OFFLINE = before or applies
+    try:
+        yield
+    finally:
+        constants.HF_HUB_OFFLINE = before
 
 
 def identity(reference: str) -> str:

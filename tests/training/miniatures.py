@@ -3,7 +3,7 @@
     tables = build_miniatures(folder)       # by name, the `[policies.NAME]` tables of a study.toml
     os.environ |= environment(folder)       # for every process that trains or loads the miniature π0.5
 
-LeRobot has no option for π0.5's size. `build_miniatures` shrinks it in this process, and `environment` in others.
+LeRobot has no option for π0.5's size. `build_miniatures` shrinks it here, and `environment` elsewhere.
 """
 
 import os

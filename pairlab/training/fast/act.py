@@ -33,14 +33,14 @@ class FastACT(FastPath):
         for stage in range(RESNET_STAGES):
             if not is_frozen(*(parts := stage_parts(self.model.backbone, stage))):
                 break
-            apply = partial(self._stages, camera, range(stage, stage + 1))
+            apply = partial(self._stages, camera, stage, stage + 1)
             encoders.append(self.frozen(camera, parts, apply, self.config.replace_final_stride_with_dilation))
         return encoders
 
-    def _stages(self, camera: str, stages: range, rows: Tensor) -> Tensor:
+    def _stages(self, camera: str, first: int, end: int, rows: Tensor) -> Tensor:
         """Channels come last in `rows` and in the result."""
-        x = self.pixels(camera, rows) if stages.start == 0 else rows.permute(0, 3, 1, 2)
-        for stage in stages:
+        x = self.pixels(camera, rows) if first == 0 else rows.permute(0, 3, 1, 2)
+        for stage in range(first, end):
             x = run_stage(self.model.backbone, stage, x)
         return x.permute(0, 2, 3, 1)
 
@@ -51,7 +51,9 @@ class FastACT(FastPath):
         return inputs
 
     def compile(self) -> None:
-        self.loss = torch.compile(self.loss, dynamic=False)  # type: ignore[method-assign]
+        # In parts that repeat: the whole loss would take minutes to compile.
+        for name in ("_stages", "_encoder_layer"):
+            setattr(self, name, torch.compile(getattr(self, name), dynamic=False))
 
     def loss(self, inputs: Inputs) -> Tensor:
         model = self.model
@@ -69,7 +71,7 @@ class FastACT(FastPath):
             grid = features.new_empty((1, 1, *features.shape[1:3]), dtype=torch.float32)
             places.append(model.encoder_cam_feat_pos_embed(grid)[0].flatten(1).T)
         place = torch.cat(places)
-        memory = self._encode_tokens(model.encoder, torch.cat(sequence, dim=1), place, None)
+        memory = self._encode_tokens(model.encoder, torch.cat(sequence, dim=1).float(), place, None)
         predicted = model.action_head(self._decode_tokens(memory, place))
         error = mean_within_episode((inputs["actions"] - predicted).abs(), inputs)
         return error + self.config.kl_weight * divergence
@@ -78,12 +80,12 @@ class FastACT(FastPath):
         cameras = list(self.slots)
         if not cameras:
             return []
-        stages = range(len(self.encoders[cameras[0]]), RESNET_STAGES)
+        if (first := len(self.encoders[cameras[0]])) == RESNET_STAGES:
+            return [inputs[camera] for camera in cameras]
         if self.scaled_alike and len({inputs[camera].shape for camera in cameras}) == 1:
-            return list(
-                self._stages(cameras[0], stages, torch.cat([inputs[c] for c in cameras])).chunk(len(cameras))
-            )
-        return [self._stages(camera, stages, inputs[camera]) for camera in cameras]
+            together = torch.cat([inputs[camera] for camera in cameras])
+            return list(self._stages(cameras[0], first, RESNET_STAGES, together).chunk(len(cameras)))
+        return [self._stages(camera, first, RESNET_STAGES, inputs[camera]) for camera in cameras]
 
     def _latent(self, inputs: Inputs) -> tuple[Tensor, Tensor | float]:
         model, state, counts = self.model, inputs[OBS_STATE], inputs["counts"]
@@ -100,9 +102,12 @@ class FastACT(FastPath):
 
     def _encode_tokens(self, encoder: Any, x: Tensor, place: Tensor, mask: Tensor | None) -> Tensor:
         for layer in encoder.layers:
-            x = self._residual(layer.norm1, x, partial(self._attend_within, layer.self_attn, place, mask))
-            x = self._residual(layer.norm2, x, partial(self._feed_forward, layer))
+            x = self._encoder_layer(layer, x, place, mask)
         return encoder.norm(x)
+
+    def _encoder_layer(self, layer: Any, x: Tensor, place: Tensor, mask: Tensor | None) -> Tensor:
+        x = self._residual(layer.norm1, x, partial(self._attend_within, layer.self_attn, place, mask))
+        return self._residual(layer.norm2, x, partial(self._feed_forward, layer))
 
     def _decode_tokens(self, memory: Tensor, memory_place: Tensor) -> Tensor:
         place, keys = self.model.decoder_pos_embed.weight, memory + memory_place
