@@ -1,10 +1,10 @@
 """The control loop, the same for demonstrations and trials."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from dataclasses import dataclass
 
 from hardware.faults import PolicyError
-from hardware.rig import Action, Controller, Observation, Rig, Sent
+from hardware.rig import Controller, Observation, Rig, Sent
 from pairlab.stages import Stage
 
 
@@ -24,10 +24,6 @@ def ticks(rig: Rig, controller: Controller, *, seconds: float) -> Generator[tupl
             if action is None:
                 return
             yield observation, rig.send(action)
-
-
-def drive(rig: Rig, controller: Controller, *, seconds: float) -> Iterator[tuple[Observation, Action]]:
-    return ((observation, sent.action) for observation, sent in ticks(rig, controller, seconds=seconds))
 
 
 def roll_out(rig: Rig, policy: Controller, *, seconds: float) -> Outcome:
