@@ -110,7 +110,20 @@ def _add_stage(command: str, summary: str) -> None:
 _add_stage("record", "Record the demonstrations that are missing.")
 _add_stage("train", "Train the runs that have no checkpoint.")
 _add_stage("evaluate", "Run and score the trials that are left.")
-_add_stage("report", "Write the report from the scores so far.")
+
+
+@app.command(sort_key=(3, len(list(app))))
+def report(folder: Folder = HERE, /, *, unblind: bool = False) -> None:
+    """Write the report from the scores so far.
+
+    Args:
+        unblind: Show which policy ran before the operator's round has ended. The report will say so.
+    """
+    from deployments.commands.stages import run_report
+
+    run_report(folder, early=unblind)
+
+
 _add_stage("run", "Do all that is left, from recording to the report.")
 
 
@@ -164,7 +177,7 @@ def status(folder: Folder = HERE, /, *, as_json: AsJson = False) -> None:
 
 @app.command(sort_key=(4, 1))
 def review(folder: Folder = HERE, /) -> None:
-    """Watch the demonstrations in a browser, and reject those to be recorded again."""
+    """Watch the videos in a browser, to reject a demonstration or to score a trial again."""
     from deployments.commands.review import review
 
     review(folder)
@@ -226,6 +239,20 @@ def worker(*, memory_gb: float | None = None) -> None:
     from deployments.commands.up import worker
 
     worker(memory_gb)
+
+
+@app.command(sort_key=(7, 0))
+def serve_policy(checkpoint: str, /, *, port: int = 7447, picture: str = "480x640") -> None:
+    """On a GPU machine: serve a checkpoint, on loopback, to a robot's computer that cannot run it.
+
+    Args:
+        checkpoint: A folder, or a Hub repo as owner/name@revision.
+        port: Forward it over SSH, and list it under [inference] in study.toml.
+        picture: The rig's height x width, for a model that resizes its pictures.
+    """
+    from deployments.commands.serve_policy import serve_policy
+
+    serve_policy(checkpoint, port=port, picture=picture)
 
 
 def main() -> None:

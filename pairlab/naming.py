@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 
 LONGEST_SLUG = 32
 
@@ -19,5 +20,6 @@ def seed_from(*inputs: object) -> int:
 
 def slug(name: str) -> str:
     """Fit to name a repo, a tag or a queue. Different names give different slugs, even with case folded."""
-    plain = "-".join(re.findall(r"[a-z0-9_]+", name.casefold()[:LONGEST_SLUG]))
+    unaccented = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    plain = "-".join(re.findall(r"[a-z0-9_]+", unaccented.casefold()[:LONGEST_SLUG]))
     return name if plain == name else f"{plain}-{digest(name)[:6]}".lstrip("-")

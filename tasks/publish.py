@@ -4,12 +4,10 @@ from prefect import task
 from prefect.artifacts import create_markdown_artifact
 
 from pairlab.hub.access import check_access
-from pairlab.hub.checkpoints import tag_best
 from pairlab.hub.datasets import publish_dataset
 from pairlab.hub.settings import Pinned
 from pairlab.hub.studies import Publication, link, publish_study
 from pairlab.report.tables import markdown_text
-from pairlab.study.best import best_checkpoints
 from pairlab.study.folder import Study
 from pairlab.study.reporting import note_published
 from tasks.options import UNCACHED
@@ -35,8 +33,6 @@ def push_study(study: Study) -> None:
     if publication.held_back:
         terminal.print(f"The trials and the report were not published: {publication.held_back}.")
     else:
-        for best, _ in best_checkpoints(study):
-            _announce(f"{best.policy} best", tag_best(study, best, publication.parts.get("dataset")))
         note_published(study)
     _attach(publication)
 

@@ -10,6 +10,8 @@ from pairlab.settings import Settings
 
 _PART = r"[A-Za-z0-9_]+(?:[.-][A-Za-z0-9_]+)*"
 REPO_ID = re.compile(f"{_PART}/{_PART}")
+LABELS_FILE = "meta/pairlab.json"
+"""In a published dataset: its designs, and each episode's placement and whether it counts."""
 LONGEST_NAME = 56
 """With a policy's slug, this stays within the Hub's 96 characters."""
 

@@ -30,6 +30,7 @@ class Study:
         self.runs = self.folder / "runs"
         self.cache = self.folder / "cache"
         self.rollouts = self.folder / "rollouts"
+        self.rollout_dataset = DatasetStore(self.rollouts / "dataset")
         self.report = self.folder / "report"
         self.table = self.folder / ".table"
 
@@ -42,8 +43,8 @@ class Study:
             return False
         return True
 
-    def last_frame(self, slot: str) -> Path:
-        return self.rollouts / f"{slot}.jpg"
+    def last_frame(self, trial: int) -> Path:
+        return self.rollouts / "last-frames" / f"{trial}.jpg"
 
 
 @contextmanager

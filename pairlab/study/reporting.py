@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from pairlab.errors import UserError
 from pairlab.files import write_whole
 from pairlab.naming import digest
+from pairlab.study.blinding import refuse_while_blind
 from pairlab.study.folder import Study
 from pairlab.study.plans import note_amendment
 from pairlab.study.runs import current_checkpoints
@@ -26,6 +27,7 @@ def write_study_report(study: Study) -> "Report":
     trials = trial_table(study, planned_slots(study))
     if trials["score"].isna().all():
         raise UserError("No trial of the present plan is scored yet. Run `pairlab evaluate` first.")
+    refuse_while_blind(study)
     note_amendment(study)
     (study.report / STAMP).unlink(missing_ok=True)
     report = write_report(trials, study_facts(study), study.report)

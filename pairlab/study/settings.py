@@ -17,6 +17,7 @@ from pairlab.training.recipe import Recipe
 
 MOST_SEEDS = 100
 FARTHEST_POSITION = 2.0
+Port = Annotated[StrictInt, Field(ge=1024, le=65535)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 
@@ -98,8 +99,13 @@ class TrainingSettings(Settings):
 class ConsoleSettings(Settings):
     network: bool = False
     """Let other devices of your network reach the console, such as a phone. They still need its secret."""
-    port: StrictInt | None = Field(default=None, ge=1024, le=65535)
+    port: Port | None = None
     """Absent: a free one, kept from sitting to sitting."""
+
+
+class InferenceSettings(Settings):
+    servers: tuple[Port, ...] = ()
+    """Ports of this computer at which a tunnel leads to `pairlab serve-policy`. Each says what it serves."""
 
 
 class StudySettings(Settings):
@@ -119,6 +125,7 @@ class StudySettings(Settings):
     retraining: RetrainingSettings | None = None
     """Present: new checkpoints are candidates, which must beat the best so far."""
     console: ConsoleSettings = ConsoleSettings()
+    inference: InferenceSettings = InferenceSettings()
     follow: FollowSettings | None = None
     hub: HubSettings | None = None
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pairlab.study.agenda import agenda, open_slots
+from pairlab.study.agenda import count_scored, due_slots
 from pairlab.study.episodes import design_episodes, missing_demonstrations
 from pairlab.study.folder import Study
 from pairlab.study.reporting import report_is_current, report_is_published
@@ -56,10 +56,8 @@ def _trained(study: Study) -> tuple[int, int]:
 
 def _scored(study: Study) -> tuple[int, int]:
     slots = planned_slots(study)
-    total = len({slot.id for slot in slots})
-    done = total - len(open_slots(study, slots))
-    stopped_early = study.settings.plan.sequential and next(agenda(study), None) is None
-    return done, done if stopped_early else total
+    done, total = count_scored(study, slots)
+    return done, total if due_slots(study, slots) else done
 
 
 def _reported(study: Study) -> tuple[int, int]:

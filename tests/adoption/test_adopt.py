@@ -10,11 +10,13 @@ from pairlab.adoption.labels import parse_order
 from pairlab.adoption.offer import inspect
 from pairlab.design.matrix import Pair
 from pairlab.errors import UserError
-from pairlab.study.episodes import commit_episodes, counted_episodes, missing_demonstrations
+from pairlab.hub.datasets import publish_dataset
+from pairlab.study.episodes import commit_episodes, counted_episodes, missing_demonstrations, reject_episode
 from pairlab.study.folder import Study, working_on
 from pairlab.study.results import demonstrated
 from pairlab.study.runs import planned_runs
 from pairlab.study.status import study_status
+from tests.hub.studies import on_hub
 from tests.support.foreign import (
     FPS,
     SIZE,
@@ -151,3 +153,13 @@ def test_another_studys_dataset_brings_its_labels_and_shifts(trained_study, tmp_
             assert adopt(study, offer, offer.own_labels).adopted == adopted
         assert placements(ours) == placements(theirs)
         assert len(planned_runs(ours)[0].episodes) == 6
+
+
+def test_episodes_that_their_own_study_rejected_are_not_taken(hub, trained_study, tmp_path):
+    theirs = Study(on_hub(trained_study))
+    reject_episode(theirs, 4, rejected=True)
+    publish_dataset(theirs)
+    with working_on(write_study(tmp_path / "ours")) as ours:
+        for reference in ("lab/cubes", str(theirs.dataset.root)):
+            offer = inspect(ours, reference, relative_to=tmp_path)
+            assert ([*offer.new], offer.withdrawn) == ([0, 1, 2, 3, 5], {4})
