@@ -1,5 +1,7 @@
 """Prefect's REST API as its UI uses it, so that tests need not import Prefect."""
 
+from functools import cached_property
+
 import httpx
 
 from tests.support.waiting import wait_until
@@ -14,13 +16,20 @@ class PrefectApi:
             base_url=f"{self.url}/api", auth=tuple(self.password.split(":")), timeout=60, trust_env=False
         )
 
+    @cached_property
+    def _csrf_token(self):
+        return self.get("/csrf-token?client=tests")["token"]
+
     def get(self, path):
         return self.http.get(path).raise_for_status().json()
 
     def post(self, path, **body):
-        token = self.get("/csrf-token?client=tests")["token"]
-        headers = {"Prefect-Csrf-Token": token, "Prefect-Csrf-Client": "tests"}
+        headers = {"Prefect-Csrf-Token": self._csrf_token, "Prefect-Csrf-Client": "tests"}
         return self.http.post(path, json=body, headers=headers).raise_for_status().json()
+
+    def log_in(self, page):
+        page.get_by_placeholder("admin:pass").fill(self.password)
+        page.keyboard.press("Enter")
 
     def runs(self, folder=None, flow=None):
         """Newest first. `folder` keeps those of one study, and `flow` those of one flow."""
@@ -28,8 +37,8 @@ class PrefectApi:
         runs = self.post("/flow_runs/filter", flows=flows, sort="EXPECTED_START_TIME_DESC")
         return [run for run in runs if folder is None or run["parameters"].get("folder") == str(folder)]
 
-    def paused_run(self, folder):
-        """Wait until a run of this study is paused and its form is ready."""
+    def paused_run(self, folder, trial=None):
+        """Wait until a run of this study is paused and its form is ready, for this trial if one is given."""
 
         def ready():
             for run in self.runs(folder, "evaluate")[:1]:
@@ -38,7 +47,12 @@ class PrefectApi:
                     if run["state_type"] == "PAUSED"
                     else None
                 )
-                if keys and self.http.get(f"/flow_runs/{run['id']}/input/{keys['description']}").is_success:
+                form = f"/flow_runs/{run['id']}/input/{keys and keys['description']}"
+                if (
+                    keys
+                    and f"trial-{f'{trial}-' if trial else ''}" in form
+                    and self.http.get(form).is_success
+                ):
                     return run
             return None
 
