@@ -1,40 +1,50 @@
-"""Trials, from a checkpoint through the rig into the ledger."""
+"""Trials that the simulator runs and judges, with nobody at the table."""
 
-from functools import lru_cache, partial
-from pathlib import Path
+from collections.abc import Callable
+from contextlib import closing
+from itertools import chain, islice
 
-from pairlab.training.policy import LoadedPolicy, load_policy
-from PIL import Image
+import torch
 
-from hardware.loop import roll_out
+from hardware.faults import RigError
+from hardware.inference.policies import Policies
+from hardware.recording import SIMULATED_EPISODES_A_COMMIT
 from hardware.rig import Rig
-from pairlab.naming import seed_from
+from hardware.rollout import Rollout, rollout_dataset
+from pairlab.dataset.writer import DraftWriter
+from pairlab.errors import UserError
+from pairlab.study.agenda import agenda
 from pairlab.study.folder import Study
-from pairlab.study.slots import Slot
-from pairlab.study.trials import Score, Sitting
+from pairlab.study.rollouts import commit_rollouts
+from pairlab.study.scores import Answer
+from pairlab.study.slots import planned_slots
+from pairlab.study.trials import Sitting, next_trial
 
 
-class Evaluator:
-    def __init__(self, study: Study, rig: Rig) -> None:
-        self._study = study
-        self._rig = rig
-        self._sitting = Sitting(study)
-        self._policy = lru_cache(None if study.settings.policies_take_turns else 1)(self._load)
-
-    def run_trial(self, slot: Slot) -> int:
-        """Return the trial's number. The simulator scores it at once, unless an operator is to."""
-        settings = self._study.settings
-        policy = self._policy(slot.checkpoint.folder, slot.checkpoint.policy)
-        self._rig.place(slot.placement)
-        policy.reset(seed_from(slot.placement.id))
-        outcome = roll_out(self._rig, partial(policy.act, task=settings.task), seconds=settings.plan.seconds)
-        if settings.scorer == "simulator":
-            score = Score(scorer="simulator", stage=outcome.stage)
-        else:
-            score = None
-            self._study.rollouts.mkdir(exist_ok=True)
-            Image.fromarray(self._rig.picture()).save(self._study.last_frame(slot.id), quality=85)
-        return self._sitting.record_trial(slot, seconds=outcome.seconds, remark=outcome.note, score=score)
-
-    def _load(self, folder: Path, policy: str) -> LoadedPolicy:
-        return load_policy(folder, self._study.settings.policies[policy].cameras)
+def evaluate_unattended(study: Study, rig: Rig, on_trial: Callable[[], None]) -> None:
+    """Each score is kept at once. The videos are kept in batches, so a kill can cost the last few."""
+    torch.set_num_threads(1)  # more threads gain little at this size, and collapse beside any other load
+    sitting, slots = Sitting(study), agenda(study)
+    study.rollout_dataset.recover()
+    with closing(Policies(study, rig, (slot.checkpoint for slot in planned_slots(study)))) as policies:
+        for first in slots:
+            writer, trials = DraftWriter(study.rollout_dataset, **rollout_dataset(study, rig)), {}
+            try:
+                for slot in chain([first], islice(slots, SIMULATED_EPISODES_A_COMMIT - 1)):
+                    rig.place(slot.placement)
+                    rollout = Rollout(study, rig, slot, next_trial(study))
+                    episode = writer.add_if_moving(
+                        rollout.frames(policies), slot.placement, task=study.settings.task
+                    )
+                    if isinstance(rollout.halt, RigError):
+                        raise UserError(
+                            f"Policy {slot.checkpoint.policy!r} gave no action: {rollout.halt.__cause__}"
+                        )
+                    answer = Answer(reached=rig.stage() or "none", scorer="simulator")
+                    trial = sitting.record_trial(slot, (answer, "simulator"), **rollout.measured())
+                    if episode:
+                        trials[episode.index] = trial
+                    on_trial()
+            finally:
+                writer.finish()
+            commit_rollouts(study, trials)

@@ -1,40 +1,51 @@
 """Run trials, and have them scored by the simulator or by an operator."""
 
-from typing import TYPE_CHECKING
+from contextlib import closing
+from functools import lru_cache
 
 from prefect import task
 
 from hardware.rigs import open_rig
-from pairlab.study.agenda import agenda, open_slots
+from hardware.table.client import dismiss_table
+from pairlab.study.agenda import agenda, count_scored, due_slots, open_slots
 from pairlab.study.folder import Study
-from pairlab.study.slots import Slot, planned_slots
-from pairlab.study.trials import record_score, trials_by_slot
+from pairlab.study.scores import Question, open_question
+from pairlab.study.slots import planned_slots
+from pairlab.study.trials import changes_so_far
 from tasks.options import UNCACHED
-from tasks.pause import ask_for_score, earlier_answer
+from tasks.pause import Pauses
 from tasks.progress import progress
-
-if TYPE_CHECKING:
-    from hardware.evaluation import Evaluator
+from tasks.sitting import attend
 
 
 @task(name="run and score trials", **UNCACHED)
 def run_open_trials(study: Study) -> None:
-    if next(agenda(study), None) is None:
-        return
-    rig = open_rig(study.settings.rig)
-    from hardware.evaluation import Evaluator  # loads LeRobot, which a finished stage has no need of
-
-    evaluator = Evaluator(study, rig)
-    with progress("Evaluating", total=len(open_slots(study, planned_slots(study)))) as meter:
-        for slot in agenda(study):
-            if study.settings.scorer == "simulator":
-                evaluator.run_trial(slot)
-            else:
-                _run_for_operator(study, evaluator, slot)
-            meter.advance()
+    if next(agenda(study), None):
+        (_simulate if study.settings.scorer == "simulator" else _wait_on_operator)(study)
 
 
-def _run_for_operator(study: Study, evaluator: "Evaluator", slot: Slot) -> None:
-    unscored = [row["trial"] for row in trials_by_slot(study).get(slot.id, ()) if row["void"] is None]
-    trial = unscored[0] if unscored else evaluator.run_trial(slot)
-    record_score(study, trial, earlier_answer(study, trial) or ask_for_score(study, trial, slot))
+def _simulate(study: Study) -> None:
+    from hardware.evaluation import evaluate_unattended  # loads LeRobot, which a finished stage does not need
+
+    dismiss_table(study)
+    with (
+        closing(open_rig(study.settings.rig, study.folder)) as rig,
+        progress("Evaluating", total=len(open_slots(study, planned_slots(study)))) as meter,
+    ):
+        evaluate_unattended(study, rig, meter.advance)
+
+
+def _wait_on_operator(study: Study) -> None:
+    slots, pauses = planned_slots(study), Pauses(study)
+    names = {slot.id for slot in slots}
+
+    @lru_cache(1)
+    def standing(_changes: int) -> tuple[Question | None, bool, tuple[int, int]]:
+        return open_question(study, names), not due_slots(study, slots), count_scored(study, slots)
+
+    def look() -> tuple[int, int]:
+        question, ended, (done, total) = standing(changes_so_far(study))
+        pauses.follow(question)
+        return done, done if ended else total
+
+    attend(study, "evaluate", title="Evaluating", look=look, inputs=sorted(names))

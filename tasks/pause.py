@@ -1,69 +1,108 @@
-"""Pause the flow run until an operator scores a trial in the Prefect UI."""
+"""Keep the flow run paused, with a form, for as long as a trial waits for its score."""
 
+from contextlib import suppress
 from typing import Any, Literal
-from uuid import UUID
+from uuid import UUID, uuid4
 
-from prefect import pause_flow_run
-from prefect.input import RunInput, read_flow_run_input
+from prefect import get_client, get_run_logger
+from prefect.exceptions import ObjectNotFound
+from prefect.input import RunInput, keyset_from_paused_state, read_flow_run_input
 from prefect.runtime import flow_run
+from prefect.states import Crashed, Paused, Running, State
 from pydantic import Field, create_model
 
+from pairlab.errors import UserError
 from pairlab.report.tables import markdown_text
-from pairlab.stages import Stage
 from pairlab.study.folder import Study
-from pairlab.study.slots import Slot
-from pairlab.study.trials import Score, questions, record_question
+from pairlab.study.ledger import insert
+from pairlab.study.scores import Answer, Question, record_score
 from tasks.pictures import data_url
 from tasks.progress import terminal
 
-SECONDS_TO_WAIT = 365 * 24 * 3600
-"""Prefect's own hour would fail the run over lunch."""
-SECONDS_BETWEEN_POLLS = 0.2
+
+class TrialScore(Answer, RunInput):
+    pass
 
 
-class TrialScore(RunInput):
-    reached: Literal[Stage, "void"] = Field(description="The last stage reached, or void to run it again.")
-    note: str = Field(default="", max_length=2000)
+class Pauses:
+    """It sets the state that `pause_flow_run` sets, but never blocks on the server, and has no deadline.
+
+    Each form is in the ledger before it is on the server, so an answer is found after a kill or an outage.
+    """
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._run = UUID(flow_run.id)
+        self._offered: Question | None = None
+        self._client = get_client(sync_client=True)
+
+    def follow(self, question: Question | None) -> None:
+        """Take an open form's answer, or close it if it is out of date; or else open one for `question`."""
+        if not (forms := self._study.ledger.read("SELECT * FROM forms")):
+            if question:
+                self._pause(question)
+            return
+        [(trial, revision, run, key)] = forms
+        state = self._state(UUID(run))
+        if state and state.is_paused() and state.state_details.pause_key == key:
+            if question and question == self._offered:
+                return
+            ours = UUID(run) == self._run
+            closed: State[Any] = Running() if ours else Crashed(message="Its process was killed.")
+            self._client.set_flow_run_state(UUID(run), closed, force=not ours)
+        if state:
+            self._take_answer(trial, revision, UUID(run), key)
+        with self._study.ledger.transaction() as ledger:
+            ledger.execute("DELETE FROM forms")
+
+    def _state(self, run: UUID) -> State[Any] | None:
+        """None for a run of some other server."""
+        with suppress(ObjectNotFound):
+            state = self._client.read_flow_run(run).state
+            if run == self._run and state and (state.is_cancelling() or state.is_cancelled()):
+                raise UserError("The flow run was cancelled. The same command carries on from here.")
+            return state
+        return None
+
+    def _pause(self, question: Question) -> None:
+        self._offered = None
+        key = f"trial-{question.trial}-{uuid4().hex[:8]}"  # a key used before would give its old answer
+        with self._study.ledger.transaction() as ledger:
+            insert(
+                ledger, "forms", trial=question.trial, revision=question.revision, run=str(self._run), key=key
+            )
+        state: State[Any] = Paused(pause_key=key)
+        state.state_details.run_input_keyset = keyset = keyset_from_paused_state(state)
+        self._client.set_flow_run_state(self._run, state)
+        _form(self._study, question).save(keyset)  # only now: pausing deletes what is under its keys
+        self._offered = question
+        terminal.print(
+            f"Trial {question.trial} waits for your score: in the console, or under Resume in the ⋮ menu at "
+            f"{flow_run.ui_url}"
+        )
+
+    def _take_answer(self, trial: int, revision: int, run: UUID, key: str) -> None:
+        given: Any = read_flow_run_input(f"paused-{key}-response", flow_run_id=run)
+        if given and not record_score(self._study, trial, revision, Answer.model_validate(given), "prefect"):
+            warning = (
+                f"Trial {trial} had a score already, so the form's {given['reached']!r} was not taken. "
+                "Change it under Review in the console."
+            )
+            get_run_logger().warning(warning)
+            terminal.print(warning)
 
 
-def ask_for_score(study: Study, trial: int, slot: Slot) -> Score:
-    key = f"trial-{trial}"
-    record_question(study, trial, flow_run=str(flow_run.id), key=key)
-    terminal.print(f"Trial {trial} waits for your score. Choose Resume in the ⋮ menu at {flow_run.ui_url}")
-    answer = pause_flow_run(
-        wait_for_input=_form(trial, _description(study, trial, slot)),
-        key=key,
-        timeout=SECONDS_TO_WAIT,
-        poll_interval=SECONDS_BETWEEN_POLLS,  # type: ignore[call-overload]
-    )
-    return _score(answer.model_dump())
-
-
-def earlier_answer(study: Study, trial: int) -> Score | None:
-    """What the server accepted for this trial while no flow was alive to take it."""
-    for run, key in questions(study, trial):
-        if answer := read_flow_run_input(f"paused-{key}-response", flow_run_id=UUID(run)):
-            return _score(dict(answer))
-    return None
-
-
-def _form(trial: int, description: str) -> type[TrialScore]:
+def _form(study: Study, question: Question) -> type[TrialScore]:
     # The UI fills in `trial` and the server demands it, so a form left open cannot score the next trial.
-    this_trial = Field(json_schema_extra={"default": str(trial)})
-    form = create_model("TrialScore", __base__=TrialScore, trial=(Literal[str(trial)], this_trial))
-    form._description = description
-    return form
-
-
-def _description(study: Study, trial: int, slot: Slot) -> str:
-    settings, pair = study.settings, slot.placement.pair
-    where = f"{settings.targets.name} {pair.target}, {settings.goals.name} {pair.goal}"
+    number = str(question.trial)
+    this_trial: Any = Literal[number], Field(json_schema_extra={"default": number})
+    form = create_model("TrialScore", __base__=TrialScore, trial=this_trial)
+    settings, pair = study.settings, question.placement.pair
+    where = (
+        f"{settings.targets.name} {pair.target}, {settings.goals.name} {pair.goal}. {question.remark or ''}"
+    )
+    picture = study.last_frame(question.trial)
+    shown = f"![How it ended]({data_url(picture)})" if picture.exists() else ""
     rubric = ", ".join(f"{stage} {score:g}" for stage, score in settings.plan.scores.items())
-    picture = data_url(study.last_frame(slot.id))
-    return f"**Trial {trial}:** {markdown_text(where)}\n\n![How it ended]({picture})\n\nScores: {rubric}."
-
-
-def _score(answer: dict[str, Any]) -> Score:
-    void = answer["reached"] == "void"
-    stage = None if void else answer["reached"]
-    return Score(scorer="operator", stage=stage, void=void, note=answer.get("note") or None)
+    form._description = f"**Trial {number}:** {markdown_text(where)}\n\n{shown}\n\nScores: {rubric}."
+    return form

@@ -1,7 +1,7 @@
 """Record demonstrations."""
 
-import time
 from contextlib import closing
+from functools import lru_cache
 
 from prefect import task
 
@@ -10,7 +10,7 @@ from pairlab.study.episodes import missing_demonstrations, wanted_demonstrations
 from pairlab.study.folder import Study
 from tasks.options import UNCACHED
 from tasks.progress import progress
-from tasks.sitting import sitting
+from tasks.sitting import attend
 
 
 @task(name="record demonstrations", **UNCACHED)
@@ -32,9 +32,13 @@ def _simulate(study: Study) -> None:
 
 def _guide(study: Study) -> None:
     total = len(wanted_demonstrations(study))
-    with sitting(study, "record") as table, progress("Recording", total=total) as meter:
-        while missing := missing_demonstrations(study):
-            meter.reach(total - len(missing), of=total, detail="")
-            table.keep_up()
-            time.sleep(1)
-        meter.reach(total, of=total, detail="")
+
+    @lru_cache(1)
+    def count(_episodes: int, _rejected: int) -> tuple[int, int]:
+        return total - len(missing_demonstrations(study)), total
+
+    def look() -> tuple[int, int]:
+        [(rejected,)] = study.ledger.read("SELECT sum(rejected) FROM episodes")
+        return count(study.dataset.episode_count(), rejected)
+
+    attend(study, "record", title="Recording", look=look)

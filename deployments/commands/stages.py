@@ -5,8 +5,9 @@ from pathlib import Path
 
 from deployments.printing import print_json, print_results, print_status
 from pairlab.errors import UserError
+from pairlab.study.blinding import unblind
 from pairlab.study.episodes import unused_episodes
-from pairlab.study.folder import Study
+from pairlab.study.folder import Study, working_on
 from pairlab.study.presets import init_demo
 from pairlab.study.reporting import read_summary
 from pairlab.study.status import study_status
@@ -32,6 +33,13 @@ def run_stage(command: str, folder: Path) -> None:
         print_results(read_summary(study), study.report / "index.html")
     else:
         show_status(folder, as_json=False)
+
+
+def run_report(folder: Path, *, early: bool) -> None:
+    if early:
+        with working_on(folder) as study:
+            unblind(study)
+    run_stage("report", folder)
 
 
 def run_demo(folder: Path, *, operator: bool) -> None:

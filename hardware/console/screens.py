@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from hardware.checks import Check
 from pairlab.design.placement import Placement
+from pairlab.study.scores import Remarks
 
 FORWARD, BACK = "Space", "←"
 """The two shortcuts that a foot pedal can press."""
@@ -23,6 +24,8 @@ class Key:
     shortcut: str | None = None
     moves: bool = False
     """Pressing it is the operator's word that the arm may move."""
+    hint: str = ""
+    row: int = 0
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,9 @@ class Screen:
     """Labelled on the table camera's picture."""
     wants_click: bool = False
     """A click on that picture presses the key named `click`."""
+    picture: str | None = None
+    """A file of the study that stands in for that picture."""
+    wants_remarks: bool = False
 
 
 class Press(BaseModel):
@@ -44,3 +50,4 @@ class Press(BaseModel):
     """The screen that the page showed. A press counts on that one alone, and only once."""
     key: str
     spot: Spot = (0.0, 0.0)
+    remarks: Remarks = Remarks()

@@ -91,6 +91,12 @@ class Table:
             )
 
 
+def dismiss_table(study: Study) -> None:
+    """One that a killed flow left behind must not write beside work that needs none."""
+    if study.table_is_held():
+        Table(study).close()
+
+
 @contextmanager
 def at_the_table(study: Study, job: str, inputs: object = None) -> Iterator[Table]:
     """Ctrl-C, a cancelled run and the table's own failure close it. It outlives any other fault."""

@@ -11,8 +11,9 @@ from hardware.faults import HaltError
 from hardware.loop import ticks
 from hardware.rig import Action, Controller, Observation, Rig
 from hardware.table.resting import BREAK
-from hardware.table.timing import Timing
+from hardware.timing import TIMING, Timing
 from pairlab.dataset.take import Take
+from pairlab.dataset.writer import LEAST_FRAMES
 from pairlab.design.placement import Placement
 from pairlab.naming import digest
 from pairlab.study.episodes import commit_episodes, missing_demonstrations, wanted_demonstrations
@@ -29,7 +30,7 @@ KEEP, REDO = Key("keep", "Keep", FORWARD), Key("redo", "Redo", BACK)
 def record_demonstrations(study: Study, rig: Rig, desk: Desk) -> bool:
     """True once none is missing; False for a break."""
     settings, total = study.settings, len(wanted_demonstrations(study))
-    dataset = {"fps": rig.fps, "features": rig.features, "robot_type": rig.robot_type}
+    dataset = {"fps": rig.fps, "features": rig.features | TIMING, "robot_type": rig.robot_type}
     while True:
         placements = in_recording_order(missing_demonstrations(study))
         each = settings.recording.seconds_an_episode
@@ -48,7 +49,8 @@ def record_demonstrations(study: Study, rig: Rig, desk: Desk) -> bool:
             desk.show(
                 Screen("Place", "Saving…", placement=placements[1]) if placements[1:] else Screen("Saving")
             )
-            commit_episodes(study, [replace(take.episode(), flags=flags)])
+            if episode := take.episode():
+                commit_episodes(study, [replace(episode, flags=flags)])
 
 
 def in_recording_order(placements: list[Placement]) -> list[Placement]:
@@ -71,7 +73,7 @@ def _demonstrate(study: Study, rig: Rig, desk: Desk, take: Take) -> tuple[str, .
     take.end()
     if desk.pressed and desk.pressed.key == REDO.name:
         return None
-    if take.frames < 2:
+    if take.frames < LEAST_FRAMES:
         desk.tell("The leader did not move, so nothing was kept.", warning=True)
         return None
     length = f"{take.frames / rig.fps:.1f} s{'' if desk.pressed else ', cut off at the time limit'}"
@@ -98,8 +100,7 @@ def _record(study: Study, rig: Rig, desk: Desk, take: Take, leader: Controller) 
         elif take.frames or np.abs(sent.action - resting).max() > LEAST_MOTION:
             if not take.frames:
                 desk.count_down(seconds)
-            take.add(observation | {"action": sent.action.astype(np.float32)}, at=sent.at)
-            timing.count(sent)
+            take.add(timing.frame(observation, sent))
             if timing.flags:
                 _tell_flags(desk, timing.flags)
             if take.frames >= seconds * rig.fps:

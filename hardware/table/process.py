@@ -24,7 +24,10 @@ from hardware.table.resting import CARRY_ON, rest
 from pairlab.errors import UserError
 from pairlab.study.folder import Study
 
-JOBS = {"record": "hardware.table.demonstrations:record_demonstrations"}
+JOBS = {
+    "record": "hardware.table.demonstrations:record_demonstrations",
+    "evaluate": "hardware.table.trials:run_trials",
+}
 """Imported only once the console is up, since they load LeRobot."""
 SECONDS_UNATTENDED = 300
 """With neither a flow nor a page for this long, the table closes."""
@@ -43,6 +46,7 @@ def main(folder: str, job: str) -> None:
         with suppress(SittingClosedError):
             _sit_or_fail(study, desk, job)
         desk.ended = True
+        desk.show(Screen("The sitting has ended", desk.failure or "All that was kept or scored is saved."))
         if desk.watched:
             time.sleep(0.5)  # for the page to learn that the silence to come is no fault
 

@@ -31,7 +31,7 @@ def rest(rig: Rig, desk: Desk, title: str, text: str, *keys: Key) -> None:
 
 def offer_release(rig: Rig, desk: Desk, why: str) -> bool:
     """Its key has no shortcut, so that no pedal can drop the arm."""
-    keys = [Key("no", "Keep holding", BACK), Key("yes", "Cut the torque now")]
+    keys = [Key("yes", "Cut the torque now"), Key("no", "Keep holding", BACK)]
     if desk.ask(Screen("Cut the torque?", why, keys)) != "yes":
         return False
     try:

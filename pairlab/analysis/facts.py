@@ -53,6 +53,8 @@ class PlanFacts:
     alpha: float = 0.05
     sequential: bool = False
     amendments: Sequence[Amendment] = ()
+    unblinded_after: int | None = None
+    """How many trials were scored when a report was first shown, if that was before the round's end."""
 
 
 @dataclass(frozen=True)
@@ -63,3 +65,5 @@ class Facts:
     designs: Sequence[DesignFacts] = field(default_factory=tuple)
     checkpoints: Sequence[CheckpointFacts] = field(default_factory=tuple)
     plan: PlanFacts | None = None
+    clips: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """By trial and camera, each video's address from the report's folder."""

@@ -28,7 +28,16 @@ def findings(summary: Json) -> list[str]:
         *_other_comparisons(summary),
         *list(_failures(policies))[:2],
         *_left_out(summary["policies"]),
+        *_unblinding(summary["plan"]),
     ]
+
+
+def _unblinding(plan: Json | None) -> Iterator[str]:
+    if plan and plan["unblinded_after"] is not None:
+        yield (
+            f"The round was unblinded early, after {counted(plan['unblinded_after'], 'scored trial')}. "
+            "From then on the operator could know which policy ran."
+        )
 
 
 def _scores(policies: list[Json], summary: Json) -> str:

@@ -86,5 +86,6 @@ def _describe_plan(plan: PlanFacts) -> Json:
         "locked_at": plan.locked_at,
         "planned_trials": plan.planned_trials,
         "rubric": dict(plan.rubric),
+        "unblinded_after": plan.unblinded_after,
         "amendments": [asdict(each) | {"changes": list(each.changes)} for each in plan.amendments],
     }

@@ -23,7 +23,12 @@ COLUMNS: dict[str, str] = {
     "goal_dx": "float64",
     "goal_dy": "float64",
     "note": "string",  # the operator's; for a void trial, the reason
+    "tags": "string",  # the operator's, with commas between
+    "clamped_ticks": "Int64",  # at which a guard changed the action
+    "late_ticks": "Int64",  # that missed their time by over 5 ms
+    "stalled_ticks": "Int64",  # at which the policy had no action ready
     "scorer": "string",
+    "scored_in": "string",  # console, prefect, review, simulator or rig
     "scored_at": "string",  # ISO 8601
     "checkpoint": "string",
     "trial": "string",

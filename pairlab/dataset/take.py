@@ -2,7 +2,6 @@
 
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
 from queue import Queue
 from typing import Any, Self
 
@@ -16,8 +15,6 @@ from pairlab.errors import UserError
 
 SECONDS_OF_BACKLOG = 10
 """Past this the loop waits for the encoder, and is seen to be late. No frame is ever dropped."""
-TIMING = {"timing.seconds": {"dtype": "float32", "shape": (1,), "names": None}}
-"""When each frame was really taken. LeRobot's own timestamp is only its index over the rate."""
 
 
 class Take:
@@ -27,18 +24,13 @@ class Take:
         """`dataset` is the writer's `fps`, `features` and `robot_type`."""
         self.frames = 0
         self._store = store
-        self._began = 0.0
         self._ended = False
         self._queue: Queue[dict[str, np.ndarray] | None] = Queue(SECONDS_OF_BACKLOG * dataset["fps"])
         self._thread = ThreadPoolExecutor(1)
-        dataset["features"] = dataset["features"] | TIMING
         self._written = self._thread.submit(self._write, placement, task, dataset)
 
-    def add(self, frame: dict[str, np.ndarray], *, at: float) -> None:
-        """`at` is in seconds, on any clock."""
-        if not self.frames:
-            self._began = at
-        self._queue.put(frame | dict.fromkeys(TIMING, np.array([at - self._began], np.float32)))
+    def add(self, frame: dict[str, np.ndarray]) -> None:
+        self._queue.put(frame)
         self.frames += 1
 
     def end(self) -> None:
@@ -46,17 +38,15 @@ class Take:
             self._ended = True
             self._queue.put(None)
 
-    def episode(self) -> Episode:
-        """Wait until the draft is whole."""
+    def episode(self) -> Episode | None:
+        """Wait until the draft is whole. None where there was too little to keep."""
         self.end()
         if error := self._written.exception():
             raise UserError(
                 f"The episode could not be written ({error}). The earlier ones are safe: "
                 "free some disk space if it is full, and run the same command again."
             ) from error
-        episode = self._written.result()
-        assert episode, "a take without frames has no episode"
-        return episode
+        return self._written.result()
 
     def __enter__(self) -> Self:
         return self
@@ -71,8 +61,7 @@ class Take:
         try:
             writer = DraftWriter(self._store, **dataset)
             try:
-                first = next(frames, None)
-                return writer.add(chain([first], frames), placement, task=task) if first else None
+                return writer.add_if_moving(frames, placement, task=task)
             finally:
                 writer.finish()
         finally:

@@ -1,20 +1,25 @@
 """Labelled episodes, written by LeRobot's own writer into the store's draft."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
 from typing import Any
+from unittest import mock
 
 import av
 import datasets
 import numpy as np
 from lerobot.configs import RGBEncoderConfig
-from lerobot.datasets import LeRobotDataset
+from lerobot.datasets import LeRobotDataset, compute_stats, dataset_writer
 
 from pairlab.dataset.episode import Episode
 from pairlab.dataset.store import DatasetStore
 from pairlab.design.placement import Placement
 
 REPO_ID = "local/demonstrations"
+LEAST_FRAMES = 2
+PIXELS_SAMPLED_ACROSS = 32
 # Columns rather than a side file, so that labels survive LeRobot's tools for splitting and merging. Never
 # the task string: a language model would read the answer there.
 LABEL_FEATURES = {
@@ -54,14 +59,38 @@ class DraftWriter:
         content = hashlib.sha256(f"{placement.id} {task}".encode())
         meta = self._dataset.meta
         index, first_frame = meta.total_episodes, meta.total_frames
-        for frame in frames:
-            for key in sorted(frame):
-                content.update(np.ascontiguousarray(frame[key]).data)
-            # A dataset adopted from elsewhere may lack our columns.
-            columns = {key: value for key, value in (frame | labels).items() if key in meta.features}
-            self._dataset.add_frame(columns | {"task": task})
-        self._dataset.save_episode()
+        with _without_needless_work(has_stills=bool(meta.image_keys)):
+            for frame in frames:
+                for key in sorted(frame):
+                    content.update(np.ascontiguousarray(frame[key]).data)
+                # A dataset adopted from elsewhere may lack our columns.
+                columns = {key: value for key, value in (frame | labels).items() if key in meta.features}
+                self._dataset.add_frame(columns | {"task": task})
+            self._dataset.save_episode()
         return Episode(index, placement, meta.total_frames - first_frame, content.hexdigest()[:12])
+
+    def add_if_moving(
+        self, frames: Iterator[dict[str, np.ndarray]], placement: Placement, *, task: str
+    ) -> Episode | None:
+        """A motion that ended at once makes no video."""
+        opening = list(islice(frames, LEAST_FRAMES))
+        return self.add(chain(opening, frames), placement, task=task) if opening[LEAST_FRAMES - 1 :] else None
 
     def finish(self) -> None:
         self._dataset.finalize()
+
+
+@contextmanager
+def _without_needless_work(*, has_stills: bool) -> Iterator[None]:
+    """LeRobot searches each row for still images, and takes colour statistics from 19,200 pixels a frame."""
+
+    def sample(picture: np.ndarray) -> np.ndarray:
+        step = max(1, picture.shape[2] // PIXELS_SAMPLED_ACROSS)
+        return picture[:, step // 2 :: step, step // 2 :: step]
+
+    embed = dataset_writer.embed_images if has_stills else lambda rows: rows
+    with (
+        mock.patch.object(dataset_writer, "embed_images", embed),
+        mock.patch.object(compute_stats, "auto_downsample_height_width", sample),
+    ):
+        yield

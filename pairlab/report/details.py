@@ -81,8 +81,8 @@ def weak_spots(summary: Json) -> Table:
 
 def notes(trials: pd.DataFrame) -> Table:
     noted = trials.loc[
-        trials["note"].fillna("").str.strip() != "",
-        ["policy", "design", "target", "goal", "score", "void", "note", "scorer"],
+        (trials["note"].fillna("").str.strip() != "") | trials["tags"].notna(),
+        ["policy", "design", "target", "goal", "score", "void", "note", "tags", "scorer"],
     ]
     records = noted.astype(object).where(noted.notna(), None).to_dict("records")
     several_designs = trials["design"].nunique() > 1
@@ -92,13 +92,34 @@ def notes(trials: pd.DataFrame) -> Table:
             "Design": (several_designs and record["design"]) or NOTHING,
             "Pair": "-".join(filter(None, [record["target"], record["goal"]])) or NOTHING,
             "Score": "void" if record["void"] else _cell(record["score"], "g"),
-            "Note": record["note"],
+            "Note": record["note"] or NOTHING,
+            "Tags": record["tags"] or NOTHING,
             "By": record["scorer"] or NOTHING,
         }
         for record in records
     ]
     caption = "As they were written. For a void trial, the note is the reason."
     return Table("notes", "Operators' notes", caption, without_empty_columns(rows), records)
+
+
+def ticks(trials: pd.DataFrame) -> Table:
+    kinds = {"clamped_ticks": "Clamped", "late_ticks": "Late", "stalled_ticks": "Stalled"}
+    counts = trials[~trials["void"]].groupby("policy", sort=False)[list(kinds)]
+    sums, touched = counts.sum(), counts.agg(lambda column: (column > 0).sum())
+    rows = [
+        {"Policy": str(policy)}
+        | {
+            label: f"{row[kind]:,} in {counted(touched[kind][policy], 'trial')}"
+            for kind, label in kinds.items()
+        }
+        for policy, row in sums.iterrows()
+        if sums.to_numpy().any()
+    ]
+    caption = (
+        "Ticks at which a guard changed the action, that came over 5 ms late, or at which the policy had no "
+        "action ready. A policy with many more than the others was not run on equal terms."
+    )
+    return Table("ticks", "Guards and timing", caption, rows, sums.reset_index().to_dict("records"))
 
 
 def checkpoints(facts: Facts) -> Table:

@@ -2,11 +2,12 @@
 
 import base64
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pairlab.analysis.wording import Json, counted, level
+from pairlab.report.clips import Cells
 from pairlab.report.sections import Section
 
 MOST_ROWS = 60
@@ -14,7 +15,20 @@ MOST_ROWS = 60
 FIGURE_WITH_INTERVAL = re.compile(r"([+−]?[\d.]+%?) \(([+−]?[\d.]+ to [+−]?[\d.]+|one pair)\)")
 
 
-def render_page(summary: Json, sections: Sequence[Section]) -> str:
+def render_page(summary: Json, sections: Sequence[Section], filmed: Collection[str] = ()) -> str:
+    """`filmed` names the heat maps' cells that have clips."""
+    trials = sum(policy["overall"]["trials"] for policy in summary["policies"] if policy["overall"])
+    template = _templates().get_template("report.html")
+    return template.render(
+        summary=summary, sections=sections, trials=trials, most_rows=MOST_ROWS, filmed=filmed
+    )
+
+
+def render_clips(title: str, cells: Cells) -> str:
+    return _templates().get_template("clips.html").render(title=title, cells=cells)
+
+
+def _templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("pairlab.report"),
         autoescape=True,
@@ -28,6 +42,4 @@ def render_page(summary: Json, sections: Sequence[Section]) -> str:
         level=level,
         with_interval=FIGURE_WITH_INTERVAL.fullmatch,
     )
-    trials = sum(policy["overall"]["trials"] for policy in summary["policies"] if policy["overall"])
-    template = environment.get_template("report.html")
-    return template.render(summary=summary, sections=sections, trials=trials, most_rows=MOST_ROWS)
+    return environment

@@ -11,7 +11,7 @@ from pairlab.analysis.facts import Facts
 from pairlab.analysis.wording import Json
 from pairlab.report import details, tables
 from pairlab.report.figures import curves, matrices, rows
-from pairlab.report.figures.canvas import Chart, house_style, render
+from pairlab.report.figures.canvas import Cell, Chart, house_style, render
 from pairlab.report.figures.table_top import table_top
 from pairlab.report.tables import Table
 
@@ -22,6 +22,7 @@ class Picture(NamedTuple):
     caption: str
     files: dict[str, bytes]
     """By suffix."""
+    cells: list[Cell]
 
 
 class Section(NamedTuple):
@@ -48,14 +49,14 @@ def build_sections(trials: pd.DataFrame, facts: Facts, summary: Json) -> list[Se
             ),
             _section("Confounding", [details.exposure(summary)]),
             _section("Comparisons", [tables.comparisons(summary)]),
-            _section("Pair by pair", [], grids, table_top(entries, facts)),
+            _section("Pair by pair", [], grids, table_top(entries, facts), linked=bool(facts.clips)),
             _section(
                 "Where trials fail",
                 [details.weak_spots(summary)],
                 curves.funnel(summary),
                 curves.geometry(summary),
             ),
-            _section("Time", [], rows.times(summary), curves.drift(summary)),
+            _section("Time", [details.ticks(trials)], rows.times(summary), curves.drift(summary)),
             _section(
                 "Training",
                 [details.seeds(summary), details.checkpoints(facts)],
@@ -69,9 +70,10 @@ def build_sections(trials: pd.DataFrame, facts: Facts, summary: Json) -> list[Se
     return [section for section in sections if section.tables or section.pictures]
 
 
-def _section(heading: str, held: list[Table], *charts: Iterable[Chart]) -> Section:
+def _section(heading: str, held: list[Table], *charts: Iterable[Chart], linked: bool = False) -> Section:
     """Each figure is rendered as soon as it is drawn, so that only one is in memory."""
     pictures = [
-        Picture(chart.name, chart.title, chart.caption, render(chart.figure)) for chart in chain(*charts)
+        Picture(chart.name, chart.title, chart.caption, render(chart.figure), chart.cells() if linked else [])
+        for chart in chain(*charts)
     ]
     return Section(heading, [table for table in held if table.rows], pictures)

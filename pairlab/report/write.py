@@ -10,9 +10,10 @@ from pairlab.analysis.facts import Facts
 from pairlab.analysis.summary import summarize
 from pairlab.analysis.trials import complete
 from pairlab.analysis.wording import Json
+from pairlab.report.clips import clips_by_cell
 from pairlab.report.exports import spreadsheet, table_files
 from pairlab.report.folder import replace_report
-from pairlab.report.page import render_page
+from pairlab.report.page import render_clips, render_page
 from pairlab.report.sections import build_sections
 
 
@@ -44,7 +45,9 @@ def write_report(trials: pd.DataFrame, facts: Facts, folder: Path, *, keep: Path
         f"{stem}.{suffix}": content for stem, each in formats.items() for suffix, content in each.items()
     }
     files["trials.csv"] = spreadsheet(trials)
-    files["index.html"] = render_page(summary, sections).encode()
+    if cells := clips_by_cell(trials, facts):
+        files["clips.html"] = render_clips(facts.title, cells).encode()
+    files["index.html"] = render_page(summary, sections, cells).encode()
     # Last, so that a folder with a summary holds a whole report.
     files["summary.json"] = json.dumps(summary, indent=2, allow_nan=False).encode() + b"\n"
     replace_report(folder, files, keep=keep)

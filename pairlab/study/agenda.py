@@ -1,7 +1,6 @@
 """Which trial comes next."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from pairlab.study.folder import Study
 from pairlab.study.slots import Slot, planned_slots
@@ -9,27 +8,37 @@ from pairlab.study.trials import trials_by_slot
 
 
 def open_slots(study: Study, slots: Sequence[Slot]) -> list[Slot]:
-    """Those with no score that counts, each once."""
-    scored = {slot for slot, trials in trials_by_slot(study).items() if any(t["void"] == 0 for t in trials)}
-    return list({slot.id: slot for slot in slots if slot.id not in scored}.values())
+    """Those with no score that counts, each once. One that a void trial left open goes behind the others."""
+    trials = trials_by_slot(study)
+    voids = {slot.id: [trial["void"] for trial in trials.get(slot.id, ())] for slot in slots}
+    found = {slot.id: slot for slot in slots if 0 not in voids[slot.id]}
+    return sorted(found.values(), key=lambda slot: voids[slot.id].count(1))
+
+
+def due_slots(study: Study, slots: Sequence[Slot]) -> list[Slot]:
+    """The open ones that may run now. A sequential plan goes block by block, and ends once it is decided."""
+    pending = open_slots(study, slots)
+    if not (pending and study.settings.plan.sequential):
+        return pending
+    block = min(slot.block for slot in pending)
+    if _decided(study, [slot for slot in slots if slot.block < block]):
+        return []
+    return [slot for slot in pending if slot.block == block]
 
 
 def agenda(study: Study) -> Iterator[Slot]:
-    """The open slots in the plan's order. Score each before asking for the next.
-
-    Those left open by a void trial come round again at the end. A sequential plan takes its blocks
-    strictly in order, and ends once its comparisons are decided.
-    """
+    """Each slot as it falls due. Score each before asking for the next."""
     slots = planned_slots(study)
     if not study.settings.policies_take_turns:
         slots.sort(key=lambda slot: slot.checkpoint.folder)
-    while pending := open_slots(study, slots):
-        if study.settings.plan.sequential:
-            number, block = next(groupby(pending, key=lambda slot: slot.block))
-            if _decided(study, [slot for slot in slots if slot.block < number]):
-                return
-            pending = list(block)
-        yield from pending
+    while due := due_slots(study, slots):
+        yield from due
+
+
+def count_scored(study: Study, slots: Sequence[Slot]) -> tuple[int, int]:
+    """How many slots have a score that counts, and how many there are."""
+    total = len({slot.id for slot in slots})
+    return total - len(open_slots(study, slots)), total
 
 
 def _decided(study: Study, slots: Sequence[Slot]) -> bool:

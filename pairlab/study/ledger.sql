@@ -33,7 +33,13 @@ CREATE TABLE plans (
     locked_at TEXT NOT NULL
 );
 
-CREATE TABLE rounds (number INTEGER PRIMARY KEY, checkpoints TEXT NOT NULL UNIQUE, opened_at TEXT NOT NULL);
+-- `unblinded_after` counts the scores that it had when someone asked to see a report before its end.
+CREATE TABLE rounds (
+    number INTEGER PRIMARY KEY,
+    checkpoints TEXT NOT NULL UNIQUE,
+    opened_at TEXT NOT NULL,
+    unblinded_after INTEGER
+);
 
 CREATE TABLE sittings (number INTEGER PRIMARY KEY, started_at TEXT NOT NULL);
 
@@ -48,21 +54,35 @@ CREATE TABLE trials (
     sitting INTEGER NOT NULL REFERENCES sittings,
     seconds REAL NOT NULL,
     remark TEXT,
+    clamped_ticks INTEGER,
+    late_ticks INTEGER,
+    stalled_ticks INTEGER,
     ran_at TEXT NOT NULL
 );
 
--- Where a trial's score was asked for, so that an answer given just before a kill can be fetched.
-CREATE TABLE questions (trial INTEGER NOT NULL REFERENCES trials, flow_run TEXT NOT NULL, key TEXT NOT NULL);
+-- A row counts once the rollouts' dataset has the episode.
+CREATE TABLE rollouts (episode INTEGER PRIMARY KEY, trial INTEGER NOT NULL REFERENCES trials);
+
+-- The one form that may be open in Prefect, so that an answer given just before a kill can be fetched.
+CREATE TABLE forms (
+    trial INTEGER NOT NULL REFERENCES trials,
+    revision INTEGER NOT NULL,
+    run TEXT NOT NULL,
+    key TEXT NOT NULL
+);
 
 -- A trial's last row counts. A stage is scored by the plan's rubric; `score` is one given directly.
+-- A row without `void` takes the one before it back.
 CREATE TABLE scores (
     number INTEGER PRIMARY KEY,
     trial INTEGER NOT NULL REFERENCES trials,
     stage TEXT,
     score REAL CHECK (score BETWEEN 0 AND 1),
-    void INTEGER NOT NULL,
+    void INTEGER,
     note TEXT,
+    tags TEXT,
     scorer TEXT NOT NULL,
+    scored_in TEXT NOT NULL,
     scored_at TEXT NOT NULL
 );
 CREATE INDEX scores_by_trial ON scores (trial, number);
@@ -70,6 +90,11 @@ CREATE TRIGGER scores_are_never_changed BEFORE UPDATE ON scores
 BEGIN SELECT RAISE(ABORT, 'scores are append-only'); END;
 CREATE TRIGGER scores_are_never_removed BEFORE DELETE ON scores
 BEGIN SELECT RAISE(ABORT, 'scores are append-only'); END;
+
+CREATE VIEW scored_trials AS
+SELECT trials.*, stage, score, void, note, tags, scorer, scored_in, scored_at,
+    (SELECT count(*) FROM scores WHERE scores.trial = trials.trial) AS revision
+FROM trials LEFT JOIN scores ON scores.number = (SELECT max(number) FROM scores WHERE scores.trial = trials.trial);
 
 -- One row for each time that a policy's new checkpoints were judged, naming its best one afterwards.
 CREATE TABLE best (

@@ -1,17 +1,19 @@
 """The study's report, and whether it is up to date."""
 
 import json
+from dataclasses import replace
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from pairlab.errors import UserError
 from pairlab.files import write_whole
 from pairlab.naming import digest
-from pairlab.study.blinding import refuse_while_blind
+from pairlab.study.blinding import refuse_while_blind, unblinded_after
 from pairlab.study.folder import Study
-from pairlab.study.plans import note_amendment
+from pairlab.study.plans import note_amendment, plan_facts
 from pairlab.study.runs import current_checkpoints
 from pairlab.study.slots import planned_slots
+from pairlab.study.trials import changes_so_far
 
 if TYPE_CHECKING:
     from pairlab.report.write import Report
@@ -23,14 +25,20 @@ def write_study_report(study: Study) -> "Report":
     # These load pandas and matplotlib, which `status` has no need of.
     from pairlab.report.write import write_report
     from pairlab.study.results import study_facts, trial_table
+    from pairlab.study.rollouts import trial_clips
 
-    trials = trial_table(study, planned_slots(study))
+    trials = trial_table(study, slots := planned_slots(study))
     if trials["score"].isna().all():
         raise UserError("No trial of the present plan is scored yet. Run `pairlab evaluate` first.")
     refuse_while_blind(study)
     note_amendment(study)
     (study.report / STAMP).unlink(missing_ok=True)
-    report = write_report(trials, study_facts(study), study.report)
+    clips = {
+        str(trial): {camera: clip.link(study.report) for camera, clip in cameras.items()}
+        for trial, cameras in trial_clips(study).items()
+    }
+    plan = replace(plan_facts(study), unblinded_after=unblinded_after(study, slots))
+    report = write_report(trials, replace(study_facts(study), plan=plan, clips=clips), study.report)
     write_whole(study.report / STAMP, _inputs(study))
     return report
 
@@ -53,6 +61,7 @@ def read_summary(study: Study) -> dict[str, Any]:
 
 
 def _inputs(study: Study) -> str:
-    [counts] = study.ledger.read("SELECT (SELECT count(*) FROM scores), (SELECT count(*) FROM trials)")
     checkpoints = [checkpoint.manifest.id for checkpoint in current_checkpoints(study)]
-    return digest(version("pairlab"), study.settings.model_dump(mode="json"), checkpoints, list(counts))
+    return digest(
+        version("pairlab"), study.settings.model_dump(mode="json"), checkpoints, changes_so_far(study)
+    )

@@ -24,8 +24,8 @@ TIMED_PRESS = """([key, until]) => new Promise((shown) => {
 
 def emulated_study(folder, emulator, text=TINY, **rig):
     """`text` with the emulator as its rig."""
-    simulated = text[text.index("[rig]") : text.index("[targets]")]
-    return write_study(folder, text.replace(simulated, emulator.rig_toml(**rig)))
+    old = text[text.index("[rig]") : text.index("[targets]")]
+    return write_study(folder, text.replace(old, emulator.rig_toml(**rig)))
 
 
 @contextmanager
@@ -93,7 +93,7 @@ class Operator:
 
         def offered():
             news = self.news()
-            assert not (news and news["title"] == "The sitting has ended"), news["panel"]
+            assert not (news and news["ended"] and news["title"] != "All done"), news["panel"]
             return news and key in news["keys"] and not news["answered"] and news
 
         return wait_until(offered)

@@ -1,5 +1,6 @@
 """A study small enough to run whole in a test, and the command that runs it."""
 
+import csv
 import os
 import subprocess
 import sys
@@ -71,3 +72,10 @@ def pairlab(*arguments, status=0, **options):
     assert command.returncode == status, output
     assert "Traceback" not in output, output
     return output
+
+
+def scored_trials(folder, *columns):
+    """These columns of the report's trials.csv, as text, in the order in which the trials ran."""
+    with (folder / "report/trials.csv").open(encoding="utf-8-sig") as sheet:
+        rows = sorted(csv.DictReader(sheet), key=lambda row: int(row["trial"]))
+    return [tuple(row[column] for column in columns) for row in rows]

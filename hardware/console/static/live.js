@@ -24,6 +24,7 @@ function show(news) {
     element("panel").innerHTML = news.drawn.panel;
     element("panel").dataset.screen = news.screen;
     element("overlay").innerHTML = news.drawn.overlay;
+    if (element("scorer")) element("scorer").value = localStorage.scorer ?? "";
   }
   const [note, warning] = news.note ?? [];
   const [done, total, progress] = news.progress;
@@ -51,7 +52,7 @@ function raise(alarm, loud) {
 function showSilence() {
   say("arm", "");
   element("panel").classList.add("answered");
-  if (last.ended) return say("note", "The sitting is over. This page wakes up with the next one.");
+  if (last.ended) return say("note", "This page wakes up again with the next sitting.");
   raise("The table does not answer. If the arm still moves, cut its power.", last.arm === "moving");
 }
 
@@ -85,10 +86,17 @@ async function followCamera(picture) {
   }
 }
 
+function remarks() {
+  if (!element("scorer")) return {};
+  const tags = [...document.querySelectorAll(".remarks :checked")].map((box) => box.value).join();
+  localStorage.scorer = element("scorer").value;
+  return { note: element("remark").value, tags, scorer: localStorage.scorer };
+}
+
 function press(key, more = {}) {
   if (performance.now() - pressedAt < BOUNCE_MS) return;
   pressedAt = performance.now();
-  const body = JSON.stringify({ screen: last.screen, key, ...more });
+  const body = JSON.stringify({ screen: last.screen, key, remarks: remarks(), ...more });
   fetch("/press", { method: "POST", headers: { "content-type": "application/json" }, body });
 }
 

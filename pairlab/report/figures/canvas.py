@@ -3,7 +3,7 @@
 import io
 import textwrap
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -52,12 +52,21 @@ STYLE = {
 }
 
 
+class Cell(NamedTuple):
+    name: str
+    label: str
+    box: Sequence[float]
+    """Left, top, width and height, as shares of the figure."""
+
+
 class Chart(NamedTuple):
     name: str
     """Of its files."""
     title: str
     caption: str
     figure: Figure
+    cells: Callable[[], list[Cell]] = list
+    """Parts that may lead elsewhere. Call it once the figure is rendered."""
 
 
 @contextmanager

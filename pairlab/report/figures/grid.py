@@ -75,6 +75,13 @@ class Grid:
         if key:
             legend_below(self.figure, list(key.values()), list(key))
 
+    def boxes(self, pairs: Iterable[Pair]) -> np.ndarray:
+        """Each cell's left, top, width and height, as shares of the figure as it is now laid out."""
+        to_figure = (self.axes.transData + self.figure.transFigure.inverted()).transform
+        centres = self._centres(pairs)
+        first, last = to_figure(centres - 0.5), to_figure(centres + 0.5)
+        return np.column_stack([first[:, 0], 1 - first[:, 1], abs(last - first)])
+
     def _centres(self, pairs: Iterable[Pair]) -> np.ndarray:
         return np.array([(self._columns[goal], self._rows[target]) for target, goal in pairs]).reshape(-1, 2)
 

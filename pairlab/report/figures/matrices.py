@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import compress, groupby
 from typing import Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from pairlab.analysis.breakdowns import by_pair
@@ -15,7 +15,8 @@ from pairlab.analysis.entries import Entry
 from pairlab.analysis.facts import DesignFacts, Facts
 from pairlab.analysis.wording import counted
 from pairlab.design.matrix import Factor, Matrix, Pair
-from pairlab.report.figures.canvas import BLANK, COLOURS, INK, SCORE_COLOURS, Chart, ink_on, score_bar
+from pairlab.report.clips import cell_name
+from pairlab.report.figures.canvas import BLANK, COLOURS, INK, SCORE_COLOURS, Cell, Chart, ink_on, score_bar
 from pairlab.report.figures.grid import Grid
 
 MOST_LEVELS = 100
@@ -41,10 +42,19 @@ def heat_maps(entries: Sequence[Entry], matrix: Matrix) -> Iterator[Chart]:
             trials = counted(table["trials"].sum(), "trial")
             caption = f"The mean score on each of {counted(len(table), 'pair')}, from {trials} in all."
             name, title = _file_name("heat-map", number, entry.name), f"Scores of {entry.name} by pair"
-            yield Chart(name, title, caption, _heat_map(entry.name, table, matrix))
+            grid = _heat_map(entry.name, table, matrix)
+            yield Chart(name, title, caption, grid.figure, partial(_cells, entry, grid))
 
 
-def _heat_map(title: str, table: pd.DataFrame, matrix: Matrix) -> Figure:
+def _cells(entry: Entry, grid: Grid) -> list[Cell]:
+    pairs = sorted(_pairs_of(entry.scored))
+    return [
+        Cell(cell_name(entry.policy, entry.design, pair), str(pair), box)
+        for pair, box in zip(pairs, grid.boxes(pairs), strict=True)
+    ]
+
+
+def _heat_map(title: str, table: pd.DataFrame, matrix: Matrix) -> Grid:
     scores = {Pair(row.target, row.goal): row.score for row in table.itertuples()}
     grid = Grid(title, matrix)
     grid.fill(scores, facecolor=SCORE_COLOURS(list(scores.values())))
@@ -57,7 +67,7 @@ def _heat_map(title: str, table: pd.DataFrame, matrix: Matrix) -> Figure:
         key["not tested"] = Patch(facecolor=BLANK)
     score_bar(grid.figure, grid.axes)
     grid.explain(key)
-    return grid.figure
+    return grid
 
 
 def design_matrices(entries: Sequence[Entry], facts: Facts, matrix: Matrix) -> Iterator[Chart]:

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 from hardware.rig import Sent
-from hardware.table.timing import Timing
+from hardware.timing import Timing
 
 
 def flags(count=300, skipped=(), late=(), repeated=()):
     timing = Timing(30)
     for tick in sorted(set(range(count)) - set(skipped)):
         cameras = ("top",) if tick in repeated else ()
-        timing.count(Sent(np.zeros(6), at=tick / 30, delay=0.01 * (tick in late), repeated=cameras))
+        timing.frame({}, Sent(np.zeros(6), at=tick / 30, delay=0.01 * (tick in late), repeated=cameras))
     return timing.flags
 
 

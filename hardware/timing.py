@@ -1,9 +1,13 @@
-"""What the ticks of one motion say about the recording's quality."""
+"""The ticks of one motion as a dataset's frames, and what they say about its quality."""
 
 from collections import Counter
 
-from hardware.rig import Sent
+import numpy as np
 
+from hardware.rig import Observation, Sent
+
+TIMING = {"timing.seconds": {"dtype": "float32", "shape": (1,), "names": None}}
+"""When each frame was really taken. LeRobot's own timestamp is only its index over the rate."""
 SLOW_SHARE = 0.1
 """Of ticks that may be late, or without a new picture from a camera whose clock runs apart from ours."""
 FROZEN_SECONDS = 0.15
@@ -17,11 +21,19 @@ class Timing:
         self.flags: list[str] = []
         """Each a phrase, in the order found."""
         self._fps = fps
+        self._first_at = 0.0
         self._last_at: float | None = None
         self._repeats: Counter[str] = Counter()
         self._in_a_row: dict[str, int] = {}
 
-    def count(self, sent: Sent) -> None:
+    def frame(self, observation: Observation, sent: Sent) -> Observation:
+        if not self.ticks:
+            self._first_at = sent.at
+        self._count(sent)
+        seconds = np.array([sent.at - self._first_at], np.float32)
+        return observation | {"action": sent.action.astype(np.float32)} | dict.fromkeys(TIMING, seconds)
+
+    def _count(self, sent: Sent) -> None:
         self.ticks += 1
         self.late += sent.late
         self.clamped += bool(sent.clamped)

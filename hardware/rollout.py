@@ -1,0 +1,71 @@
+"""One trial's motion: the policy drives until time is up, it is ended, or something halts the arm."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from hardware.faults import HaltError
+from hardware.inference.ahead import Ahead
+from hardware.inference.policies import Policies
+from hardware.loop import ticks
+from hardware.rig import Action, Observation, Rig
+from hardware.timing import TIMING, Timing
+from pairlab.errors import UserError
+from pairlab.naming import seed_from
+from pairlab.study.folder import Study
+from pairlab.study.slots import Slot
+
+TRIAL = {"trial": {"dtype": "int64", "shape": (1,), "names": None}}
+
+
+class Rollout:
+    def __init__(self, study: Study, rig: Rig, slot: Slot, trial: int) -> None:
+        self.halt: HaltError | None = None
+        self.timing = Timing(rig.fps)
+        self._rig, self._slot, self._trial, self._seconds = rig, slot, trial, study.settings.plan.seconds
+        self._ahead: Ahead | None = None
+
+    def frames(
+        self, policies: Policies, *, ended: Callable[[], object] = lambda: False
+    ) -> Iterator[Observation]:
+        """Drive the arm, and give each tick as a frame of the rollouts' dataset."""
+        rig, label = self._rig, dict.fromkeys(TRIAL, np.array([self._trial]))
+        try:
+            self._ahead = ahead = policies.controller(
+                self._slot.checkpoint, seed_from(self._slot.placement.id)
+            )
+
+            def controller(observation: Observation) -> Action | None:
+                return None if ended() else ahead(observation)
+
+            for observation, sent in ticks(rig, controller, seconds=self._seconds):
+                yield self.timing.frame(observation, sent) | label
+                if rig.stage() == "place":
+                    return
+        except HaltError as halt:
+            self.halt = halt
+
+    def measured(self) -> dict[str, object]:
+        """The trial's columns in the ledger."""
+        return {
+            "seconds": self.timing.ticks / self._rig.fps,
+            "remark": self.halt and str(self.halt),
+            "clamped_ticks": self.timing.clamped,
+            "late_ticks": self.timing.late,
+            "stalled_ticks": self._ahead.stalled if self._ahead else 0,
+        }
+
+
+def rollout_dataset(study: Study, rig: Rig) -> dict[str, Any]:
+    """The writer's options, once they are known to fit the rollouts so far."""
+    features, info = rig.features | TIMING | TRIAL, study.rollout_dataset.info()
+    if info:
+        kept = {key: one["shape"] for key, one in info["features"].items() if key.startswith("observation.")}
+        given = {key: list(one["shape"]) for key, one in features.items() if key.startswith("observation.")}
+        if (kept, info["fps"]) != (given, rig.fps):
+            raise UserError(
+                f"The rollouts so far have other cameras or another rate than [rig] now gives. "
+                f"Move {study.rollout_dataset.root} away; the scores stay."
+            )
+    return {"fps": rig.fps, "features": features, "robot_type": rig.robot_type}

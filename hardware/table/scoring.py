@@ -1,0 +1,54 @@
+"""Asking the operator for a trial's score, which Prefect's form may give first."""
+
+from hardware.console.desk import Desk
+from hardware.console.screens import BACK, Key, Screen
+from pairlab.study.folder import Study
+from pairlab.study.scores import MOST_NOTE, Answer, Question, in_a_word, record_score, revision_of
+
+DIRECT_SHORTCUTS = {"0": "0", "0.5": "5", "1": "1"}
+VOID, NOT_VOID = Key("void", "Void…", "V", row=2), Key("back", "Back", BACK)
+REASONS = {"placed": "It was placed wrongly.", "disturbed": "It was disturbed.", "rig": "The rig misbehaved."}
+
+
+def score_screen(study: Study, question: Question, *, homes: bool) -> Screen:
+    """With `homes`, a score is also the operator's word that the arm may go home."""
+    stages = [
+        Key(stage, stage, stage[0].upper(), homes, hint=f"scores {score:g}")
+        for stage, score in study.settings.plan.scores.items()
+    ]
+    direct = [Key(score, score, shortcut, homes, row=1) for score, shortcut in DIRECT_SHORTCUTS.items()]
+    text = f"{question.placement.pair}: give the last stage that it reached, or a score."
+    return Screen(
+        f"Score trial {question.trial}",
+        f"{text} The arm then goes home." if homes else text,
+        [*stages, *direct, VOID],
+        "end",
+        picture=study.last_frame(question.trial).relative_to(study.folder).as_posix(),
+        wants_remarks=True,
+    )
+
+
+def take_score(study: Study, desk: Desk, question: Question, *, homes: bool) -> bool:
+    """Return once the trial has a score: True if it was a key here that gave it."""
+
+    def answered_elsewhere() -> bool:
+        return revision_of(study, question.trial) != question.revision
+
+    reasons = [Key(name, why, str(number), homes) for number, (name, why) in enumerate(REASONS.items(), 7)]
+    key: str | None = NOT_VOID.name
+    while key == NOT_VOID.name:
+        key = desk.ask(score_screen(study, question, homes=homes), unless=answered_elsewhere)
+        remarks = desk.pressed.remarks.model_dump() if desk.pressed else {}
+        if key == VOID.name:
+            screen = Screen("Why is it void?", "It will be run again.", [*reasons, NOT_VOID])
+            key = desk.ask(screen, unless=answered_elsewhere)
+    if key in REASONS:
+        key, remarks = "void", remarks | {"note": f"{REASONS[key]} {remarks['note']}"[:MOST_NOTE]}
+    answer = key and Answer.model_validate(remarks | {"reached": key})
+    counted = bool(answer and record_score(study, question.trial, question.revision, answer, "console"))
+    [trial] = study.ledger.read("SELECT * FROM scored_trials WHERE trial = ?", question.trial)
+    elsewhere = (
+        "" if counted else f", as given in {trial['scored_in'].title()}{' before your key' if key else ''}"
+    )
+    desk.tell(f"Trial {question.trial}: {in_a_word(trial)}{elsewhere}.", warning=bool(key) and not counted)
+    return counted

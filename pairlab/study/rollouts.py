@@ -1,0 +1,20 @@
+"""Which episode of the rollouts' dataset shows which trial. It names no policy."""
+
+from collections.abc import Mapping
+
+from pairlab.dataset.clips import Clip, clips
+from pairlab.study.folder import Study
+
+
+def commit_rollouts(study: Study, trials: Mapping[int, int]) -> None:
+    """`trials` gives the trial of each episode in the draft. A row alone counts for nothing."""
+    if trials:
+        with study.ledger.transaction() as ledger:
+            ledger.executemany("INSERT OR REPLACE INTO rollouts VALUES (?, ?)", trials.items())
+        study.rollout_dataset.commit_draft()
+
+
+def trial_clips(study: Study) -> dict[int, dict[str, Clip]]:
+    """By trial, and then by camera."""
+    found, rows = clips(study.rollout_dataset), study.ledger.read("SELECT episode, trial FROM rollouts")
+    return {trial: found[episode] for episode, trial in rows if episode in found}

@@ -1,0 +1,86 @@
+"""Evaluation-only studies on the emulated arm, of checkpoints that stock LeRobot trained."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from tests.support.studies import TINY
+
+NAMES = ("walrus", "pelican", "ocelot")
+STOCK_OPTIONS = {
+    "dataset.repo_id": "local/wiggle",
+    "dataset.video_backend": "pyav",
+    "policy.type": "act",
+    "policy.device": "cpu",
+    "policy.push_to_hub": "false",
+    "policy.pretrained_backbone_weights": "null",
+    "policy.dim_model": 32,
+    "policy.dim_feedforward": 64,
+    "policy.n_encoder_layers": 1,
+    "policy.use_vae": "false",
+    "policy.chunk_size": 50,
+    "policy.n_action_steps": 50,
+    "trackio.enable": "false",
+    "steps": len(NAMES),
+    "save_freq": 1,
+    "batch_size": 2,
+    "num_workers": 0,
+}
+
+
+def train_with_stock_lerobot(folder):
+    """Three small ACT checkpoints, by name, that keep the arm near home."""
+    from lerobot.utils.feature_utils import hw_to_dataset_features
+
+    from hardware.so101.links import MOTORS
+    from pairlab.dataset.store import DatasetStore
+    from pairlab.dataset.writer import DraftWriter
+    from pairlab.design.matrix import Pair
+    from pairlab.design.placement import Placement
+    from tests.hardware.emulator.client import HOME
+
+    motors, store = dict.fromkeys(MOTORS, float), DatasetStore(folder / "dataset")
+    features = hw_to_dataset_features(motors, "action")
+    features |= hw_to_dataset_features(motors | {"top": (96, 128, 3)}, "observation")
+    writer = DraftWriter(store, fps=30, features=features, robot_type="so_follower")
+    poses = (HOME + 3 * np.sin(np.arange(60) / 5)[:, None]).astype(np.float32)
+    seen = {"observation.images.top": np.full((96, 128, 3), 190, np.uint8)}
+    frames = [seen | {"observation.state": pose, "action": pose} for pose in poses]
+    writer.add(frames, Placement(Pair("T1", "G1"), 0, None, None), task="Wiggle")
+    writer.finish()
+    store.commit_draft()
+    options = STOCK_OPTIONS | {"dataset.root": store.root, "output_dir": folder / "run"}
+    command = [
+        sys.executable,
+        "-m",
+        "lerobot.scripts.lerobot_train",
+        *(f"--{k}={v}" for k, v in options.items()),
+    ]
+    alone = os.environ | {"HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1"}
+    run = subprocess.run(command, env=alone, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr[-3000:]
+    return dict(zip(NAMES, sorted(folder.glob("run/checkpoints/0*/pretrained_model")), strict=True))
+
+
+@pytest.fixture(scope="session")
+def stock_checkpoints(tmp_path_factory):
+    return train_with_stock_lerobot(tmp_path_factory.mktemp("stock"))
+
+
+def round_text(checkpoints, plan, text=TINY):
+    """`text` with these policies, by name, and this `[plan]`."""
+    policies = "".join(f'[policies.{name}]\ncheckpoint = "{path}"\n' for name, path in checkpoints.items())
+    return f"{text[: text.index('[policies.')]}{policies}[plan]\n{plan}\n"
+
+
+def emulated_round(folder, emulator, checkpoints, plan, text=TINY):
+    from tests.hardware.emulator.client import HOME
+    from tests.support.console import emulated_study
+
+    emulated_study(folder, emulator, round_text(checkpoints, plan, text))
+    emulator.teach(folder)
+    emulator.move_by_hand(HOME)
+    return folder
