@@ -23,6 +23,8 @@ def _of_the_source(study: Study, adoption: Adoption) -> Iterator[str]:
     yield f"Adopted {len(adopted):,} of the {len(source.episodes):,} episodes in {source.name}{held}."
     if unlabelled := adoption.unlabelled:
         yield f"{len(unlabelled):,} not adopted, for want of a label. Their indices: {_ranges(unlabelled)}."
+    if withdrawn := sorted(offer.withdrawn):
+        yield f"{len(withdrawn):,} not adopted, as their own study withdrew them: {_ranges(withdrawn)}."
     if adopted and (features := left_out(source, offer.features)):
         yield f"Left out, as the study's rig does not give them: {_some(features)}."
     tasks = {task for index in adopted for task in source.episodes[index].tasks}

@@ -76,8 +76,8 @@ def adopt(
 def _placements(study: Study, offer: Offer, labels: Labels) -> Iterator[tuple[int, Placement]]:
     repeats = Counter(episode.placement.pair for episode in latest_episodes(study))
     for index, pair in labels.items():
-        stored = offer.new[index].columns.get(SHIFT)
-        shift = (stored[0] if stored is not None and stored.shape[1:] == (5,) else np.zeros(5)).tolist()
-        shifts = {"target_shift": tuple(shift[:2]), "goal_shift": tuple(shift[2:4]), "yaw": shift[4]}
-        yield index, place(study.draws.matrix, pair, repeats[pair], **shifts)
+        stored = offer.new[index].columns.get(SHIFT, np.empty(0))
+        x, y, goal_x, goal_y, yaw = stored[0].tolist() if stored.shape[1:] == (5,) else [0.0] * 5
+        matrix, repeat = study.draws.matrix, repeats[pair]
+        yield index, place(matrix, pair, repeat, target_shift=(x, y), goal_shift=(goal_x, goal_y), yaw=yaw)
         repeats[pair] += 1

@@ -5,6 +5,7 @@ from typing import Any
 
 import datasets
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 from lerobot.datasets import LeRobotDatasetMetadata
 from lerobot.datasets.compute_stats import (
@@ -20,7 +21,6 @@ from pairlab.adoption.fit import TIMING
 from pairlab.adoption.labels import GOAL, SHIFT, TARGET
 from pairlab.adoption.offer import Offer
 from pairlab.adoption.videos import Cut, copy_cut, pictures
-from pairlab.dataset import take
 from pairlab.dataset.episode import Episode
 from pairlab.dataset.writer import LABEL_FEATURES, REPO_ID
 from pairlab.design.placement import Placement
@@ -44,7 +44,7 @@ def copy_to_draft(study: Study, offer: Offer, placements: Sequence[tuple[int, Pl
             new, index = offer.new[source_index], meta.total_episodes
             columns = _columns(meta, new.columns, placement, task)
             columns = {key: columns[key] for key in features}
-            writer.write_table(datasets.Dataset.from_dict(columns, features).data.table)
+            writer.write_table(pa.table({key: each.tolist() for key, each in columns.items()}, writer.schema))
             frames = len(columns["index"])
             last = files | _next_files(meta, last, [f"videos/{key}" for key in new.cuts])
             statistics, content = compute_episode_stats(columns, meta.features), []
@@ -72,14 +72,18 @@ def _open_draft(study: Study, offer: Offer) -> LeRobotDatasetMetadata:
     store.open_draft()
     if store.episode_count():
         return LeRobotDatasetMetadata(REPO_ID, root=store.draft)
-    features = {key: each | {"shape": tuple(each["shape"])} for key, each in offer.features.items()}
+    features: dict[str, Any] = {
+        key: each | {"shape": tuple(each["shape"])} for key, each in offer.features.items()
+    }
     for key, feature in features.items():
         if feature["dtype"] == "video":  # as the rig gives them, for episodes that are recorded later
             size = rig.picture_sizes[key.rpartition(".")[2]]
             feature |= {"shape": (*size, 3), "names": ["height", "width", "channels"]}
         else:
             feature["dtype"] = "float32"
-    features |= LABEL_FEATURES | ({} if rig.simulated else take.TIMING)
+    features |= LABEL_FEATURES
+    if not rig.simulated:  # or episodes that are recorded later would lose theirs
+        features[TIMING] = {"dtype": "float32", "shape": (1,), "names": None}
     return LeRobotDatasetMetadata.create(
         REPO_ID, rig.fps, features, offer.source.robot_type, root=store.draft
     )

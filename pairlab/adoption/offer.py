@@ -1,5 +1,6 @@
 """What a source holds that the study does not, with every check done and nothing written."""
 
+import json
 from collections import defaultdict, deque
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,10 +9,11 @@ from typing import Any
 from pairlab.adoption.columns import Columns, check_columns, fingerprint, read_columns
 from pairlab.adoption.fit import ACTION, STATE, features_to_take
 from pairlab.adoption.labels import GOAL, SHIFT, TARGET, Labels, labels_in_columns
-from pairlab.adoption.source import Source, open_source
+from pairlab.adoption.source import Source, open_source, reading
 from pairlab.adoption.units import check_degrees, in_degrees
 from pairlab.adoption.videos import Cut, find_cuts
-from pairlab.study.episodes import latest_episodes
+from pairlab.hub.settings import LABELS_FILE
+from pairlab.study.episodes import counted_episodes, latest_episodes
 from pairlab.study.folder import Study
 from pairlab.training.checks import IMAGES
 
@@ -32,6 +34,8 @@ class Offer:
     """The episodes that the study has already, under the labels that they have there."""
     own_labels: Labels
     """From the source's `placement.*` columns."""
+    withdrawn: set[int]
+    """Replaced or rejected in the pairlab study that recorded them, and so never new."""
 
 
 def inspect(study: Study, reference: str, *, relative_to: Path, calibration: Path | None = None) -> Offer:
@@ -43,7 +47,8 @@ def inspect(study: Study, reference: str, *, relative_to: Path, calibration: Pat
         check_columns(source, episode, columns[episode.index])
     columns = in_degrees(columns, name=source.name, calibration=calibration)
     held = _held(study, columns)
-    episodes = [episode for episode in source.episodes if episode.index not in held]
+    withdrawn = _withdrawn(source) - held.keys()
+    episodes = [one for one in source.episodes if one.index not in held and one.index not in withdrawn]
     for episode in episodes:
         check_degrees(columns[episode.index], name=source.name, episode=episode.index)
     new = {episode.index: NewEpisode(columns[episode.index], {}) for episode in episodes}
@@ -52,7 +57,18 @@ def inspect(study: Study, reference: str, *, relative_to: Path, calibration: Pat
         source.fetch(sorted({episode.footage[key].video for episode in episodes}))
         for episode, cut in zip(episodes, find_cuts(source, episodes, key, size), strict=True):
             new[episode.index].cuts[key] = cut
-    return Offer(source, features, new, held, labels_in_columns(columns))
+    return Offer(source, features, new, held, labels_in_columns(columns), withdrawn)
+
+
+def _withdrawn(source: Source) -> set[int]:
+    if (source.root / LABELS_FILE).exists():
+        with reading(source.name, LABELS_FILE):
+            episodes = json.loads((source.root / LABELS_FILE).read_bytes())["episodes"]
+            return {episode["episode"] for episode in episodes if not episode["counts"]}
+    if source.root.name == "dataset" and (source.root.parent / "ledger.sqlite").exists():
+        counted = counted_episodes(Study(source.root.parent))
+        return set(range(len(source.episodes))) - {episode.index for episode in counted}
+    return set()
 
 
 def _held(study: Study, theirs: list[Columns]) -> Labels:

@@ -47,7 +47,7 @@ def find_cuts(
         index = index_of(source.root / footage.video)
         window = (np.array([footage.start, footage.end]) - half_frame) / float(index.tick)
         frames = index.frames[slice(*np.searchsorted(index.frames, window))]
-        keyframes = index.keyframes[index.keyframes <= frames[0]] if len(frames) else ()
+        keyframes = index.keyframes[index.keyframes <= frames[0]] if len(frames) else frames
         # One more is tolerated: LeRobot's converter rounds where an episode ends.
         if not len(keyframes) or len(frames) - episode.frames not in (0, 1):
             problem = f"has {episode.frames:,} rows but {len(frames):,} pictures in {footage.video}"

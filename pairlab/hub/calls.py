@@ -17,6 +17,7 @@ LONGEST_WAIT = 600
 PASSING = (408, 409, 412, 429, 500, 502, 503, 504)
 """409 and 412 say that another commit came first."""
 LOG_IN = "Run `hf auth login` with a token that may write, or set HF_TOKEN, which takes precedence."
+_FAILURES = errors.HfHubHTTPError, httpx.TransportError, ConnectionError, TimeoutError, JSONDecodeError
 _log = logging.getLogger(__name__)
 
 if not sys.stderr.isatty():  # or a log gets a page of bars for each commit
@@ -35,8 +36,7 @@ def patiently[T](repo: Repo, call: Callable[[], T]) -> T:
             cause, asked_to_wait = _passing(repo, failure)
         if (wait := next(waits, None)) is None or asked_to_wait > LONGEST_WAIT:
             raise UserError(
-                f"Gave up on {repo}: {cause}. Check the network and run the command again; "
-                "what was transferred is kept."
+                f"Gave up on {repo}: {cause}. Run the command again later; what was transferred is kept."
             )
         _log.warning("%s: %s. Trying again in %s s.", repo, cause, max(wait, asked_to_wait))
         time.sleep(max(wait, asked_to_wait))
@@ -63,12 +63,17 @@ def _passing(repo: Repo, failure: BaseException) -> tuple[str, int]:
         raise UserError(_refusal(repo, failure))
     limit, retry_after = parse_ratelimit_headers(headers), headers.get("Retry-After", "")
     wait = int(retry_after) if retry_after.isdigit() else 0
-    return f"the Hub answered {status}", limit.reset_in_seconds if limit and not limit.remaining else wait
+    cause = f"the Hub answered {status}{_said(failure)}"
+    return cause, limit.reset_in_seconds if limit and not limit.remaining else wait
+
+
+def _said(failure: errors.HfHubHTTPError) -> str:
+    message = " ".join((failure.server_message or "").split()).rstrip(".")
+    return f": {message:.300}" if message else ""
 
 
 def _refusal(repo: Repo, failure: errors.HfHubHTTPError) -> str:
-    status = failure.response.status_code
-    said = f": {failure.server_message.strip().rstrip('.')}" if failure.server_message else ""
+    status, said = failure.response.status_code, _said(failure)
     if isinstance(failure, errors.GatedRepoError):
         return f"{repo} is gated. Accept its terms on its page, then run `hf auth login`."
     if isinstance(failure, errors.RevisionNotFoundError):

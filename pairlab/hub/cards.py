@@ -23,7 +23,8 @@ _TEMPLATES.filters |= {"text": lambda value: markdown_text(str(value)), "table":
 
 def dataset_card(study: Study) -> bytes:
     episodes = counted_episodes(study)
-    sources = sorted({episode.origin.rpartition("#")[0] for episode in episodes if episode.origin})
+    origins = {episode.origin.rpartition("#")[0] for episode in episodes if episode.origin}
+    sources = sorted({origin.partition("@")[0] if "/" in origin else "a local dataset" for origin in origins})
     return _card("dataset", study, info=study.dataset.info(), counted=len(episodes), sources=sources)
 
 

@@ -10,11 +10,10 @@ from pairlab.hub.access import hub_of, open_for_writing
 from pairlab.hub.cards import dataset_card
 from pairlab.hub.pulling import INFO, cached, dataset_files, listing, pin, read
 from pairlab.hub.pushing import move_tag, push
-from pairlab.hub.settings import Pinned, Repo
+from pairlab.hub.settings import LABELS_FILE, Pinned, Repo
 from pairlab.study.episodes import counted_episodes
 from pairlab.study.folder import Study
 
-LABELS = "meta/pairlab.json"
 _FILE = r"chunk-\d+/file-\d+"
 DATASET_FILES = re.compile(
     rf"data/{_FILE}\.parquet|videos/[\w.-]+/{_FILE}\.mp4"
@@ -24,22 +23,26 @@ DATASET_FILES = re.compile(
 
 def publish_dataset(study: Study) -> Pinned:
     """Push what is new, and move the version tag that LeRobot reads. Call it while holding the study."""
-    hub, root = hub_of(study), study.dataset.root
+    hub = hub_of(study)
     if not study.dataset.episode_count():
         raise UserError("The study has no episode to publish. Run `pairlab record` or `pairlab adopt` first.")
     open_for_writing(hub.dataset, private=hub.private)
     labels = _labels(study)
     _refuse_to_replace_episodes(hub.dataset, labels)
-    names = [path.relative_to(root).as_posix() for path in root.rglob("*")]
-    ours = sorted(filter(DATASET_FILES.fullmatch, names), key=lambda name: (name.startswith("meta/"), name))
-    files = {name: root / name for name in ours} | {
-        LABELS: json.dumps(labels, indent=1).encode(),
+    files = lerobot_files(study.dataset.root) | {
+        LABELS_FILE: json.dumps(labels, indent=1).encode(),
         "README.md": dataset_card(study),
     }
     message = f"Hold {study.dataset.episode_count()} episodes"
     pinned = push(hub.dataset, files, message=message, owns=DATASET_FILES.pattern)
     move_tag(study.dataset.info()["codebase_version"], pinned)
     return pinned
+
+
+def lerobot_files(root: Path) -> dict[str, Path]:
+    """Those of LeRobot's format and no stray one, with `meta/` after the files that it names."""
+    names = filter(DATASET_FILES.fullmatch, (path.relative_to(root).as_posix() for path in root.rglob("*")))
+    return {name: root / name for name in sorted(names, key=lambda name: (name.startswith("meta/"), name))}
 
 
 def fetch_dataset(dataset: Pinned, cache: Path | None = None) -> Path:
@@ -65,10 +68,10 @@ def _labels(study: Study) -> dict[str, Any]:
 
 def _refuse_to_replace_episodes(repo: Repo, labels: dict[str, Any]) -> None:
     head = pin(repo)
-    if not {INFO, LABELS} <= listing(head).keys():
+    if not {INFO, LABELS_FILE} <= listing(head).keys():
         return
     theirs, ours = (
-        [one["digest"] for one in each["episodes"]] for each in (json.loads(read(head, LABELS)), labels)
+        [one["digest"] for one in each["episodes"]] for each in (json.loads(read(head, LABELS_FILE)), labels)
     )
     if theirs != ours[: len(theirs)] or json.loads(read(head, INFO))["total_episodes"] > len(theirs):
         raise UserError(

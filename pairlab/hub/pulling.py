@@ -60,7 +60,7 @@ def copy_to(at: Pinned, names: Iterable[str], folder: Path) -> None:
 def _download(at: Pinned, names: Iterable[str], **where: Any) -> list[Path]:
     # Not snapshot_download: when the Hub fails, it passes off a part of a folder as the whole.
     def download(name: str) -> Path:
-        options = {"repo_type": at.repo.kind, "revision": at.commit} | where
+        options: dict[str, Any] = {"repo_type": at.repo.kind, "revision": at.commit} | where
         return Path(patiently(at.repo, lambda: hf_hub_download(at.repo.id, name, **options)))
 
     with ThreadPoolExecutor(THREADS) as pool:

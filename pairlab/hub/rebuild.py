@@ -10,11 +10,11 @@ import tomli_w
 
 from pairlab.errors import UserError
 from pairlab.files import write_whole
-from pairlab.hub.datasets import DATASET_FILES, LABELS
+from pairlab.hub.datasets import DATASET_FILES
 from pairlab.hub.portable import MODEL_FILES, shared_settings
 from pairlab.hub.pulling import copy_to, listing, pin, read
 from pairlab.hub.record import DESIGN_TABLES, RECORD_FILE, TRIAL_TABLES, Record, restore_rows, trial_names
-from pairlab.hub.settings import REPO_ID, Pinned, Repo
+from pairlab.hub.settings import LABELS_FILE, REPO_ID, Pinned, Repo
 from pairlab.hub.studies import SUMMARY
 from pairlab.study.folder import Study
 from pairlab.study.ledger import FORMAT_VERSION
@@ -61,7 +61,7 @@ def _find(reference: str) -> Pinned:
         )
     published = pin(Repo(id=name, kind="dataset"), revision or None)
     names = listing(published)
-    if LABELS in names and not revision:
+    if LABELS_FILE in names and not revision:
         return _find(f"{name}-study")
     if not {RECORD_FILE, STUDY_FILE} <= names.keys():
         raise UserError(

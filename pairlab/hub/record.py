@@ -13,7 +13,7 @@ from pairlab.study.slots import planned_slots
 
 RECORD_FILE = "study.json"
 DESIGN_TABLES = ("draws", "episodes")
-TRIAL_TABLES = ("plans", "rounds", "sittings", "trials", "scores")
+TRIAL_TABLES = ("plans", "rounds", "sittings", "trials", "scores", "rollouts")
 """In the order in which they refer to one another."""
 
 Row = dict[str, int | float | str | None]
@@ -36,10 +36,17 @@ class Record(BaseModel):
 
 
 def shared_rows(study: Study, *, with_trials: bool) -> dict[str, list[Row]]:
+    """Only the trials that the report rests on: another round may have been left while it was still blind."""
     tables = DESIGN_TABLES + (TRIAL_TABLES if with_trials else ())
-    return {
+    rows = {
         table: list(map(dict, study.ledger.read(f"SELECT * FROM {table} ORDER BY rowid"))) for table in tables
     }
+    if with_trials:
+        slots = {slot.id for slot in planned_slots(study) if not slot.checkpoint.comparator}
+        trials = {row["trial"] for row in rows["trials"] if row["slot"] in slots}
+        for table in ("trials", "scores", "rollouts"):
+            rows[table] = [row for row in rows[table] if row["trial"] in trials]
+    return rows
 
 
 def trial_names(study: Study) -> dict[str, str]:
@@ -47,7 +54,7 @@ def trial_names(study: Study) -> dict[str, str]:
 
     A rebuilt study may compute others, since a published checkpoint no longer names local folders.
     """
-    names = {}
+    names: dict[str, str] = {}
     for slot in planned_slots(study):
         if (one := slot.checkpoint).comparator:
             continue

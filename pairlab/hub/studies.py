@@ -7,10 +7,11 @@ from pathlib import Path
 import tomli_w
 from huggingface_hub import constants
 
+from pairlab.errors import UserError
 from pairlab.hub.access import check_access, hub_of
 from pairlab.hub.cards import page, study_card
 from pairlab.hub.checkpoints import checkpoint_tag, publish_checkpoint, tag_best
-from pairlab.hub.datasets import publish_dataset
+from pairlab.hub.datasets import lerobot_files, publish_dataset
 from pairlab.hub.portable import portable_settings
 from pairlab.hub.pulling import listing, pin
 from pairlab.hub.pushing import push
@@ -18,6 +19,7 @@ from pairlab.hub.record import RECORD_FILE, PublishedCheckpoint, Record, shared_
 from pairlab.hub.settings import Pinned
 from pairlab.report.folder import own_files
 from pairlab.study.best import best_checkpoints
+from pairlab.study.blinding import refuse_while_blind
 from pairlab.study.folder import Study
 from pairlab.study.parsing import STUDY_FILE
 from pairlab.study.reporting import read_summary, report_is_current
@@ -52,7 +54,7 @@ def publish_study(study: Study, on_part: Callable[[str, Pinned], None] = lambda 
         on_part(name, parts[name])
     for best, _ in best_checkpoints(study):
         if best.folder.is_dir():
-            tag_best(study, best)
+            on_part(f"{best.policy} best", tag_best(study, best))
     held_back = why_no_results(study) or (None if report_is_current(study) else "the report is out of date")
     if held_back and SUMMARY in listing(pin(hub.study)):
         return Publication(parts, f"{held_back}, so {hub.study} keeps its earlier results")
@@ -69,10 +71,11 @@ def publish_study(study: Study, on_part: Callable[[str, Pinned], None] = lambda 
 
 
 def why_no_results(study: Study) -> str | None:
-    trials = _stages(study)["evaluate"]
-    if not trials.done:
+    if not _stages(study)["evaluate"].done:
         return "no trial of the present checkpoints is scored"
-    if study.settings.scorer == "operator" and not trials.finished:
+    try:
+        refuse_while_blind(study)
+    except UserError:
         return "the round has not ended, and its operator must not learn which policy ran"
     return None
 
@@ -104,5 +107,6 @@ def _study_files(
 
 
 def _rollouts(study: Study, record: Record) -> dict[str, Path]:
-    paths = [study.last_frame(str(trial["slot"])) for trial in record.ledger["trials"]]
-    return {path.relative_to(study.folder).as_posix(): path for path in paths if path.is_file()}
+    last_frames = [study.last_frame(int(trial["trial"] or 0)) for trial in record.ledger["trials"]]
+    paths = [*lerobot_files(study.rollout_dataset.root).values(), *filter(Path.is_file, last_frames)]
+    return {path.relative_to(study.folder).as_posix(): path for path in paths}

@@ -1,9 +1,14 @@
 """Studies that name a place on the Hub."""
 
-from pairlab.study.folder import working_on
+import json
+import shutil
+
+from pairlab.study.folder import Study, working_on
 from pairlab.study.reporting import write_study_report
+from pairlab.study.runs import current_checkpoints
+from pairlab.study.scores import Answer
 from pairlab.study.slots import planned_slots
-from pairlab.study.trials import Score, Sitting
+from pairlab.study.trials import Sitting
 from tests.support.studies import edit_study
 
 
@@ -17,9 +22,18 @@ def score(folder, *, trials=None, report=True):
     with working_on(folder) as study:
         sitting = Sitting(study)
         for number, slot in enumerate(planned_slots(study)[:trials]):
-            given = Score(scorer=study.settings.scorer, stage=("place", "grasp", "none")[number % 3])
-            sitting.record_trial(slot, seconds=1.0 + number, remark=None, score=given)
+            given = Answer(scorer=study.settings.scorer, reached=("place", "grasp", "none")[number % 3])
+            sitting.record_trial(slot, (given, "console"), seconds=1.0 + number)
         return write_study_report(study).summary if report else None
+
+
+def add_local_checkpoint(folder, where):
+    """A second policy, whose configuration names a local path."""
+    [trained] = current_checkpoints(Study(folder))
+    config = shutil.copytree(trained.folder, where) / "config.json"
+    changes = {"pretrained_path": str(where), "n_action_steps": 5}
+    config.write_text(json.dumps(json.loads(config.read_text()) | changes))
+    edit_study(folder, "[plan]", f'[policies.mine]\ncheckpoint = "{where}"\n[plan]')
 
 
 def commit_count(hub):

@@ -26,7 +26,9 @@ def test_only_a_checkpoints_own_files_go_and_without_paths(tmp_path):
 
 
 def test_settings_lose_what_belongs_to_one_machine(tmp_path):
-    local = REAL.replace("steps = 20", 'base = "/home/me/base"\noptions.policy.vlm = "~/me/vlm"') + (
+    local = REAL.replace(
+        "steps = 20", 'base = "/home/me/base"\noptions.policy.vision_backbone = "~/me/resnet18"'
+    ) + (
         '[rig.follower]\nserial_number = "me123"\ncalibration = "/home/me/arm.json"\n'
         '[follow]\ndataset = "/home/me/cubes"\n[hub]\nrepo = "lab/cubes"\n'
     )

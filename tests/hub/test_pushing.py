@@ -52,7 +52,7 @@ def test_a_passing_failure_ends_in_the_same_single_commit(hub, repo, answer, cal
 
 def test_an_upload_that_broke_off_resumes_with_the_files_that_are_left(hub, repo):
     hub.fail("cut", "PUT", after=2, times=1000)
-    with pytest.raises(UserError, match="run the command again"):
+    with pytest.raises(UserError, match="Run the command again"):
         push(repo, FILES, message="One")
     assert commits(hub) == 0
     hub.faults.clear()

@@ -9,12 +9,13 @@ from pairlab.hub.rebuild import rebuild_study
 from pairlab.hub.settings import Repo
 from pairlab.hub.studies import publish_study
 from pairlab.study.folder import Study, working_on
-from pairlab.study.reporting import write_study_report
+from pairlab.study.reporting import read_summary, write_study_report
+from pairlab.study.rollouts import trial_clips
 from pairlab.study.runs import current_checkpoints
 from pairlab.study.status import study_status
-from tests.hub.studies import on_hub, score
+from tests.hub.studies import add_local_checkpoint, on_hub, score
 from tests.support.hub import READ_TOKEN
-from tests.support.studies import edit_study, pairlab, write_study
+from tests.support.studies import pairlab, write_study
 
 STUDY_REPO = Repo(id="lab/cubes-study", kind="dataset")
 
@@ -39,22 +40,26 @@ def unfinished(folder):
 def test_the_commands_publish_a_study_and_rebuild_the_same_figures_elsewhere(
     hub, trained_study, prefect, tmp_path
 ):
-    summary = score(on_hub(trained_study))
+    pairlab("evaluate", trained_study, env=prefect.env)
+    on_hub(trained_study)
     hub.fail(429, "/commit/")
     assert f"{hub.url}/datasets/lab/cubes-study/tree/" in pairlab("publish", trained_study, env=prefect.env)
+    summary, filmed = read_summary(Study(trained_study)), trial_clips(Study(trained_study)).keys()
     shutil.rmtree(trained_study)
     elsewhere = hub.environment(tmp_path / "another-home", token=READ_TOKEN)
     assert "Next: pairlab report" in pairlab("init", tmp_path / "again", "--from", "lab/cubes", env=elsewhere)
     assert summary_of(tmp_path / "again") == summary
     assert json.loads((tmp_path / "again/published-summary.json").read_text()) == summary
-    assert Study(tmp_path / "again").settings.hub is None
+    clips = trial_clips(Study(tmp_path / "again"))
+    assert clips.keys() == filmed == {1, 2, 3, 4}
+    assert all(cameras["front"].video.is_file() for cameras in clips.values())
 
 
 @pytest.mark.slow
 def test_a_cut_rebuild_leaves_no_study_and_resumes_and_trials_can_stay_behind(hub, trained_study, tmp_path):
     publish(trained_study)
     hub.fail(500, "model.safetensors", times=1000)
-    with pytest.raises(UserError, match="run the command again"):
+    with pytest.raises(UserError, match="Run the command again"):
         rebuild_study(tmp_path / "again", "lab/cubes-study", with_trials=False)
     assert not (tmp_path / "again/study.toml").exists()
     hub.faults.clear()
@@ -67,11 +72,7 @@ def test_a_cut_rebuild_leaves_no_study_and_resumes_and_trials_can_stay_behind(hu
 
 @pytest.mark.slow
 def test_a_checkpoint_from_a_local_folder_is_published_and_keeps_its_trials(hub, trained_study, tmp_path):
-    [trained] = current_checkpoints(Study(trained_study))
-    config = shutil.copytree(trained.folder, tmp_path / "mine") / "config.json"
-    changes = {"pretrained_path": str(tmp_path), "n_action_steps": 5}
-    config.write_text(json.dumps(json.loads(config.read_text()) | changes))
-    edit_study(trained_study, "[plan]", f'[policies.mine]\ncheckpoint = "{tmp_path / "mine"}"\n[plan]')
+    add_local_checkpoint(trained_study, tmp_path / "mine")
     summary = publish(trained_study)
     assert str(tmp_path).encode() not in hub.everything()
     rebuild_study(tmp_path / "again", "lab/cubes-study")

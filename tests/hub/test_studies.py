@@ -13,7 +13,7 @@ from pairlab.hub.datasets import fetch_dataset, publish_dataset
 from pairlab.hub.studies import publish_study
 from pairlab.study.folder import Study, working_on
 from pairlab.study.runs import current_checkpoints
-from tests.hub.studies import commit_count, on_hub, score
+from tests.hub.studies import add_local_checkpoint, commit_count, on_hub, score
 from tests.support.hub import WRITE_TOKEN
 from tests.support.studies import edit_study
 
@@ -85,14 +85,23 @@ def test_all_is_pinned_nothing_local_leaks_and_a_second_time_commits_nothing(hub
     assert commit_count(hub) == before
 
 
-def test_a_round_that_has_not_ended_is_held_back(hub, trained_study):
-    edit_study(on_hub(trained_study), "[plan]", '[plan]\nscorer = "operator"')
-    score(trained_study, trials=2, report=False)
+def test_trials_of_a_blind_round_never_go_up(hub, trained_study, tmp_path):
+    def published_trials():
+        files = hub.repos["dataset", "lab/cubes-study"].files()
+        trials = json.loads(files["study.json"])["ledger"].get("trials", [])
+        assert any(name.startswith(("report", "rollouts")) for name in files) == bool(trials)
+        return [trial["trial"] for trial in trials]
+
+    add_local_checkpoint(on_hub(trained_study), tmp_path / "mine")
+    edit_study(trained_study, "[plan]", '[plan]\nscorer = "operator"')
+    score(trained_study, trials=3, report=False)
     assert "has not ended" in publish(trained_study).held_back
-    files = hub.repos["dataset", "lab/cubes-study"].files()
-    assert not any(name.startswith(("report", "rollouts")) for name in files)
-    record = json.loads(files["study.json"])
-    assert (record["ledger"].keys(), record["names"]) == ({"draws", "episodes"}, {})
+    assert published_trials() == []
+
+    edit_study(trained_study, 'scorer = "operator"', 'scorer = "simulator"')
+    score(trained_study)
+    assert publish(trained_study).held_back is None
+    assert published_trials() == list(range(4, 12))
 
 
 def test_published_results_stay_until_there_are_newer_ones(hub, trained_study):
