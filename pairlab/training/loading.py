@@ -70,5 +70,5 @@ def _refuse_unless_finite(model: torch.nn.Module, source: str | Path) -> None:
 def _damaged(source: str | Path, cause: str) -> UserError:
     return UserError(
         f"The weights in {source} are damaged or do not fit the model: {cause.rstrip('.')}. "
-        "Get them again, or remove the `options` that change the model's shape."
+        "Get them again, or name weights that fit the model that this policy's `options` describe."
     )

@@ -11,6 +11,9 @@ from typing import Any
 from pairlab.errors import suggest
 from pairlab.training.presets import FAMILIES
 
+NULL = "null"
+"""Stands for None, which TOML cannot write."""
+
 UPLOADING = (
     "trackio",
     "job",
@@ -29,7 +32,6 @@ OWNED = {
     "policy.path": "set `base` beside `recipe`",
     "policy.pretrained_path": "set `base` beside `recipe`",
     "policy.pretrained_revision": 'write `base = "owner/name@revision"` beside `recipe`',
-    "policy.pretrained_backbone_weights": "set `backbone` beside `recipe`",
     "seed": "set the study's seeds",
     **dict.fromkeys(("peft", "policy.use_peft"), "remove it, as an adapter alone is no whole checkpoint"),
     **dict.fromkeys(
@@ -121,6 +123,6 @@ def as_arguments(options: Mapping[str, Any]) -> list[str]:
 
 def _spelt(key: str, value: object) -> object:
     # LeRobot reads most values as YAML, where a bare `no` is false and a path's `#` starts a comment.
-    if key in ("config_path", "policy.path") or key.endswith(".type"):
+    if key in ("config_path", "policy.path") or key.endswith(".type") or value == NULL:
         return value
     return json.dumps(value, default=str, ensure_ascii=False)

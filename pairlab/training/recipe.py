@@ -81,6 +81,8 @@ class Recipe(Settings):
             raise ValueError(f"{preset.steps} steps cannot give {self.checkpoints} checkpoints. Keep fewer.")
         if (self.backbone or self.frozen_stages) and (preset.policy_type != "act" or preset.sees_positions):
             raise ValueError("`backbone` and `frozen_stages` are for ACT on pixels. Remove them.")
+        if preset.policy_type == "act" and "policy.pretrained_backbone_weights" in self.options:
+            raise ValueError("pairlab loads ACT's backbone itself: set `backbone` beside `recipe`.")
         if preset.options.get("use_policy_training_preset", True):
             for key in self.options:
                 if key.startswith(("optimizer.", "scheduler.")):

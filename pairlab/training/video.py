@@ -53,6 +53,8 @@ class Clip:
     def _opened_at(self, frame: int) -> Iterator[InputContainer]:
         try:
             with av.open(str(self.path)) as container:
+                if not container.streams.video:
+                    raise self._damaged("cannot be read (it holds no pictures)")
                 stream = container.streams.video[0]
                 stream.thread_count = 1  # clips are decoded side by side
                 assert stream.time_base is not None

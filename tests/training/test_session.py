@@ -1,3 +1,4 @@
+import filecmp
 import shutil
 
 import numpy as np
@@ -39,7 +40,9 @@ def test_a_resumed_run_in_a_moved_folder_ends_with_the_same_weights(name, tables
     assert [manifest.step for manifest in saved_manifests(moved / "run")] == [9]
     train_here(run_spec(table, moved / "data", moved))
     [resumed], [expected] = saved_manifests(moved / "run"), saved_manifests(whole.output)
-    assert (resumed.id, resumed.losses, resumed.samples_seen) == (expected.id, expected.losses, 47)
+    assert (resumed.losses, resumed.samples_seen) == (expected.losses, 47)
+    weights = [output / resumed.checkpoint / "model.safetensors" for output in (moved / "run", whole.output)]
+    assert filecmp.cmp(*weights, shallow=False)
 
 
 def test_augmentation_reads_cached_frames_and_bypasses_cached_features(tables, dataset, tmp_path):
@@ -67,7 +70,7 @@ def test_another_policy_type_trains_and_acts(dataset, tmp_path):
     from pairlab.training.policy import load_policy
 
     small = {"gpt_n_layer": 1, "gpt_hidden_dim": 16, "gpt_n_head": 2, "n_vqvae_training_steps": 1}
-    small |= {"n_obs_steps": 2, "crop_shape": [56, 56], "pretrained_backbone_weights": None}
+    small |= {"n_obs_steps": 2, "crop_shape": [56, 56], "pretrained_backbone_weights": "null"}
     table = {"recipe": "vqbet", "steps": 3, "batch_size": 2, "cameras": {"front": "front"}}
     spec = run_spec(table | {"options": {"policy": small, "num_workers": 0}}, dataset, tmp_path)
     train_here(spec)
