@@ -77,7 +77,7 @@ def own_server(home: Path, *, host: str = HOST, port: int = 0) -> Iterator[OwnSe
             write_whole(home / "password", f"pairlab:{secrets.token_urlsafe(18)}")
             (home / "password").chmod(0o600)
         options = {"env": _server_environment(home), "cwd": home, "stdout": log, "stderr": log}
-        app = "--factory", "prefect.server.api.server:create_app", "--no-access-log"
+        app = "--factory", "deployments.server_app:create_app", "--no-access-log"
         with child_module("uvicorn", *app, "--host", host, "--port", str(port), **options) as process:
             yield OwnServer(home, process)
 

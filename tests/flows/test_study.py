@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
@@ -66,3 +67,11 @@ def test_the_server_answers_only_to_its_secret(prefect):
         assert stranger.get("/admin/settings").status_code == 401
         assert stranger.post("/flow_runs/filter").status_code in (401, 403)
     assert prefect.http.post("/flow_runs/filter").status_code == 403  # the secret, but no CSRF token
+
+
+def test_runs_started_at_once_are_all_taken_once(prefect):
+    flow = prefect.post("/flows/", name="crowd")
+    deployment = prefect.post("/deployments/", name="crowd", flow_id=flow["id"])
+    with ThreadPoolExecutor(4) as clicks:
+        list(clicks.map(prefect.post, [f"/deployments/{deployment['id']}/create_flow_run"] * 12))
+    assert len(prefect.runs(flow="crowd")) == 12

@@ -1,5 +1,3 @@
-"""With made-up checkpoints, which are never loaded."""
-
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,36 +7,13 @@ from hypothesis import strategies as st
 from pairlab.errors import UserError
 from pairlab.study.agenda import count_scored, due_slots
 from pairlab.study.blinding import refuse_while_blind, unblind, unblinded_after
-from pairlab.study.folder import working_on
-from pairlab.study.scores import Answer, in_a_word, open_question, record_score, revision_of
-from pairlab.study.slots import planned_slots
-from pairlab.study.trials import Sitting
-from tests.support.rounds import round_text
-from tests.support.studies import write_study
-
-
-def opened(folder, plan='pairs = "all"'):
-    for name in "ab":
-        (folder / name).mkdir()
-        (folder / name / "config.json").write_text('{"type": "act"}')
-        (folder / name / "policy_preprocessor.json").write_text('{"steps": []}')
-        (folder / name / "model.safetensors").write_text(name)
-    text = round_text({name: folder / name for name in "ab"}, f'{plan}\nscorer = "operator"')
-    with working_on(write_study(folder, text)) as study:
-        return study, planned_slots(study)
-
-
-def run(study, slot, reached=None):
-    return Sitting(study).record_trial(slot, reached and (Answer(reached=reached), "console"), seconds=1)
-
-
-def last_word(study, trial):
-    return in_a_word(study.ledger.read("SELECT * FROM scored_trials WHERE trial = ?", trial)[0])
+from pairlab.study.scores import Answer, open_question, record_score, revision_of
+from tests.support.rounds import enter_trial, last_word, made_up_round
 
 
 def test_of_answers_from_both_sides_at_once_one_counts(tmp_path):
-    study, slots = opened(tmp_path)
-    trial, answers = run(study, slots[0]), [("0", "console"), ("place", "prefect")] * 4
+    study, slots = made_up_round(tmp_path)
+    trial, answers = enter_trial(study, slots[0]), [("0", "console"), ("place", "prefect")] * 4
     with ThreadPoolExecutor(8) as sides:
         counted = list(
             sides.map(lambda a: record_score(study, trial, 0, Answer(reached=a[0]), a[1]), answers)
@@ -48,11 +23,11 @@ def test_of_answers_from_both_sides_at_once_one_counts(tmp_path):
 
 
 def test_a_trial_stands_at_the_last_answer_that_knew_its_revision(tmp_path):
-    study, slots = opened(tmp_path)
+    study, slots = made_up_round(tmp_path)
 
     @given(st.lists(st.tuples(st.integers(0, 2), st.sampled_from(["lift", "0.5", "void", None])), max_size=4))
     def check(answers):
-        trial, expected, revision = run(study, slots[0]), None, 0
+        trial, expected, revision = enter_trial(study, slots[0]), None, 0
         for named, reached in answers:
             counted = record_score(study, trial, named, reached and Answer(reached=reached), "console")
             assert counted == (named == revision)
@@ -63,8 +38,8 @@ def test_a_trial_stands_at_the_last_answer_that_knew_its_revision(tmp_path):
 
 
 def test_an_undone_score_is_asked_for_again_and_a_void_trial_goes_to_the_back(tmp_path):
-    study, slots = opened(tmp_path)
-    names, trial = {slot.id for slot in slots}, run(study, slots[0], "place")
+    study, slots = made_up_round(tmp_path)
+    names, trial = {slot.id for slot in slots}, enter_trial(study, slots[0], "place")
     assert (open_question(study, names), count_scored(study, slots)) == (None, (1, 8))
     record_score(study, trial, 1, None, "console")
     question = open_question(study, names)
@@ -75,29 +50,29 @@ def test_an_undone_score_is_asked_for_again_and_a_void_trial_goes_to_the_back(tm
 
 @pytest.mark.slow
 def test_a_sequential_plan_stops_once_it_is_decided(tmp_path):
-    study, slots = opened(tmp_path, 'pairs = "all"\nsequential = true\ntrials = 60')
+    study, slots = made_up_round(tmp_path, 'pairs = "all"\nsequential = true\ntrials = 60')
     while due := due_slots(study, slots):
         assert len({slot.block for slot in due}) == 1
-        run(study, due[0], "1" if due[0].checkpoint.policy == "a" else "0")
+        enter_trial(study, due[0], "1" if due[0].checkpoint.policy == "a" else "0")
     done, total = count_scored(study, slots)
     assert 2 < done < total and done % 2 == 0
 
 
 def test_no_report_before_the_round_ends_unless_that_is_put_on_record(tmp_path):
-    study, slots = opened(tmp_path)
-    run(study, slots[0], "place")
+    study, slots = made_up_round(tmp_path)
+    enter_trial(study, slots[0], "place")
     with pytest.raises(UserError, match="--unblind"):
         refuse_while_blind(study)
     unblind(study)
-    run(study, slots[1], "place")
+    enter_trial(study, slots[1], "place")
     unblind(study)
     refuse_while_blind(study)
     assert unblinded_after(study, slots) == 1
 
 
 def test_unblinding_a_round_that_has_ended_is_not_early(tmp_path):
-    study, slots = opened(tmp_path)
+    study, slots = made_up_round(tmp_path)
     for slot in slots:
-        run(study, slot, "0")
+        enter_trial(study, slot, "0")
     unblind(study)
     assert unblinded_after(study, slots) is None

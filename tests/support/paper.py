@@ -1,0 +1,42 @@
+"""A study that exists only in its ledger, for tests of the bookkeeping."""
+
+import json
+
+from pairlab.dataset.episode import Episode
+from pairlab.study.agenda import agenda
+from pairlab.study.episodes import commit_episodes, missing_demonstrations
+from pairlab.study.folder import Study, working_on
+from pairlab.study.runs import record_run, untrained_runs
+from pairlab.study.scores import Answer
+from pairlab.study.trials import Sitting
+from pairlab.training.manifest import Manifest
+from tests.support.studies import TINY
+
+EIGHT_PAIRS = TINY.replace("T2 = [0.18, 0.07]", "T2 = [0.18, 0.07], T3 = [0.15, 0.07], T4 = [0.15, 0.12]")
+
+
+def carry_out(folder, reached=lambda slot: "place"):
+    """Do on paper all that is left. Give how many episodes, runs and trials that took."""
+    with working_on(folder) as study:
+        first = study.dataset.episode_count()
+        episodes = [
+            Episode(first + n, one, 50, one.id) for n, one in enumerate(missing_demonstrations(study))
+        ]
+        if episodes:
+            (study.dataset.draft / "meta").mkdir(parents=True)
+            (study.dataset.draft / "meta/info.json").write_text(
+                json.dumps({"total_episodes": first + len(episodes)})
+            )
+            commit_episodes(study, episodes)
+        runs = untrained_runs(study)
+        for run in runs:
+            (study.runs / run.id).mkdir(parents=True)
+            manifest = Manifest(
+                checkpoint=".", id=run.id, policy_type="act", step=run.recipe.resolved().steps
+            )
+            record_run(study, run, [manifest])
+        sitting, trials = Sitting(Study(folder)), 0
+        for slot in agenda(study):
+            sitting.record_trial(slot, (Answer(reached=reached(slot)), "simulator"), seconds=5)
+            trials += 1
+    return len(episodes), len(runs), trials
