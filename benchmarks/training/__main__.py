@@ -14,13 +14,12 @@ from typing import Any
 import av
 import psutil
 import torch
-from lerobot.utils.device_utils import auto_select_torch_device
 
 from benchmarks.training import models
 from benchmarks.training.cases import ON_CPU, ON_GPU, Case, stock_flags
 from benchmarks.training.dataset import write_dataset
 from pairlab.processes import child_module
-from pairlab.training.device import device_name, has_native_bf16
+from pairlab.training.device import best_device, device_name, has_native_bf16
 from pairlab.training.presets import PRESETS
 from pairlab.training.run import TRAINER_ENVIRONMENT
 
@@ -100,7 +99,7 @@ def samples_a_second(case: Case, result: dict[str, Any]) -> float:
 
 
 def benchmark(policy: str, work: Path, skip: list[str], batch_size: int | None) -> dict[str, Any]:
-    device = auto_select_torch_device()
+    device = best_device()
     gpu, bf16 = device.type == "cuda", has_native_bf16(device)
     case = (ON_GPU if gpu else ON_CPU)[policy]
     case = replace(case, batch_size=batch_size or case.batch_size)

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from lerobot.utils.device_utils import auto_select_torch_device
 
 from benchmarks.training.cases import Case
 from benchmarks.training.models import resize_pi05
+from pairlab.training.device import best_device
 from pairlab.training.fast.act import freeze_stages
 from pairlab.training.options import as_arguments
 from pairlab.training.presets import Preset
@@ -23,7 +23,7 @@ from pairlab.training.session import Session, Stock
 from pairlab.training.upstream import run_lerobot_train
 
 PI05_DEPTH, SIGLIP_DEPTH = 18, 27
-DEVICE = auto_select_torch_device()
+DEVICE = best_device()
 
 
 class Timed(BaseException):

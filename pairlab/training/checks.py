@@ -31,7 +31,7 @@ def check_recipe(recipe: Recipe, cameras: Sequence[str]) -> None:
             raise UserError(
                 f"{preset.base} is of type {found}, not {preset.policy_type}. Change `base` or `recipe`."
             )
-        fetch_companions(folder)
+        fetch_companions(folder, preset.options)
     camera_slots(recipe, cameras, preset.base)
 
 
@@ -61,9 +61,9 @@ def read_config(folder: Path, name: str = "config.json", needs: str = "type") ->
     return config
 
 
-def fetch_companions(checkpoint: Path) -> None:
+def fetch_companions(checkpoint: Path, options: Mapping[str, Any] | None = None) -> None:
     """Get the tokenizer and the VLM that a checkpoint names but does not hold."""
-    config = read_config(checkpoint)
+    config = read_config(checkpoint) | {key.removeprefix("policy."): x for key, x in (options or {}).items()}
     for step in read_config(checkpoint, "policy_preprocessor.json", needs="steps")["steps"]:
         tokenizer = step.get("config", {}).get("tokenizer_name")
         if tokenizer and not (checkpoint / tokenizer).is_dir():

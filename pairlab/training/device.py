@@ -14,6 +14,10 @@ GB = 1e9
 ADAM_COPIES = 3  # of each trained weight: its gradient and two moments
 
 
+def best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
 def has_native_bf16(device: torch.device) -> bool:
     """Where bf16 is emulated it is over ten times slower than fp32."""
     if device.type == "cuda":

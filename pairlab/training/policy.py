@@ -1,7 +1,10 @@
 """Any LeRobot checkpoint, ready to drive a rig."""
 
+import io
+import logging
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +14,10 @@ from lerobot.configs import FeatureType, PreTrainedConfig
 from lerobot.policies import PreTrainedPolicy, get_policy_class, make_pre_post_processors
 from lerobot.policies.utils import prepare_observation_for_inference
 from lerobot.processor import NormalizerProcessorStep, RenameObservationsProcessorStep
-from lerobot.utils.device_utils import auto_select_torch_device
 
 from pairlab.errors import UserError, suggest
 from pairlab.training.checks import IMAGES, fetch_companions, read_config, require_extra
-from pairlab.training.device import has_native_bf16
+from pairlab.training.device import best_device, has_native_bf16
 from pairlab.training.loading import load_strictly
 from pairlab.training.presets import FAMILIES
 from pairlab.training.sources import offline
@@ -89,8 +91,8 @@ def load_policy(checkpoint: Path, cameras: Mapping[str, str] | None = None) -> L
     """`cameras` maps the rig's names to the checkpoint's. The map used in training needs no repeating."""
     require_extra(policy_type := read_config(checkpoint)["type"])
     fetch_companions(checkpoint)
-    device = auto_select_torch_device()
-    with offline(policy_type in FAMILIES):
+    device = best_device()
+    with offline(policy_type in FAMILIES), _silently():
         config = PreTrainedConfig.from_pretrained(checkpoint, cli_overrides=[f"--device={device}"])
         if config.type == "act":
             config.pretrained_backbone_weights = None  # the checkpoint holds them
@@ -99,11 +101,23 @@ def load_policy(checkpoint: Path, cameras: Mapping[str, str] | None = None) -> L
         preprocessor, postprocessor = make_pre_post_processors(
             config, str(checkpoint), preprocessor_overrides=overrides
         )
-    if not has_native_bf16(device):
+    if policy_type in FAMILIES and not has_native_bf16(device):
         policy.float()
     return LoadedPolicy(
         policy.eval(), preprocessor, postprocessor, _sources(config, preprocessor, cameras or {})
     )
+
+
+@contextmanager
+def _silently() -> Iterator[None]:
+    """LeRobot names the model while it loads, which would tell a blind operator whose turn it is."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with redirect_stdout(io.StringIO()):
+            yield
+    finally:
+        logging.disable(before)
 
 
 def _from_pretrained(checkpoint: Path, config: PreTrainedConfig) -> PreTrainedPolicy:

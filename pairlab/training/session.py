@@ -12,7 +12,6 @@ from lerobot.configs.train import TrainPipelineConfig
 from lerobot.datasets import LeRobotDataset
 from lerobot.policies import PreTrainedPolicy
 from lerobot.utils.constants import ACTION, PRETRAINED_MODEL_DIR
-from lerobot.utils.device_utils import auto_select_torch_device
 from lerobot.utils.feature_utils import dataset_to_policy_features
 
 from pairlab.training import device, episodes, upstream
@@ -37,7 +36,7 @@ Stock = Callable[..., Any]
 class Session:
     def __init__(self, spec: RunSpec, on_progress: Callable[[Progress], None], preset: Preset | None = None):
         self.spec, self.preset = spec, preset or spec.recipe.resolved()
-        self.device = torch.device(self.preset.options.get("policy.device") or auto_select_torch_device())
+        self.device = torch.device(self.preset.options.get("policy.device") or device.best_device())
         self.checkpoints = Checkpoints(spec.output, spec.recipe.kept_steps())
         self.resumed = self.checkpoints.latest()
         self.history = History(self.preset.steps, self.resumed, on_progress)
@@ -81,7 +80,8 @@ class Session:
                 load_backbone(policy.model.backbone, self.preset.backbone)
         if self.preset.frozen_stages:
             freeze_stages(policy.model.backbone, self.preset.frozen_stages)
-        if not device.has_native_bf16(self.device) and "policy.dtype" not in self.preset.options:
+        chooses_precision = cfg.type in FAMILIES and "policy.dtype" not in self.preset.options
+        if chooses_precision and not device.has_native_bf16(self.device):
             policy.float()
         device.return_freed_memory()
         return policy

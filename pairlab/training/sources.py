@@ -34,6 +34,7 @@ def fetch(reference: str, files: Sequence[str], needs: str) -> Path:
 
 def _snapshot(repo: str, revision: str | None, files: Sequence[str], needs: str) -> Path:
     from huggingface_hub import errors, snapshot_download
+    from huggingface_hub.utils import httpx
 
     def download(local_files_only: bool) -> Path:
         patterns = list(files)
@@ -57,8 +58,8 @@ def _snapshot(repo: str, revision: str | None, files: Sequence[str], needs: str)
             f"There is no folder {repo}, and the Hub has no such repo or revision. "
             "Check the name; for a private repo, run `hf auth login`."
         ) from None
-    except OSError as error:
-        cause = str(error).strip().splitlines()[0].rstrip(".")
+    except (OSError, httpx.HTTPError) as error:
+        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
         raise UserError(
             f"{repo} could not be downloaded ({cause}). Check the network and the free disk space."
         ) from None

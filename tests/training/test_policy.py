@@ -47,12 +47,15 @@ def test_the_loss_falls_and_stock_lerobot_gives_the_same_actions(name, trained, 
     np.testing.assert_allclose(ours, stock_actions(folder, manifest.policy_type, one_chunk), atol=1e-3)
 
 
-def test_nothing_of_one_trial_reaches_the_next(trained, frames):
+def test_nothing_of_one_trial_reaches_the_next(trained, frames, capsys):
     import torch
 
     from pairlab.training.policy import load_policy
 
-    policy = load_policy(trained("smolvla")[0])
+    folder, _ = trained("smolvla")
+    capsys.readouterr()
+    policy = load_policy(folder)
+    assert capsys.readouterr().out == ""
     first = play(policy, frames, seed=1)
     torch.manual_seed(99)
     assert not np.allclose(first, play(policy, frames, seed=2))
