@@ -59,13 +59,12 @@ class Rollout:
 
 def rollout_dataset(study: Study, rig: Rig) -> dict[str, Any]:
     """The writer's options, once they are known to fit the rollouts so far."""
-    features, info = rig.features | TIMING | TRIAL, study.rollout_dataset.info()
-    if info:
+    if info := study.rollout_dataset.info():
         kept = {key: one["shape"] for key, one in info["features"].items() if key.startswith("observation.")}
-        given = {key: list(one["shape"]) for key, one in features.items() if key.startswith("observation.")}
+        given = {key: list(one["shape"]) for key, one in rig.features.items() if key != "action"}
         if (kept, info["fps"]) != (given, rig.fps):
             raise UserError(
-                f"The rollouts so far have other cameras or another rate than [rig] now gives. "
+                "The rollouts so far have other cameras or another rate than [rig] now gives. "
                 f"Move {study.rollout_dataset.root} away; the scores stay."
             )
-    return {"fps": rig.fps, "features": features, "robot_type": rig.robot_type}
+    return {"fps": rig.fps, "features": rig.features | TIMING | TRIAL, "robot_type": rig.robot_type}

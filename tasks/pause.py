@@ -72,7 +72,8 @@ class Pauses:
                 ledger, "forms", trial=question.trial, revision=question.revision, run=str(self._run), key=key
             )
         state: State[Any] = Paused(pause_key=key)
-        state.state_details.run_input_keyset = keyset = keyset_from_paused_state(state)
+        keyset: Any = keyset_from_paused_state(state)
+        state.state_details.run_input_keyset = keyset
         self._client.set_flow_run_state(self._run, state)
         _form(self._study, question).save(keyset)  # only now: pausing deletes what is under its keys
         self._offered = question
@@ -95,7 +96,8 @@ class Pauses:
 def _form(study: Study, question: Question) -> type[TrialScore]:
     # The UI fills in `trial` and the server demands it, so a form left open cannot score the next trial.
     number = str(question.trial)
-    this_trial: Any = Literal[number], Field(json_schema_extra={"default": number})
+    advice = "If this is not the trial above, the form is too old and will be refused. Reload the page."
+    this_trial: Any = Literal[number], Field(description=advice, json_schema_extra={"default": number})
     form = create_model("TrialScore", __base__=TrialScore, trial=this_trial)
     settings, pair = study.settings, question.placement.pair
     where = (

@@ -38,7 +38,8 @@ class Desk:
         self.closing = threading.Event()
         self.stopped_because: str | None = None
         """Since the last key that allowed motion, where it was not the operator who stopped the arm."""
-        self.seen_at = -inf
+        self.seen_at = self.open_at = -inf
+        """When a page last asked for news: one in view, and one at all."""
         self.attended_at = time.monotonic()
         self._lock = threading.Lock()
         self.show(Screen("Starting", "Nothing moves before you press a key here."))

@@ -45,7 +45,7 @@ def live_routes(study: Study, desk: Desk) -> APIRouter:
 
     @router.get("/news")
     async def news(showing: str = "", in_view: bool = False) -> dict[str, Any]:
-        desk.attended_at = time.monotonic()
+        desk.attended_at = desk.open_at = time.monotonic()
         if in_view:
             desk.seen_at = desk.attended_at
         (name, screen), deadline, rig = desk.showing, desk.deadline, desk.rig

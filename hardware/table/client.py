@@ -62,8 +62,8 @@ class Table:
         self._alarm = alarm
 
     def leave(self) -> None:
-        """An operator who is still there keeps the table, to park the arm."""
-        if self._study.settings.rig.simulated or not self.status().get("watched"):
+        """An operator whose page is still open keeps the table, to park the arm."""
+        if self._study.settings.rig.simulated or not self.status().get("open"):
             self.close()
 
     def close(self) -> None:

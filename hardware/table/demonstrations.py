@@ -60,12 +60,12 @@ def in_recording_order(placements: list[Placement]) -> list[Placement]:
 
 def _demonstrate(study: Study, rig: Rig, desk: Desk, take: Take) -> tuple[str, ...] | None:
     """The flags of an episode that the operator keeps."""
-    demonstrator = rig.demonstrator()
 
     def leader(observation: Observation) -> Action | None:
         return None if desk.pressed else demonstrator(observation)
 
     try:
+        demonstrator = rig.demonstrator()
         flags = _record(study, rig, desk, take, leader)
     except HaltError as halt:
         desk.tell_halt(halt, "Nothing was kept.")

@@ -97,7 +97,8 @@ def _flow_routes(desk: Desk) -> APIRouter:
     @router.get("/status")
     async def status() -> dict[str, Any]:
         desk.attended_at = time.monotonic()
-        return {"ended": desk.ended, "failure": desk.failure, "watched": desk.watched, "alarm": desk.alarm}
+        is_open = desk.attended_at - desk.open_at < SECONDS_UNATTENDED_AT_THE_END
+        return {"ended": desk.ended, "failure": desk.failure, "open": is_open, "alarm": desk.alarm}
 
     @router.post("/close")
     async def close() -> None:

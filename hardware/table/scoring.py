@@ -6,7 +6,7 @@ from pairlab.study.folder import Study
 from pairlab.study.scores import MOST_NOTE, Answer, Question, in_a_word, record_score, revision_of
 
 DIRECT_SHORTCUTS = {"0": "0", "0.5": "5", "1": "1"}
-VOID, NOT_VOID = Key("void", "Void…", "V", row=2), Key("back", "Back", BACK)
+VOID, NOT_VOID = Key("void", "Void…", "V", row=1), Key("back", "Back", BACK)
 REASONS = {"placed": "It was placed wrongly.", "disturbed": "It was disturbed.", "rig": "The rig misbehaved."}
 
 
@@ -50,5 +50,8 @@ def take_score(study: Study, desk: Desk, question: Question, *, homes: bool) -> 
     elsewhere = (
         "" if counted else f", as given in {trial['scored_in'].title()}{' before your key' if key else ''}"
     )
-    desk.tell(f"Trial {question.trial}: {in_a_word(trial)}{elsewhere}.", warning=bool(key) and not counted)
+    desk.tell(
+        f"Trial {question.trial} is scored “{in_a_word(trial)}”{elsewhere}.",
+        warning=bool(key) and not counted,
+    )
     return counted

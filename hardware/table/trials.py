@@ -3,6 +3,7 @@
 import gc
 import os
 import time
+import traceback
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
@@ -99,24 +100,27 @@ class _Trials:
         if isinstance(trouble := fetched.exception(), UserError) and desk.watched:
             return desk.ask(Screen("Not ready", str(trouble), [AGAIN, *others], "warning"))
         fetched.result()
-        desk.show(
-            Screen(
-                title, "Then take your hands off the table.", [GO, *others], "ready", placement=slot.placement
-            )
-        )
+        advice = "Then take your hands off the table."
+        desk.show(Screen(title, advice, [GO, *others], "ready", placement=slot.placement))
         self._saving.result()
         with ExitStack() as unused:
             store, task = self._study.rollout_dataset, self._study.settings.task
             take = unused.enter_context(Take(store, slot.placement, task=task, **self._dataset))
-            # The simulator has no hands to wait for, so Prefect's form alone is enough to get through.
-            key = desk.answer(unless=lambda: self._simulated and not desk.watched)
-            if key not in (GO.name, None):
+            if (key := self._wait_for_go()) != GO.name:
                 return key
-            if self._simulated:
-                self._rig.go()
             self._roll_out(slot, trial, take)
             self._saving = self._saver.submit(self._save, take, trial, unused.pop_all())
         return None
+
+    def _wait_for_go(self) -> str | None:
+        desk, rig = self._desk, self._rig
+        if self._simulated:  # it has no hands to wait for, so Prefect's form alone is enough to get through
+            key: str | None = desk.answer(unless=lambda: not desk.watched) or GO.name
+            rig.go()
+        else:
+            key = desk.answer(unless=lambda: (state := rig.state()).arm == "limp" or state.release_in)
+            self._at_home = key is not None
+        return key
 
     def _go_home(self, others: list[Key], *, may_move: bool) -> str | None:
         advice = "It rises first. Keep clear of it."
@@ -159,6 +163,8 @@ class _Trials:
             self._sitting.record_trial(slot, (void, "rig"), **measured | {"remark": None})
         else:
             self._sitting.record_trial(slot, None, **measured)
+        if halt and halt.__cause__:
+            traceback.print_exception(halt.__cause__)
         if halt:
             desk.tell_halt(
                 halt, "The trial is void, and will be run again." if fault else "The trial counts."

@@ -14,10 +14,10 @@ from tests.support.waiting import wait_until
 from tests.training.miniatures import _backbone
 
 pytestmark = pytest.mark.slow
-SIZE = (240, 320)
+SIZE = (192, 256)
 STUDY = TINY.replace("demonstrations = 2", "demonstrations = 1").replace(
     'recipe = "act-positions"\nsteps = 20',
-    'recipe = "act-small"\nsteps = 2\nbatch_size = 2\nbackbone = "../resnet"',
+    'recipe = "act-small"\nsteps = 2\nbatch_size = 2\nbackbone = "../resnet"\ncameras = { top = "top" }',
 )
 
 

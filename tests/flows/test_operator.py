@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.console import sitting, table_processes
-from tests.support.prefect_ui import score_in_form
+from tests.support.prefect_ui import run_page
 from tests.support.studies import edit_study, scored_trials
 
 pytestmark = pytest.mark.slow
@@ -25,7 +25,9 @@ def test_scores_given_in_prefect_reach_the_report(trained_study, prefect, browse
         assert table_processes(trained_study) == table != []
         run = prefect.paused_run(trained_study, trial=2)
         assert prefect.resume(run, trial="1", reached="none") == "REJECT"
-        score_in_form(browser, prefect, run, "place")
+        with run_page(browser, prefect, run) as ui:
+            ui.fill("place")
+            assert ui.send() == "ACCEPT"
         output = command.communicate(timeout=120)[0]
     assert command.returncode == 0, output
     assert not table_processes(trained_study)

@@ -1,18 +1,34 @@
-def score_in_form(browser, prefect, run, reached, **typed):
-    """As a person would, in Prefect's own UI. `typed` fills the text fields, by their labels."""
+"""Prefect's own form, in a browser."""
+
+from contextlib import contextmanager
+
+
+class RunPage:
+    def __init__(self, page):
+        self.page, self.form = page, page.get_by_role("dialog")
+
+    def fill(self, reached, **typed):
+        """`typed` fills the text fields, by their labels."""
+        self.page.get_by_role("button", name="Open menu").click()
+        self.page.get_by_role("menuitem", name="Resume").click()
+        picture = self.page.get_by_alt_text("How it ended")
+        assert picture.evaluate("picture => picture.decode().then(() => true)")
+        self.form.get_by_text("Select").first.click()
+        self.page.get_by_role("option", name=reached, exact=True).click()
+        for label, text in typed.items():
+            self.form.get_by_label(label).fill(text)
+
+    def send(self):
+        """The server's verdict."""
+        with self.page.expect_response("**/resume") as reply:
+            self.form.get_by_role("button", name="Resume").click()
+        return reply.value.json()["status"]
+
+
+@contextmanager
+def run_page(browser, prefect, run):
     with browser.new_page(viewport={"width": 1280, "height": 1200}) as page:
         page.set_default_timeout(120_000)
         page.goto(f"{prefect.url}/runs/flow-run/{run['id']}")
         prefect.log_in(page)
-        page.get_by_role("button", name="Open menu").click()
-        page.get_by_role("menuitem", name="Resume").click()
-        assert page.get_by_alt_text("How it ended").evaluate("picture => picture.decode().then(() => true)")
-        form = page.get_by_role("dialog")
-        form.get_by_text("Select").first.click()
-        page.get_by_role("option", name=reached, exact=True).click()
-        for label, text in typed.items():
-            form.get_by_label(label).fill(text)
-        page.screenshot(path="/tmp/shots/form.png")
-        with page.expect_response("**/resume") as reply:
-            form.get_by_role("button", name="Resume").click()
-        assert reply.value.json()["status"] == "ACCEPT"
+        yield RunPage(page)

@@ -7,7 +7,11 @@ import sys
 import numpy as np
 import pytest
 
-from tests.support.studies import TINY
+from pairlab.study.folder import working_on
+from pairlab.study.scores import Answer, in_a_word
+from pairlab.study.slots import planned_slots
+from pairlab.study.trials import Sitting
+from tests.support.studies import TINY, write_study
 
 NAMES = ("walrus", "pelican", "ocelot")
 STOCK_OPTIONS = {
@@ -84,3 +88,23 @@ def emulated_round(folder, emulator, checkpoints, plan, text=TINY):
     emulator.teach(folder)
     emulator.move_by_hand(HOME)
     return folder
+
+
+def made_up_round(folder, plan='pairs = "all"'):
+    """A simulated study, and its slots, of two checkpoints that cannot be loaded."""
+    for name in "ab":
+        (folder / name).mkdir()
+        (folder / name / "config.json").write_text('{"type": "act"}')
+        (folder / name / "policy_preprocessor.json").write_text('{"steps": []}')
+        (folder / name / "model.safetensors").write_text(name)
+    text = round_text({name: folder / name for name in "ab"}, f'{plan}\nscorer = "operator"')
+    with working_on(write_study(folder, text)) as study:
+        return study, planned_slots(study)
+
+
+def enter_trial(study, slot, reached=None):
+    return Sitting(study).record_trial(slot, reached and (Answer(reached=reached), "console"), seconds=1)
+
+
+def last_word(study, trial):
+    return in_a_word(study.ledger.read("SELECT * FROM scored_trials WHERE trial = ?", trial)[0])

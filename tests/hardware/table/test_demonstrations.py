@@ -149,6 +149,28 @@ def test_on_a_dead_bus_the_page_says_to_cut_the_power(recording, browser):
 
 
 @slow
+def test_a_hot_motor_raises_the_alarm_with_its_countdown(sitting):
+    _, emulator, operator = sitting
+    emulator.heat("shoulder_lift", 70)
+    assert "goes limp in" in wait_until(lambda: operator.news()["alarm"])
+    emulator.heat("shoulder_lift", 30)
+    wait_until(lambda: not operator.news()["alarm"])
+    assert all(emulator.torque())
+
+
+@slow
+def test_after_a_break_the_doctor_runs_again_and_the_arm_stays_up(sitting):
+    _, emulator, operator = sitting
+    emulator.clear_log()
+    operator.press("break")
+    operator.press("carry-on")
+    assert "checks passed" in operator.wait_for("start")["panel"]
+    operator.press("start")
+    assert operator.wait_for("go")["arm"] == "holding"
+    assert not emulator.log()
+
+
+@slow
 def test_a_second_flow_attaches_and_its_ctrl_c_holds_the_arm_and_ends_the_table(recording):
     study, emulator, _ = recording
     [process] = table_processes(study.folder)

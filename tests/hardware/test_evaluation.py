@@ -1,0 +1,48 @@
+import pytest
+
+from hardware.rigs import open_rig
+from pairlab.errors import UserError
+from pairlab.study.folder import Study
+from pairlab.study.rollouts import trial_clips
+from tests.support.studies import edit_study
+
+pytestmark = pytest.mark.slow
+
+
+def evaluate(folder):
+    from hardware.evaluation import evaluate_unattended
+
+    study = Study(folder)
+    evaluate_unattended(study, open_rig(study.settings.rig), lambda: None)
+    return study, study.ledger.read("SELECT * FROM scored_trials")
+
+
+def test_each_trial_is_scored_and_filmed_under_its_number(trained_study):
+    from lerobot.datasets import LeRobotDataset
+
+    study, trials = evaluate(trained_study)
+    assert [(trial["scored_in"], trial["void"]) for trial in trials] == [("simulator", 0)] * 4
+    assert list(trial_clips(study)) == [1, 2, 3, 4]
+    rollouts = LeRobotDataset("local/rollouts", root=study.rollout_dataset.root, video_backend="pyav")
+    assert len(rollouts) == sum(round(10 * trial["seconds"]) for trial in trials)
+    assert rollouts[len(rollouts) - 1]["trial"] == 4
+
+
+def test_an_action_that_is_not_finite_ends_the_trial_and_counts(trained_study, monkeypatch):
+    import numpy as np
+
+    monkeypatch.setattr("pairlab.training.policy.LoadedPolicy.chunk", lambda *_: np.full((5, 6), np.nan))
+    study, trials = evaluate(trained_study)
+    assert {(trial["stage"], trial["void"], trial["seconds"]) for trial in trials} == {("none", 0, 0)}
+    assert "finite" in trials[0]["remark"]
+    assert trial_clips(study) == {}
+
+
+def test_rollouts_of_another_rig_are_not_mixed_in(trained_study):
+    from hardware.rollout import rollout_dataset
+
+    evaluate(trained_study)
+    edit_study(trained_study, "height = 32", "height = 64")
+    study = Study(trained_study)
+    with pytest.raises(UserError, match="other cameras"):
+        rollout_dataset(study, open_rig(study.settings.rig))
