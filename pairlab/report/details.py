@@ -109,7 +109,7 @@ def ticks(trials: pd.DataFrame) -> Table:
     rows = [
         {"Policy": str(policy)}
         | {
-            label: f"{row[kind]:,} in {counted(touched[kind][policy], 'trial')}"
+            label: f"{row[kind]:,} in {counted(touched[kind][policy], 'trial')}" if row[kind] else "0"
             for kind, label in kinds.items()
         }
         for policy, row in sums.iterrows()

@@ -1,0 +1,68 @@
+"""The figure in docs/evaluation.md: `python -m benchmarks.scoring_latency [sequential]`.
+
+From a score's key until the next placement is on the screen, in Chromium, with the flow and its server
+running. The time for which the emulated motors were sent goals is the arm's own travel, and is left out.
+"""
+
+import shutil
+import signal
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+from pairlab.study.agenda import open_slots
+from pairlab.study.folder import Study
+from pairlab.study.scores import Answer
+from pairlab.study.slots import planned_slots
+from pairlab.study.trials import Sitting, next_trial
+from tests.hardware.emulator import EmulatedTable
+from tests.support.console import Page, sitting
+from tests.support.rounds import emulated_round, train_with_stock_lerobot
+
+FIRST_TRIALS, MEASURED = (5, 500), 20
+PLANS = {"fixed": "repeats = 50", "sequential": "sequential = true\ntrials = 200\nmargin = 0.001"}
+
+
+def skip_to(study: Study, trial: int) -> None:
+    """Scores for the plan's next slots, but for the one on the screen. All policies get the same."""
+    earlier = Sitting(study)
+    for slot in open_slots(study, planned_slots(study))[1:][: trial - next_trial(study)]:
+        earlier.record_trial(slot, (Answer(reached="0.5"), "console"), seconds=1)
+
+
+def timed_trial(console: Page, emulator: EmulatedTable) -> float:
+    console.hit(" ", "go")
+    console.wait_for("0.5")
+    emulator.clear_log()
+    seconds = console.seconds_from("5", until="go")
+    writes = emulator.log()
+    return seconds - (writes[-1].time - writes[0].time)
+
+
+def main(plan: str = "fixed") -> None:
+    with tempfile.TemporaryDirectory() as scratch, EmulatedTable(scratch) as emulator:
+        checkpoints, folder = train_with_stock_lerobot(Path(scratch)), Path(scratch, "study")
+        study = Study(
+            emulated_round(folder, emulator, checkpoints, f'pairs = "all"\nseconds = 0.3\n{PLANS[plan]}')
+        )
+        with sync_playwright() as playwright, sitting("evaluate", folder) as command:
+            with Page(
+                playwright.chromium.launch(executable_path=shutil.which("chromium")), folder
+            ) as console:
+                console.click("start")
+                console.click("home")
+                for first in FIRST_TRIALS:
+                    console.wait_for("go")
+                    skip_to(study, first)
+                    waits = [timed_trial(console, emulator) for _ in range(MEASURED)]
+                    median, high = np.percentile(waits, [50, 95])
+                    print(f"{plan}, from trial {first}: median {median:.2f} s, 95% within {high:.2f} s")
+            command.send_signal(signal.SIGINT)
+            command.wait()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
