@@ -4,6 +4,7 @@ UV := $(or $(shell uv --version >/dev/null 2>&1 && command -v uv),.tools/bin/uv)
 PYTHON := $(or $(lastword $(wildcard $(shell pyenv root 2>/dev/null)/versions/3.12*/bin/python)),3.12)
 BIN := .venv/bin
 READY := .venv/.ready
+TWO_AT_ONCE := --numprocesses 2 --dist loadfile
 
 .PHONY: demo test test-fast drills lint setup
 
@@ -11,10 +12,10 @@ demo: $(READY)
 	$(BIN)/pairlab demo
 
 test: $(READY)
-	UV=$(abspath $(UV)) $(BIN)/pytest
+	UV=$(abspath $(UV)) $(BIN)/pytest $(TWO_AT_ONCE)
 
 test-fast: $(READY)
-	$(BIN)/pytest -m "not slow"
+	$(BIN)/pytest $(TWO_AT_ONCE) -m "not slow"
 
 drills: $(READY)
 	UV=$(abspath $(UV)) $(BIN)/pytest tests/drills --full-drills

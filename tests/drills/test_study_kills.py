@@ -10,6 +10,7 @@ import pytest
 
 from pairlab.study.episodes import recorded_episodes, wanted_demonstrations
 from pairlab.study.folder import Study
+from tests.support.loopback import loopback_only
 from tests.support.processes import kill_and_see_its_children_go
 from tests.support.studies import TINY, pairlab, start, write_study
 from tests.support.waiting import wait_until
@@ -40,7 +41,8 @@ def test_a_study_killed_in_each_stage_finishes_whole(tmp_path, request):
 
     home, folder = tmp_path / "home", write_study(tmp_path / "mon étude", STUDY)
     (tmp_path / "tasks.py").write_text("raise SystemExit('the tasks of somebody else')")
-    options = {"cwd": tmp_path, "env": {"PREFECT_HOME": str(home), "PREFECT_API_URL": ""}}
+    watched, tries_beyond_loopback = loopback_only(tmp_path / "watch")
+    options = {"cwd": tmp_path, "env": {"PREFECT_HOME": str(home), "PREFECT_API_URL": "", **watched}}
     study, chance = Study(folder), random.Random(0)
     for _ in range(4 if request.config.getoption("--full-drills") else 0):
         with start("run", folder, **options) as command:
@@ -68,6 +70,7 @@ def test_a_study_killed_in_each_stage_finishes_whole(tmp_path, request):
     assert len(trials) == len(trials.groupby(["checkpoint", "placement"])) == TRIALS
 
     assert not home.exists()
+    assert not tries_beyond_loopback.read_text()
     with closing(sqlite3.connect(folder / ".server/prefect.db")) as history:
         query = "SELECT state_type FROM flow_run WHERE parent_task_run_id IS NULL ORDER BY created"
         states = [state for (state,) in history.execute(query)]
