@@ -20,6 +20,8 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import sync_playwright
 
+from pairlab.design.matrix import Pair
+from pairlab.design.placement import Placement
 from pairlab.study.folder import Study
 from tests.hardware.emulator import EmulatedTable
 from tests.hardware.emulator.client import HOME
@@ -29,6 +31,7 @@ from tests.support.studies import TINY
 FPS, EPISODES, SECONDS = 30, 2, 15
 CAMERAS = {"top": (480, 640), "wrist": (480, 640)}
 LATE_AFTER = 0.005
+PLACEMENT = Placement(Pair("T1", "G1"), 0, (0.22, 0.11), (0.22, -0.08))
 STOCK = """
 import json, sys, time
 from lerobot.cameras.opencv import OpenCVCamera
@@ -62,7 +65,7 @@ def ours(emulator: EmulatedTable, folder: Path) -> tuple[list[np.ndarray], list[
         with Page(playwright.chromium.launch(executable_path=shutil.which("chromium")), folder) as console:
             console.click("start")
             for _ in range(EPISODES):
-                emulator.place(study.draws.plan.placements[0])
+                emulator.place(PLACEMENT)
                 emulator.move_leader(HOME)
                 console.hit(" ", "go")
                 console.wait_for("done")
@@ -99,6 +102,7 @@ def stock(emulator: EmulatedTable, folder: Path, *flags: str) -> tuple[list[np.n
     }
     dataset |= {"num_episodes": EPISODES, "episode_time_s": SECONDS, "reset_time_s": 0, "fps": FPS}
     options |= {f"dataset.{key}": value for key, value in dataset.items()}
+    emulator.place(PLACEMENT)
     emulator.demonstrate(fps=FPS * SECONDS * EPISODES // 5)
     command = [sys.executable, "-c", STOCK, *(f"--{key}={value}" for key, value in options.items()), *flags]
     offline = os.environ | {"HF_HUB_OFFLINE": "1"}
@@ -109,7 +113,7 @@ def stock(emulator: EmulatedTable, folder: Path, *flags: str) -> tuple[list[np.n
 
 
 def lateness(ticks: np.ndarray) -> np.ndarray:
-    """Against a beat that the most punctual of the ten ticks before sets, so that slow drift is forgiven."""
+    """Against a beat that the most punctual of the ten ticks before sets, so that a slip is forgiven."""
     offsets = pd.Series(ticks - np.arange(len(ticks)) / FPS)
     return (offsets - offsets.rolling(10).min()).dropna().to_numpy()
 
@@ -130,11 +134,12 @@ def main(*names: str) -> None:
         with tempfile.TemporaryDirectory() as scratch, EmulatedTable(scratch, CAMERAS) as emulator:
             episodes, waits = recorders[name](emulator, Path(scratch))
             late = np.concatenate([lateness(ticks) for ticks in episodes])
-            rate = 1 / np.concatenate([np.diff(ticks) for ticks in episodes]).mean()
+            gaps = np.concatenate([np.diff(ticks) for ticks in episodes])
             lost = frames_lost(Path(scratch, "dataset"), sum(map(len, episodes)))
+        on_beat, in_step = np.mean(late <= LATE_AFTER), np.mean(gaps <= 1 / FPS + LATE_AFTER)
         print(
-            f"{name}: {rate:.2f} Hz, {np.mean(late <= LATE_AFTER):.1%} of {len(late)} ticks within 5 ms, "
-            f"worst {1000 * late.max():.0f} ms, {lost} frames lost, next episode after {max(waits):.2f} s"
+            f"{name}: {1 / gaps.mean():.2f} Hz, {len(gaps)} ticks; within 5 ms of the beat {on_beat:.1%}, "
+            f"of the last tick {in_step:.1%}; {lost} frames lost; next episode after {max(waits):.2f} s"
         )
 
 

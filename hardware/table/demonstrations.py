@@ -21,6 +21,7 @@ from pairlab.study.folder import Study
 
 SECONDS_TO_FOLLOW = 60
 """For how long the follower follows the leader before an episode begins, and after it."""
+SECONDS_DEAF = 1
 LEAST_MOTION = 1.5
 """Degrees of any joint, or points of the gripper, that end the idle lead-in."""
 GO, DONE = Key("go", "Go", FORWARD, moves=True), Key("done", "Done", FORWARD)
@@ -31,8 +32,12 @@ def record_demonstrations(study: Study, rig: Rig, desk: Desk) -> bool:
     """True once none is missing; False for a break."""
     settings, total = study.settings, len(wanted_demonstrations(study))
     dataset = {"fps": rig.fps, "features": rig.features | TIMING, "robot_type": rig.robot_type}
+    announced = None
     while True:
-        placements = in_recording_order(missing_demonstrations(study))
+        # One that the operator has begun to place stays first, whatever Review has put back meanwhile.
+        placements = sorted(
+            in_recording_order(missing_demonstrations(study)), key=lambda one: one != announced
+        )
         each = settings.recording.seconds_an_episode
         desk.progress.reach(total - len(placements), of=total, seconds_each=each)
         if not placements:
@@ -42,6 +47,7 @@ def record_demonstrations(study: Study, rig: Rig, desk: Desk) -> bool:
             if desk.ask(Screen("Place", advice, [GO, BREAK], "ready", placement=placements[0])) != GO.name:
                 return False
             flags = _demonstrate(study, rig, desk, take)
+            announced = placements[1] if flags is not None and placements[1:] else placements[0]
             if flags is None:
                 desk.show(Screen("Place", placement=placements[0]))
                 continue
@@ -77,16 +83,23 @@ def _demonstrate(study: Study, rig: Rig, desk: Desk, take: Take) -> tuple[str, .
         desk.tell("The leader did not move, so nothing was kept.", warning=True)
         return None
     length = f"{take.frames / rig.fps:.1f} s{'' if desk.pressed else ', cut off at the time limit'}"
+    if not desk.pressed:  # a Done that comes too late must not be taken for Keep
+        desk.show(Screen("Time is up", sound="warning"))
+        _follow(rig, desk, leader, seconds=SECONDS_DEAF)
     advice = "The follower still follows: lead it back to where it starts."
     desk.show(Screen("Keep this one?", f"{length}. {advice}", [KEEP, REDO], "end"))
     if flags:
         _tell_flags(desk, flags)
+    _follow(rig, desk, leader, seconds=SECONDS_TO_FOLLOW)
+    return flags if desk.answer() == KEEP.name else None
+
+
+def _follow(rig: Rig, desk: Desk, leader: Controller, *, seconds: float) -> None:
     try:
-        for _ in ticks(rig, leader, seconds=SECONDS_TO_FOLLOW):
+        for _ in ticks(rig, leader, seconds=seconds):
             pass
     except HaltError as halt:
         desk.tell_halt(halt)
-    return flags if desk.answer() == KEEP.name else None
 
 
 def _record(study: Study, rig: Rig, desk: Desk, take: Take, leader: Controller) -> tuple[str, ...]:

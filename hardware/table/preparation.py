@@ -1,7 +1,8 @@
 """How a sitting at a real table begins: the doctor, then what the arm and the camera have yet to learn."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from hashlib import sha256
 
 from hardware.checks import Check
@@ -14,7 +15,7 @@ from hardware.faults import HaltError
 from hardware.rig import Lesson, Rig
 from hardware.rigs import open_rig
 from hardware.so101.references import reference_path
-from hardware.table.resting import offer_release
+from hardware.table.resting import offer_release, rest
 from pairlab.errors import UserError
 from pairlab.study.folder import Study
 
@@ -30,11 +31,17 @@ HERE, MORE = Key("here", "It is there", FORWARD), Key("more", "It is there, and 
 def prepared_rig(study: Study, desk: Desk, *, leader: bool) -> Iterator[Rig]:
     simulated = study.settings.rig.simulated
     checks = [] if simulated else _pass_the_doctor(study, desk, leader=leader)
+    with _opened(study, desk) as rig:
+        if not simulated:
+            _get_ready(study, rig, desk, checks)
+        yield rig
+
+
+@contextmanager
+def _opened(study: Study, desk: Desk) -> Iterator[Rig]:
     with closing(open_rig(study.settings.rig, study.folder)) as rig:
         desk.rig = rig
         try:
-            if not simulated:
-                _get_ready(study, rig, desk, checks)
             yield rig
         finally:
             desk.rig = None
@@ -50,8 +57,19 @@ def _pass_the_doctor(study: Study, desk: Desk, *, leader: bool) -> list[Check]:
         screen = Screen(
             "Not ready", keys=[Key("again", "Check again", FORWARD)], sound="warning", checks=checks
         )
-        if not desk.ask(screen, unless=lambda: not desk.watched):
+        if not (desk.watched and _ask_beside_the_arm(study, desk, screen)):
             raise UserError("\n".join(["The table is not ready.", *failures]))
+
+
+def _ask_beside_the_arm(study: Study, desk: Desk, screen: Screen) -> str | None:
+    """An arm that failed for heat may be holding still: it must stay watched, and be possible to park."""
+    with ExitStack() as opened:
+        try:
+            rig = opened.enter_context(_opened(study, desk))
+        except (UserError, HaltError):
+            text = "Nothing watches the arm's heat meanwhile. If it is holding, support it and cut its power."
+            return desk.ask(replace(screen, text=text), unless=lambda: not desk.watched)
+        return rest(rig, desk, screen, unless=lambda: not desk.watched)
 
 
 def _get_ready(study: Study, rig: Rig, desk: Desk, checks: Sequence[Check]) -> None:

@@ -2,6 +2,7 @@
 
 import gc
 import signal
+import sqlite3
 import sys
 import threading
 import time
@@ -56,8 +57,10 @@ def _sit_or_fail(study: Study, desk: Desk, job: str) -> None:
         _sit(study, desk, job)
     except SittingClosedError:
         raise
-    except (UserError, OSError) as mistake:
+    except UserError as mistake:
         desk.failure = str(mistake)
+    except (OSError, sqlite3.OperationalError) as trouble:
+        desk.failure = f"{trouble}. If the disk is full, free some space and run the same command again."
     except Exception as fault:
         desk.failure = f"The table failed ({fault}). The details are in {study.table / 'log'}."
         with suppress(OSError):
@@ -74,9 +77,9 @@ def _sit(study: Study, desk: Desk, job: str) -> None:
             gc.freeze()  # a full collection over LeRobot's imports would take several ticks
             desk.ended = work(study, rig, desk)
             if desk.ended:
-                rest(rig, desk, "All done", "Everything is saved.")
+                rest(rig, desk, Screen("All done", "Everything is saved."))
             text = "Everything is saved. Leave this open, or stop the command and run it again later."
-            rest(rig, desk, "On a break", text, CARRY_ON)
+            rest(rig, desk, Screen("On a break", text, [CARRY_ON]))
 
 
 def _keep_watch(study: Study, desk: Desk) -> None:

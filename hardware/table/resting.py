@@ -1,5 +1,8 @@
 """Between spells of work: parking the arm and cutting its torque, each on a key of its own."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 from hardware.console.desk import Desk
 from hardware.console.screens import BACK, FORWARD, Key, Screen
 from hardware.faults import HaltError
@@ -11,11 +14,11 @@ RELEASE = Key("release", "Cut the torque…")
 CARRY_ON = Key("carry-on", "Carry on", FORWARD)
 
 
-def rest(rig: Rig, desk: Desk, title: str, text: str, *keys: Key) -> None:
-    """Return when one of `keys` is pressed."""
+def rest(rig: Rig, desk: Desk, screen: Screen, *, unless: Callable[[], object] = lambda: False) -> str | None:
+    """As `desk.ask`, with Park and Release on offer meanwhile."""
     while True:
-        offered = [*keys, *(() if rig.state().arm == "limp" else (PARK, RELEASE))]
-        key = desk.ask(Screen(title, text, offered))
+        offered = [*screen.keys, *(() if rig.state().arm == "limp" else (PARK, RELEASE))]
+        key = desk.ask(replace(screen, keys=offered), unless=unless)
         if key == PARK.name:
             desk.show(Screen("Parking", "Keep clear of the arm."))
             try:
@@ -26,7 +29,7 @@ def rest(rig: Rig, desk: Desk, title: str, text: str, *keys: Key) -> None:
         elif key == RELEASE.name:
             offer_release(rig, desk, "An arm that is not parked falls: hold it first.")
         else:
-            return
+            return key
 
 
 def offer_release(rig: Rig, desk: Desk, why: str) -> bool:

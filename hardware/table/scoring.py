@@ -11,12 +11,12 @@ REASONS = {"placed": "It was placed wrongly.", "disturbed": "It was disturbed.",
 
 
 def score_screen(study: Study, question: Question, *, homes: bool) -> Screen:
-    """With `homes`, a score is also the operator's word that the arm may go home."""
+    """With `homes`, a score sends the arm home on the trial's own Go. A stop since then still holds it."""
     stages = [
-        Key(stage, stage, stage[0].upper(), homes, hint=f"scores {score:g}")
+        Key(stage, stage, stage[0].upper(), hint=f"scores {score:g}")
         for stage, score in study.settings.plan.scores.items()
     ]
-    direct = [Key(score, score, shortcut, homes, row=1) for score, shortcut in DIRECT_SHORTCUTS.items()]
+    direct = [Key(score, score, shortcut, row=1) for score, shortcut in DIRECT_SHORTCUTS.items()]
     text = f"{question.placement.pair}: give the last stage that it reached, or a score."
     return Screen(
         f"Score trial {question.trial}",
@@ -29,12 +29,12 @@ def score_screen(study: Study, question: Question, *, homes: bool) -> Screen:
 
 
 def take_score(study: Study, desk: Desk, question: Question, *, homes: bool) -> bool:
-    """Return once the trial has a score: True if it was a key here that gave it."""
+    """Return once the trial has a score: True if a key here gave it, and it is not void."""
 
     def answered_elsewhere() -> bool:
         return revision_of(study, question.trial) != question.revision
 
-    reasons = [Key(name, why, str(number), homes) for number, (name, why) in enumerate(REASONS.items(), 7)]
+    reasons = [Key(name, why, str(number)) for number, (name, why) in enumerate(REASONS.items(), 7)]
     key: str | None = NOT_VOID.name
     while key == NOT_VOID.name:
         key = desk.ask(score_screen(study, question, homes=homes), unless=answered_elsewhere)
@@ -54,4 +54,4 @@ def take_score(study: Study, desk: Desk, question: Question, *, homes: bool) -> 
         f"Trial {question.trial} is scored “{in_a_word(trial)}”{elsewhere}.",
         warning=bool(key) and not counted,
     )
-    return counted
+    return counted and key != "void"  # what voided it may be a hand on the table

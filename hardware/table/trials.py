@@ -12,7 +12,7 @@ from PIL import Image
 
 from hardware.console.desk import Desk
 from hardware.console.screens import BACK, FORWARD, Key, Screen
-from hardware.faults import HaltError, RigError
+from hardware.faults import HaltError, RigError, StoppedError
 from hardware.inference.policies import Policies
 from hardware.rig import Rig
 from hardware.rollout import Rollout, rollout_dataset
@@ -94,15 +94,15 @@ class _Trials:
             return key
         self._rig.place(slot.placement)
         title = f"Place for trial {trial}"
-        if not fetched.done():
+        if not (fetched.done() and self._saving.done()):  # Go is offered only when it can act at once
             desk.show(Screen(title, "Getting ready…", placement=slot.placement))
-            desk.wait(fetched.done)
+            desk.wait(lambda: fetched.done() and self._saving.done())
         if isinstance(trouble := fetched.exception(), UserError) and desk.watched:
             return desk.ask(Screen("Not ready", str(trouble), [AGAIN, *others], "warning"))
         fetched.result()
+        self._saving.result()
         advice = "Then take your hands off the table."
         desk.show(Screen(title, advice, [GO, *others], "ready", placement=slot.placement))
-        self._saving.result()
         with ExitStack() as unused:
             store, task = self._study.rollout_dataset, self._study.settings.task
             take = unused.enter_context(Take(store, slot.placement, task=task, **self._dataset))
@@ -141,11 +141,12 @@ class _Trials:
     def _roll_out(self, slot: Slot, trial: int, take: Take) -> None:
         study, rig, desk = self._study, self._rig, self._desk
         self._at_home, self._undoable = self._simulated, None
-        desk.show(Screen(f"Trial {trial}", study.settings.task, [END], "start"))
+        desk.show(Screen(f"Trial {trial}", study.settings.task, sound="start"))
         rollout = Rollout(study, rig, slot, trial)
         gc.disable()  # a full collection over a loaded model would take several ticks
         for frame in rollout.frames(self._policies, ended=lambda: desk.pressed):
             if not take.frames:
+                desk.show(Screen(f"Trial {trial}", study.settings.task, [END]))
                 desk.count_down(study.settings.plan.seconds)
             take.add(frame)
             if self._simulated and desk.watched:
@@ -158,6 +159,8 @@ class _Trials:
         halt, measured = rollout.halt, rollout.measured()
         # The operator's own stop is not the rig's fault: the policy may have earned it, so they judge.
         fault = halt and (desk.stopped_because or (isinstance(halt, RigError) and str(halt)))
+        if isinstance(halt, StoppedError) and not (fault or take.frames):
+            fault = "It was stopped before the policy had moved."
         if fault:
             void = Answer(reached="void", note=fault, scorer="rig")
             self._sitting.record_trial(slot, (void, "rig"), **measured | {"remark": None})
