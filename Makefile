@@ -12,13 +12,13 @@ demo: $(READY)
 	$(BIN)/pairlab demo
 
 test: $(READY)
-	UV=$(abspath $(UV)) $(BIN)/pytest $(TWO_AT_ONCE)
+	UV="$(abspath $(UV))" $(BIN)/pytest $(TWO_AT_ONCE)
 
 test-fast: $(READY)
 	$(BIN)/pytest $(TWO_AT_ONCE) -m "not slow"
 
 drills: $(READY)
-	UV=$(abspath $(UV)) $(BIN)/pytest tests/drills --full-drills
+	UV="$(abspath $(UV))" $(BIN)/pytest tests/drills --full-drills
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -17,7 +17,7 @@ PAIRLAB = str(Path(sys.executable).with_name("pairlab"))
 
 
 def whole_run(*arguments: str) -> tuple[float, float]:
-    """Seconds, and the most GB that the command and its children held at once, shared pages counted in each."""
+    """Seconds, and the most GB that it and its children held at once, shared pages counted in each."""
     started, peak = time.monotonic(), 0
     with psutil.Popen([PAIRLAB, *arguments]) as command:
         while command.poll() is None:

@@ -9,7 +9,8 @@ from pkgutil import resolve_name
 
 from deployments.server import HOST, OwnServer, own_server, running_up
 from pairlab.errors import UserError
-from pairlab.study.folder import working_on
+from pairlab.machine import machine_folder
+from pairlab.study.folder import StudyBusyError, working_on
 from tasks.pools import GPU_POOL
 
 SERVER_FOLDER = ".server"
@@ -49,6 +50,10 @@ def connected(home: Path | None, *, host: str = HOST, port: int = 0) -> Iterator
             for name in [name for name in os.environ if name.startswith("PREFECT_")]:
                 del os.environ[name]  # they are meant for some other server
             os.environ.update(server.client_environment())
+        else:  # or a key from the user's profile would be sent to this server
+            (profile := machine_folder() / "prefect").mkdir(mode=0o700, parents=True, exist_ok=True)
+            os.environ.update(PREFECT_HOME=str(profile), PREFECT_PROFILES_PATH=str(profile / "profiles.toml"))
+            os.environ.pop("PREFECT_PROFILE", None)
         os.environ.update(PRIVATE_AND_QUIET)
         # Prefect loads here while its server starts.
         from prefect.events.worker import EventsWorker
@@ -67,16 +72,27 @@ def connected(home: Path | None, *, host: str = HOST, port: int = 0) -> Iterator
 
 
 def close_dead_runs() -> None:
-    """Of a server that has only just started. What ran beside it ended with it; a GPU worker may not have."""
+    """Of a server that has only just started. A GPU worker may have outlived it, and so may a command."""
     from prefect import get_client
     from prefect.client.schemas.filters import FlowRunFilter
     from prefect.states import Crashed
 
     live = {"state": {"type": {"any_": ["PENDING", "RUNNING", "PAUSED", "CANCELLING"]}}}
     with get_client(sync_client=True) as client:
-        for run in client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(live)):
+        runs = client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(live))
+        if any(map(_is_busy, {run.parameters["folder"] for run in runs if "folder" in run.parameters})):
+            return
+        for run in runs:
             if run.work_pool_name != GPU_POOL:
                 client.set_flow_run_state(run.id, Crashed(message="Its process was killed."), force=True)
+
+
+def _is_busy(folder: str) -> bool:
+    try:
+        with working_on(folder):
+            return False
+    except UserError as refusal:
+        return isinstance(refusal, StudyBusyError)
 
 
 def _announce(server: OwnServer) -> None:

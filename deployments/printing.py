@@ -1,7 +1,7 @@
 """Results and status, for the terminal."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ def print_json(value: object) -> None:
     print(json.dumps(value, allow_nan=False))
 
 
-def print_results(summary: Mapping[str, Any], page: Path | None) -> None:
+def print_results(summary: dict[str, Any], page: Path | None) -> None:
     rows = headline_table(summary)
     table = Table(*rows[0], box=box.SIMPLE_HEAD, pad_edge=False)
     for row in rows:

@@ -37,6 +37,10 @@ def study_slot() -> Slot:
 def training_slots(memory_gb: float | None = None) -> list[Slot]:
     """One for each GPU. With none, one on the CPU, which by default takes only the smallest runs."""
     devices = {f"gpu{gpu.index}": (gpu.uuid, gpu.memory_gb) for gpu in visible_gpus()}
+    if not devices and os.environ.get("CUDA_VISIBLE_DEVICES", "").strip() not in ("", "-1"):
+        raise UserError(
+            "CUDA_VISIBLE_DEVICES names no whole GPU of this computer. Give its index or its UUID."
+        )
     return [
         Slot(name, GPU_POOL, _queues(memory_gb or memory), environment={"CUDA_VISIBLE_DEVICES": uuid})
         for name, (uuid, memory) in (devices or {"cpu": ("", MEMORY_SIZES_GB[0])}).items()

@@ -10,8 +10,8 @@ from flows.aggregate import aggregate_flow
 from flows.evaluate import evaluate_flow
 from flows.publish import publish_flow
 from flows.train import train_flow
-from pairlab.study.folder import StudyBusyError, working_on
-from pairlab.study.status import next_stage
+from pairlab.study.folder import Study, StudyBusyError, working_on
+from pairlab.study.status import next_stage, operator_is_in_a_round
 from tasks.publish import check_hub
 from tasks.retrain import adopt_new_episodes, drop_overdue_ticks
 
@@ -26,6 +26,10 @@ def retrain_flow(folder: Path) -> State[Any]:
     drop_overdue_ticks()
     try:
         with working_on(folder) as study:
+            if study.settings.retraining is None:
+                return Completed(name="Skipped", message="study.toml has no [retraining] table.")
+            if operator_is_in_a_round(study):  # new checkpoints would make them start it again
+                return Completed(name="Waiting", message="The study waits for `pairlab evaluate`.")
             adopt_new_episodes(study)
             stage, unattended = next_stage(study), study.settings.scorer == "simulator"
             if stage is None:
@@ -39,7 +43,7 @@ def retrain_flow(folder: Path) -> State[Any]:
                 evaluate_flow(folder)
             if next_stage(study) != "evaluate":
                 aggregate_flow(folder)
-            if study.settings.hub:
+            if Study(folder).settings.hub:
                 publish_flow(folder)
             return Completed()
     except StudyBusyError as busy:

@@ -10,7 +10,7 @@ from flows.evaluate import evaluate_flow
 from flows.publish import publish_flow
 from flows.record import record_flow
 from flows.train import train_flow
-from pairlab.study.folder import working_on
+from pairlab.study.folder import Study, working_on
 from tasks.publish import check_hub, push_dataset
 
 
@@ -21,16 +21,16 @@ def study_flow(folder: Path) -> None:
     Args:
         folder: The study folder, on the robot's computer.
     """
-    with working_on(folder) as study:
-        publishes = study.settings.hub is not None
-        if publishes:
+    with working_on(folder):
+        # Each stage may take hours, so what may leave this computer is read afresh each time.
+        if (study := Study(folder)).settings.hub:
             check_hub(study)
         design_flow(folder)
         record_flow(folder)
-        if publishes and study.dataset.episode_count():
+        if (study := Study(folder)).settings.hub and study.dataset.episode_count():
             push_dataset(study)
         train_flow(folder)
         evaluate_flow(folder)
         aggregate_flow(folder)
-        if publishes:
+        if Study(folder).settings.hub:
             publish_flow(folder)

@@ -15,5 +15,5 @@ def replace_durably(source: Path, destination: Path) -> None:
 def write_whole(path: Path, text: str) -> None:
     """Readers see the old text or the new, never a part."""
     partial = path.with_name(f".{path.name}.partial")
-    partial.write_text(text, encoding="utf-8")
+    partial.write_bytes(text.encode())
     replace_durably(partial, path)

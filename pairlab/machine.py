@@ -7,6 +7,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 from filelock import FileLock
 
 from pairlab.naming import slug
@@ -24,7 +25,8 @@ class Gpu:
 
 
 def machine_folder() -> Path:
-    return Path(os.environ.get("PAIRLAB_HOME", "~/.pairlab")).expanduser().resolve()
+    """By default named for the computer, since the nodes of a cluster often share a home folder."""
+    return Path(os.environ.get("PAIRLAB_HOME", f"~/.pairlab/{machine_name()}")).expanduser().resolve()
 
 
 def machine_name() -> str:
@@ -38,7 +40,11 @@ def visible_gpus() -> list[Gpu]:
     query = ["nvidia-smi", "--query-gpu=index,uuid,memory.total", "--format=csv,noheader,nounits"]
     answer = subprocess.run(query, capture_output=True, text=True, check=False)
     rows = [line.split(", ") for line in answer.stdout.splitlines()] if answer.returncode == 0 else []
-    gpus = [Gpu(index, uuid, float(mib) * 2**20 / 1e9 if mib.isdigit() else 0.0) for index, uuid, mib in rows]
+    shared = psutil.virtual_memory().total  # a GPU that has no memory of its own gives no figure
+    gpus = [
+        Gpu(index, uuid, (int(mib) * 2**20 if mib.isdigit() else shared) / 1e9) for index, uuid, mib in rows
+    ]
     if (allowed := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:
         return gpus
-    return [gpu for name in allowed.split(",") for gpu in gpus if name.strip() in (gpu.index, gpu.uuid)]
+    names = filter(None, map(str.strip, allowed.split(",")))
+    return [gpu for name in names for gpu in gpus if name == gpu.index or gpu.uuid.startswith(name)]

@@ -13,10 +13,10 @@ from prefect.runtime import flow_run
 from pairlab.errors import UserError
 from pairlab.hub.access import hub_of
 from pairlab.hub.orders import order_for
-from pairlab.hub.runs import check_run_access, fetch_run, pushed_run
+from pairlab.hub.runs import check_run_access, fetch_run, has_step, pushed_run
 from pairlab.hub.settings import Pinned
 from pairlab.study.folder import Study
-from pairlab.study.runs import Run, record_run
+from pairlab.study.runs import Run, record_run, untrained_runs
 from tasks.options import UNCACHED
 from tasks.progress import progress, terminal
 from tasks.remote_run import RemoteRun
@@ -29,7 +29,10 @@ def train_on_workers(study: Study, runs: Sequence[Run], dataset: Pinned) -> dict
     """Give the runs that failed, by title. Each of the others is in the ledger."""
     hub, silence = hub_of(study), study.settings.training.worker_timeout
     check_run_access(hub)
-    root = UUID(flow_run.root_flow_run_id)
+    for run in runs:
+        if has_step(hub, run.id, run.recipe.kept_steps()[-1]):  # it ended while no train flow was watching
+            _collect(study, run)
+    runs, root = untrained_runs(study), UUID(flow_run.root_flow_run_id)
     with get_client(sync_client=True) as client:
         live = [(run, RemoteRun(client, order_for(study, run, hub, dataset), silence)) for run in runs]
         try:
@@ -65,9 +68,14 @@ def _look(remote: RemoteRun) -> bool:
     before = remote.doing
     try:
         finished = remote.is_finished()
-    except httpx.HTTPError:  # no beat can arrive while the server is away
-        remote.forgive_silence()
-        return False
+    except httpx.HTTPError as error:
+        status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
+        if status and httpx.codes.is_client_error(status) and status != httpx.codes.TOO_MANY_REQUESTS:
+            raise UserError(
+                f"The Prefect server refused it ({status}). Check its password, and run `pairlab deploy`."
+            ) from None
+        remote.forgive_silence()  # no beat can arrive while the server is away
+        finished, remote.doing = False, "waits for the Prefect server"
     if remote.doing != before:
         terminal.print(news := f"{remote.order.title} {remote.doing}.")
         get_run_logger().info("%s", news)

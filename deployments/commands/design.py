@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pairlab.design.describe import describe, render
 from pairlab.design.matrix import MOST_LEVELS, Factor, Matrix
-from pairlab.design.settings import DesignSettings
+from pairlab.design.settings import STRATEGY_KEYS, DesignSettings
 from pairlab.design.strategies import draw_design
 from pairlab.errors import UserError
 from pairlab.study.draws import Draws
@@ -40,7 +40,10 @@ def _show_trial_design(
         matrix, recording = draws.matrix, draws.settings.recording
     else:
         matrix, recording = _labels_only(size or "9x9"), RecordingSettings()
-    settings = validated(DesignSettings, {"strategy": "l+diagonal"} | choices, source="The options")
+    table = {"strategy": "l+diagonal"} | choices
+    if any(table["strategy"] == name and "seed" not in keys for name, keys in STRATEGY_KEYS.items()):
+        table.pop("seed", None)  # every seed gives the same design, so one line can try each strategy
+    settings = validated(DesignSettings, table, source="The options")
     design = draw_design(matrix, settings)
     description = describe(matrix, design, seconds_an_episode=recording.seconds_an_episode)
     print(json.dumps(description) if as_json else render(matrix, description))

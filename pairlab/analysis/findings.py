@@ -1,6 +1,7 @@
 """The plain sentences that open a report: what is established, what is not, and what would settle it."""
 
 from collections.abc import Iterator
+from math import ceil, log2
 
 import numpy as np
 
@@ -129,6 +130,10 @@ def _other_comparisons(summary: Json) -> Iterator[str]:
             f"Settling that would take about {each['more_trials']:,} more trials of each."
             for each in chosen
         )
+    # A test that flips each pair's sign cannot give a p below 2 / 2^pairs, however many the trials.
+    least = ceil(log2(2 * max(len(summary["comparisons"]), 1) / summary["alpha"]))
+    if chosen := [c for c in having("undecided") if c["method"] == "paired" and c["pairs"] < least]:
+        yield f"Repeats alone may never settle {named(chosen)}: test at least {least} different pairs."
     if chosen := having(None):
         yield f"Not compared, for want of suitable pairs that both tried in one round: {named(chosen)}."
 

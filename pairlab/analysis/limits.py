@@ -1,16 +1,18 @@
 """The limits of what a report's figures can claim, as far as they apply to these trials."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from pairlab.analysis.facts import CheckpointFacts
 from pairlab.analysis.wording import Json, counted, listed
 
 
-def limits(summary: Json) -> list[str]:
+def limits(summary: Json, checkpoints: Sequence[CheckpointFacts]) -> list[str]:
     policies = [policy for policy in summary["policies"] if policy["overall"]]
     return [
         *_of_words(policies, summary),
         *_of_intervals(policies, summary),
         *_of_training(policies),
+        *_of_checkpoints(policies, checkpoints),
         *_of_plan(policies, summary),
     ]
 
@@ -51,8 +53,27 @@ def _of_training(policies: list[Json]) -> Iterator[str]:
             f"Only one training run is known for {whom}. A claim is about that checkpoint, not its method: "
             "another seed may score otherwise."
         )
-    if len({policy["policy"] for policy in policies}) > 1:
-        yield "Nothing here matches the policies in compute, or in what they were pretrained on."
+
+
+def _of_checkpoints(policies: list[Json], checkpoints: Sequence[CheckpointFacts]) -> Iterator[str]:
+    if names := list(dict.fromkeys(one.policy for one in checkpoints if one.seed is None)):
+        yield (
+            f"The study did not train {listed(names)}. Seen and novel hold only if that was done on "
+            "exactly the pairs of the study's design."
+        )
+    last = {(one.policy, one.design, one.seed): one for one in sorted(checkpoints, key=lambda c: c.step or 0)}
+    unmatched = []
+    for fact, noun in {"step": "steps", "samples_seen": "samples seen", "episodes": "episodes"}.items():
+        if len(counts := {getattr(one, fact) for one in last.values()} - {None}) > 1:
+            unmatched.append(f"{noun} ({min(counts):,} to {max(counts):,})")
+    if len({one.base_weights for one in last.values() if one.seed is not None}) > 1:
+        unmatched.append("the weights that they started from")
+    if unmatched:
+        yield f"The runs are not matched in {listed(unmatched, most=4)}."
+    if len({policy["policy"] for policy in policies}) > 1 and not (
+        last and all(c.samples_seen for c in last.values())
+    ):
+        yield "It is not known whether the policies are matched in compute or in pretraining."
 
 
 def _of_plan(policies: list[Json], summary: Json) -> Iterator[str]:

@@ -35,7 +35,7 @@ def summarize(trials: pd.DataFrame, facts: Facts = NO_FACTS) -> Json:
         "comparisons": compare_all(entries, facts),
         "plan": facts.plan and _describe_plan(facts.plan),
     }
-    return {"findings": findings(summary)} | summary | {"limits": limits(summary)}
+    return {"findings": findings(summary)} | summary | {"limits": limits(summary, facts.checkpoints)}
 
 
 def _describe(entry: Entry, facts: Facts, rules: Rules, seen: np.ndarray | None) -> Json:

@@ -30,7 +30,10 @@ class RunOrder(BaseModel):
 
 
 def order_for(study: Study, run: Run, hub: HubSettings, dataset: Pinned) -> RunOrder:
-    for weights in filter(None, (run.recipe.base, run.recipe.backbone)):
+    paths = [
+        value for value in run.recipe.options.values() if isinstance(value, str) and Path(value).is_absolute()
+    ]
+    for weights in filter(None, (run.recipe.base, run.recipe.backbone, *paths)):
         if not is_on_hub(weights, study.folder):
             raise UserError(
                 f"A worker cannot read the folder {weights}. Push it to the Hub and name its repo."

@@ -53,6 +53,12 @@ def pushed_run(hub: HubSettings, run: str) -> Pinned | None:
     return references(hub.runs).get(_branch(run))
 
 
+def has_step(hub: HubSettings, run: str, step: int) -> bool:
+    pushed = pushed_run(hub, run)
+    manifests = [name for name in listing(pushed) if name.endswith(f"/{MANIFEST_FILE}")] if pushed else []
+    return any(int(name.split("/")[1]) == step for name in manifests)
+
+
 def fetch_run(pushed: Pinned, output: Path) -> list[Manifest]:
     """Bring the checkpoints that `output` lacks, each whole or not at all. Give all that it then holds."""
     names, arriving = listing(pushed), output / f".fetching-{pushed.commit}"

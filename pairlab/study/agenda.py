@@ -21,7 +21,8 @@ def due_slots(study: Study, slots: Sequence[Slot]) -> list[Slot]:
     if not (pending and study.settings.plan.sequential):
         return pending
     block = min(slot.block for slot in pending)
-    if _decided(study, [slot for slot in slots if slot.block < block]):
+    has_candidates = any(slot.checkpoint.comparator for slot in slots)  # those are judged on the whole plan
+    if not has_candidates and _decided(study, [slot for slot in slots if slot.block < block]):
         return []
     return [slot for slot in pending if slot.block == block]
 

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Sequence
 
+from pairlab.errors import UserError
 from pairlab.naming import digest
 from pairlab.study.folder import Study
 from pairlab.study.ledger import insert, now
@@ -32,11 +33,18 @@ def unjudged_candidates(study: Study) -> dict[str, list[Checkpoint]]:
 
 
 def comparators(study: Study) -> list[Checkpoint]:
-    """What the candidates must beat. It stays after they are judged, or that alone would open a new round."""
-    found = []
-    for policy, new in candidates(study).items():
-        earlier = [row for row in _decisions(study, policy) if row["candidates"] != _name(new)]
-        found += [_checkpoint(study, row) for row in earlier[:1] if (study.folder / row["folder"]).is_dir()]
+    """What the candidates that are not judged yet must beat."""
+    found = [
+        _checkpoint(study, row)
+        for policy in unjudged_candidates(study)
+        for row in _decisions(study, policy)[:1]
+    ]
+    for best in found:
+        if not best.folder.is_dir():
+            raise UserError(
+                f"The best checkpoint of {best.policy!r} is gone from {best.folder}, so no candidate can be "
+                "compared with it. Restore it, or rename the policy to start afresh."
+            )
     return found
 
 

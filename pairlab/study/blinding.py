@@ -26,15 +26,34 @@ def unblind(study: Study) -> None:
 
 
 def unblinded_after(study: Study, slots: Sequence[Slot]) -> int | None:
-    """How many trials were scored when this round was unblinded early, if it was."""
-    rows = study.ledger.read("SELECT unblinded_after FROM rounds WHERE checkpoints = ?", slots[0].round)
-    return rows[0][0] if rows else None
+    """How many trials were scored when a report showed the policies, if scoring went on after that."""
+    rounds = study.ledger.read("SELECT * FROM rounds WHERE checkpoints = ?", slots[0].round)
+    if not rounds or rounds[0]["reported_after"] is None or rounds[0]["unblinded_after"] is not None:
+        return rounds[0]["unblinded_after"] if rounds else None
+    query = "SELECT trial, number FROM scores JOIN trials USING (trial) WHERE round = ?"
+    scores, last_blind = study.ledger.read(query, rounds[0]["number"]), rounds[0]["reported_after"]
+    if all(score["number"] <= last_blind for score in scores):
+        return None
+    return len({score["trial"] for score in scores if score["number"] <= last_blind})
+
+
+def note_reported(study: Study, slots: Sequence[Slot]) -> None:
+    if _has_a_secret(study, slots):
+        with study.ledger.transaction() as ledger:
+            ledger.execute(
+                "UPDATE rounds SET reported_after = (SELECT max(number) FROM scores) "
+                "WHERE checkpoints = ? AND reported_after IS NULL",
+                (slots[0].round,),
+            )
 
 
 def _is_blind(study: Study, slots: Sequence[Slot]) -> bool:
     return (
-        study.settings.scorer == "operator"
-        and len({slot.checkpoint.manifest.id for slot in slots}) > 1
+        _has_a_secret(study, slots)
         and unblinded_after(study, slots) is None
         and bool(due_slots(study, slots))
     )
+
+
+def _has_a_secret(study: Study, slots: Sequence[Slot]) -> bool:
+    return study.settings.scorer == "operator" and len(slots[0].members) > 1

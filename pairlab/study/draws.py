@@ -22,7 +22,8 @@ DesignKey = tuple[str, int | None]
 """A design's name, and the training seed that it was drawn for if it is redrawn."""
 
 _SEARCHING = ("random", "optimal", "complete")
-_PAIRS, _DESIGN, _PLACEMENTS = map(TypeAdapter, (list[Pair], Design, tuple[Placement, ...]))
+_PAIRS, _DESIGN = TypeAdapter(list[Pair]), TypeAdapter(Design)
+_PLACEMENTS = TypeAdapter(tuple[Placement, ...])
 
 
 class Draws:

@@ -34,11 +34,14 @@ CREATE TABLE plans (
 );
 
 -- `unblinded_after` counts the scores that it had when someone asked to see a report before its end.
+-- `reported_after` is the number of the last score before its first report. `checkpoints` names its `members`.
 CREATE TABLE rounds (
     number INTEGER PRIMARY KEY,
     checkpoints TEXT NOT NULL UNIQUE,
+    members TEXT NOT NULL,
     opened_at TEXT NOT NULL,
-    unblinded_after INTEGER
+    unblinded_after INTEGER,
+    reported_after INTEGER
 );
 
 CREATE TABLE sittings (number INTEGER PRIMARY KEY, started_at TEXT NOT NULL);

@@ -1,4 +1,4 @@
-"""`python -m pairlab.study.manual > docs/study-file.md` writes that page from the settings' own descriptions."""
+"""`python -m pairlab.study.manual > docs/study-file.md` writes that page from the settings' docstrings."""
 
 import json
 from collections.abc import Iterator
@@ -12,8 +12,8 @@ from pairlab.study.settings import StudySettings
 INTRODUCTION = """\
 # The study file
 
-`study.toml` is the only file that you edit. `pairlab init` writes one from a preset. It is UTF-8 text of at most 2 MB,
-and a key that is not listed here is refused with the nearest one that is. This page is written by
+`study.toml` is the only file that you edit. `pairlab init` writes one from a preset. It is UTF-8 text of at
+most 2 MB, and a key that is not listed here is refused with the nearest one that is. This page is written by
 `python -m pairlab.study.manual`.
 """
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pairlab.errors import UserError
 from pairlab.files import write_whole
 from pairlab.naming import digest
-from pairlab.study.blinding import refuse_while_blind, unblinded_after
+from pairlab.study.blinding import note_reported, refuse_while_blind, unblinded_after
 from pairlab.study.folder import Study
 from pairlab.study.plans import note_amendment, plan_facts
 from pairlab.study.runs import current_checkpoints
@@ -32,6 +32,7 @@ def write_study_report(study: Study) -> "Report":
         raise UserError("No trial of the present plan is scored yet. Run `pairlab evaluate` first.")
     refuse_while_blind(study)
     note_amendment(study)
+    note_reported(study, slots)
     (study.report / STAMP).unlink(missing_ok=True)
     clips = {
         str(trial): {camera: clip.link(study.report) for camera, clip in cameras.items()}

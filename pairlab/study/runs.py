@@ -104,6 +104,12 @@ def current_checkpoints(study: Study) -> list[Checkpoint]:
         for policy, recipe in settings.policies.items()
         if recipe.checkpoint
     ]
+    for named in checkpoints:
+        if named.manifest.fps not in (None, settings.rig.fps):
+            raise UserError(
+                f"Policy {named.policy!r} learnt at {named.manifest.fps:g} frames a second, and at "
+                f"{settings.rig.fps} it would move at another speed. Set `fps` in [rig] to match."
+            )
     for run in planned_runs(study):
         if run.id not in finished:
             raise UserError(f"{run} is not trained yet. Run `pairlab train` first.")

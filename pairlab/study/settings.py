@@ -81,7 +81,7 @@ class TrainingSettings(Settings):
         default=(0,), min_length=1, max_length=MOST_SEEDS
     )
     """Each policy is trained on each design once for each of these."""
-    cache_gb: float = Field(default=20.0, ge=0)
+    cache_gb: float = Field(default=100.0, ge=0)
     """The most disk that decoded frames and frozen features may take."""
     workers: bool = False
     """Send runs to the machines that run `pairlab worker`, by way of the Hub. Otherwise they train here."""
@@ -144,6 +144,11 @@ class StudySettings(Settings):
             raise ValueError("the simulator needs [targets.positions] and [goals.positions].")
         if self.scorer == "simulator" and not self.rig.simulated:
             raise ValueError('only an operator can score a real arm. Set scorer = "operator" in [plan].')
+        if self.plan.sequential and len(self.training.seeds) > 1:
+            raise ValueError(
+                "a sequential plan cannot allow for variation between seeds, and would call false winners. "
+                "Train one seed, or remove `sequential` from [plan]."
+            )
         if self.training.workers and self.hub is None:
             raise ValueError(
                 "workers share no folder with the study, so data must reach them through the Hub. "

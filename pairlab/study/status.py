@@ -44,6 +44,11 @@ def next_stage(study: Study) -> str | None:
     return next((stage.command for stage in study_status(study) if not stage.finished), None)
 
 
+def operator_is_in_a_round(study: Study) -> bool:
+    [trials] = [stage for stage in study_status(study) if stage.command == "evaluate"]
+    return study.settings.scorer == "operator" and trials.done > 0 and not trials.finished
+
+
 def _recorded(study: Study) -> tuple[int, int]:
     done = len({episode.index for episodes in design_episodes(study).values() for episode in episodes})
     return done, done + len(missing_demonstrations(study))

@@ -1,5 +1,6 @@
 """Trials in the ledger."""
 
+import json
 import sqlite3
 from dataclasses import dataclass
 
@@ -42,7 +43,8 @@ class Sitting:
 
 
 def open_round(ledger: sqlite3.Connection, slot: Slot) -> int:
-    ledger.execute("INSERT OR IGNORE INTO rounds (checkpoints, opened_at) VALUES (?, ?)", (slot.round, now()))
+    query = "INSERT OR IGNORE INTO rounds (checkpoints, members, opened_at) VALUES (?, ?, ?)"
+    ledger.execute(query, (slot.round, json.dumps(slot.members), now()))
     return int(ledger.execute("SELECT number FROM rounds WHERE checkpoints = ?", (slot.round,)).fetchone()[0])
 
 

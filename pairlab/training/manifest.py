@@ -30,6 +30,8 @@ class Manifest(BaseModel):
     precision: str | None = None
     versions: dict[str, str] = {}
     episodes: int | None = None
+    fps: float | None = None
+    """Of the episodes, and so the rate at which its actions must be played."""
     dataset_revision: str | None = None
     base_weights: str | None = None
     losses: list[tuple[int, float]] = []
@@ -64,7 +66,9 @@ def _recorded_facts(folder: Path) -> dict[str, object]:
     config = read_config(folder, "train_config.json", needs="dataset")
     # The configuration's own `steps` is what was planned, not what this checkpoint reached.
     state = folder.parent / "training_state" / "training_step.json"
+    info = Path(config["dataset"].get("root") or folder, "meta", "info.json")
     return {
+        "fps": json.loads(info.read_bytes()).get("fps") if info.exists() else None,
         "step": json.loads(state.read_bytes())["step"] if state.exists() else None,
         "batch_size": config.get("batch_size"),
         "episodes": len(config["dataset"].get("episodes") or ()) or None,

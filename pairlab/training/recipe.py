@@ -21,6 +21,7 @@ from pairlab.training.presets import PRESETS, RESNET_STAGES, Preset
 from pairlab.training.sources import identity, located
 
 MOST_CHECKPOINTS = 100
+ONLY_FINE_TUNED = ("pi0", "pi0_fast", "xvla")
 
 
 class Recipe(Settings):
@@ -77,6 +78,10 @@ class Recipe(Settings):
 
     def _check_training_keys(self, preset: Preset) -> None:
         refuse_unknown(self.options, preset.policy_type)
+        if preset.policy_type in ONLY_FINE_TUNED and not preset.base:
+            raise ValueError(
+                f"{preset.policy_type} would start from random weights. Name its checkpoint in `base`."
+            )
         if self.checkpoints > preset.steps:
             raise ValueError(f"{preset.steps} steps cannot give {self.checkpoints} checkpoints. Keep fewer.")
         if (self.backbone or self.frozen_stages) and (preset.policy_type != "act" or preset.sees_positions):
@@ -97,6 +102,8 @@ class Recipe(Settings):
         preset = PRESETS.get(self.recipe) or Preset(policy_type=self.recipe)
         keys = {"steps", "batch_size", "memory_gb", "base", "backbone", "frozen_stages"}
         changes = self.model_dump(include=keys, exclude_none=True)
+        if not self.memory_gb and (self.batch_size or 0) > preset.batch_size:
+            changes["memory_gb"] = preset.memory_gb * changes["batch_size"] / preset.batch_size  # at most
         if self.base:
             changes["backbone"] = None  # the base holds its own
         return replace(preset, **changes, options={**preset.options, **self.options})

@@ -167,6 +167,7 @@ class Session:
             "device": device.device_name(self.device),
             "precision": "fp32" if mixed == "no" else mixed,
             "episodes": self.dataset.num_episodes,
+            "fps": self.dataset.fps,
             "dataset_revision": self.spec.dataset_revision,
             "base_weights": base and described(base),
             "losses": self.history.losses,

@@ -79,7 +79,9 @@ def score_in_the_console_and_undo(console, second_tab, prefect, folder):
     console.page.reload()
     console.wait_for("place")
     console.page.get_by_label("Your name").fill("First")
+    second_tab.request("POST", "stop")
     console.answer(console.page.locator('[data-key="place"]').dblclick)
+    console.wait_for("home")  # a score does not undo a stop
     assert not second_tab.press("none", screen)
     console.hit("ArrowLeft", "undo")
     assert "trial 1" in second_tab.wait_for("grasp")["title"]
@@ -87,6 +89,7 @@ def score_in_the_console_and_undo(console, second_tab, prefect, folder):
     console.page.get_by_label("Note").fill("It slipped, <b>twice</b>")
     console.page.get_by_label("Note").press("Enter")
     console.hit("g", "grasp")
+    console.hit(" ", "home")
 
 
 def score_in_prefect(console, emulator, ui):
@@ -107,6 +110,7 @@ def void_behind_an_open_form(console, ui, prefect, folder):
     assert ui.form.get_by_label("Trial", exact=True).input_value() == "3"
     console.hit("v", "void")
     console.hit("7", "placed")
+    console.hit(" ", "home")  # a void trial does not send the arm home by itself
     console.hit(" ", "go")
     prefect.paused_run(folder, trial=4)
     assert ui.send() == "REJECT"

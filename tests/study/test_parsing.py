@@ -22,6 +22,11 @@ from tests.support.studies import TINY
         ('name = "cube"', 'name = "cube"\nlevels = ["T1", "T1"]', "listed 2 times"),
         ("positions = { G1 = [0.22, -0.08], G2 = [0.18, -0.12] }", 'levels = ["G1"]', "the simulator needs"),
         ("seconds = 2", 'comparisons = [["brief", "breif"]]', "Did you mean 'brief'?"),
+        ("[plan]", "[training]\nseeds = [1, 2]\n[plan]\nsequential = true", "Train one seed"),
+        ("[plan]", "[training]\nworkers = true\n[plan]", "Add a [hub] table"),
+        ("[plan]", '[retraining]\ncron = "at night"\n[plan]', "no cron line"),
+        ("[plan]", '[retraining]\ntimezone = "europe/warsaw"\n[plan]', "Did you mean 'Europe/Warsaw'?"),
+        ('"act-positions"', '"pi0"', "would start from random weights"),
         ("[plan]", "[training]\nseeds = [1, 1]\n[plan]", "listed twice"),
     ],
 )

@@ -1,7 +1,9 @@
+import shutil
 from itertools import cycle
 
 import pytest
 
+from pairlab.errors import UserError
 from pairlab.study.best import best_checkpoints
 from pairlab.study.folder import Study
 from pairlab.study.promotion import judge_candidates
@@ -44,3 +46,12 @@ def test_a_real_arm_tries_the_best_again_beside_its_candidate_and_only_once(tmp_
     assert carry_out(tmp_path, lambda slot: "none" if slot.checkpoint.comparator else "place") == (0, 1, 48)
     assert best_steps(tmp_path) == 21
     assert carry_out(tmp_path) == (0, 0, 0)
+
+
+def test_no_candidate_wins_because_the_best_was_deleted(tmp_path):
+    carry_out(write_study(tmp_path, STUDY))
+    assert best_steps(tmp_path) == 20
+    shutil.rmtree(tmp_path / "runs")
+    edit_study(tmp_path, "steps = 20", "steps = 21")
+    with pytest.raises(UserError, match="Restore it"):
+        carry_out(tmp_path, lambda _: "none")

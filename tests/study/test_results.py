@@ -22,3 +22,10 @@ def test_each_run_is_split_by_its_own_draw_and_designs_meet_on_pairs_novel_to_al
     shown = {pair for design in study.draws.designs.values() for pair in design.pairs}
     [comparison] = summarize(trials, study_facts(study))["comparisons"]
     assert (comparison["pairs"], comparison["estimate"]) == (8 - len(shown), 1)
+
+
+def test_the_limits_say_in_what_the_runs_are_not_matched(tmp_path):
+    carry_out(write_study(tmp_path, EIGHT_PAIRS + '[policies.long]\nrecipe = "act-positions"\nsteps = 4000'))
+    study = Study(tmp_path)
+    summary = summarize(trial_table(study, planned_slots(study)), study_facts(study))
+    assert "The runs are not matched in steps (20 to 4,000)." in summary["limits"]

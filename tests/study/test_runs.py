@@ -4,6 +4,7 @@ import pytest
 
 from pairlab.errors import UserError
 from pairlab.study.folder import Study
+from pairlab.study.runs import current_checkpoints
 from pairlab.study.status import next_stage
 from tests.support.paper import carry_out
 from tests.support.studies import TINY, edit_study, write_study
@@ -54,3 +55,19 @@ def test_episodes_of_other_conditions_are_not_mixed_in(folder, old, new):
     edit_study(folder, old, new)
     with pytest.raises(UserError, match="The dataset was recorded with"):
         carry_out(folder)
+
+
+def test_on_a_real_arm_only_a_new_or_changed_checkpoint_opens_a_round(tmp_path):
+    real = TWO_POLICIES.replace('"sim"', '"so101"')
+    assert carry_out(write_study(tmp_path, real)) == (6, 2, 8)
+    assert carry_out(write_study(tmp_path, real.partition("[policies.other]")[0])) == (0, 0, 0)
+    assert carry_out(write_study(tmp_path, real.replace("steps = 30", "steps = 31"))) == (0, 1, 8)
+
+
+@pytest.mark.slow
+def test_a_named_checkpoint_is_not_played_at_another_rate(trained_study, tmp_path):
+    [trained] = current_checkpoints(Study(trained_study))
+    named = TINY.replace('recipe = "act-positions"\nsteps = 20', f"checkpoint = '{trained.folder}'")
+    assert len(current_checkpoints(Study(write_study(tmp_path / "same", named)))) == 1
+    with pytest.raises(UserError, match="learnt at 10 frames a second"):
+        current_checkpoints(Study(write_study(tmp_path / "faster", named.replace("fps = 10", "fps = 30"))))

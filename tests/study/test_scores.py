@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pairlab.errors import UserError
 from pairlab.study.agenda import count_scored, due_slots
-from pairlab.study.blinding import refuse_while_blind, unblind, unblinded_after
+from pairlab.study.blinding import note_reported, refuse_while_blind, unblind, unblinded_after
 from pairlab.study.scores import Answer, open_question, record_score, revision_of
 from tests.support.rounds import enter_trial, last_word, made_up_round
 
@@ -70,9 +70,12 @@ def test_no_report_before_the_round_ends_unless_that_is_put_on_record(tmp_path):
     assert unblinded_after(study, slots) == 1
 
 
-def test_unblinding_a_round_that_has_ended_is_not_early(tmp_path):
+def test_unblinding_a_round_that_has_ended_is_not_early_unless_a_score_then_changes(tmp_path):
     study, slots = made_up_round(tmp_path)
     for slot in slots:
         enter_trial(study, slot, "0")
     unblind(study)
+    note_reported(study, slots)
     assert unblinded_after(study, slots) is None
+    assert record_score(study, 1, 1, Answer(reached="1"), "review")  # now its policy is known
+    assert unblinded_after(study, slots) == len(slots)

@@ -60,7 +60,8 @@ def ended(api, run):
 def wait_during(api, run, condition):
     """Fails at once, with the logs, if the run ends first."""
     wait_until(lambda: condition() or _final_state(api, run), seconds=600, every=0.5)
-    assert (value := condition()), logged(api)
+    value = condition()
+    assert value, logged(api)
     return value
 
 

@@ -5,10 +5,12 @@ import os
 HOOK = """
 import sys
 
+LOOPBACK = "127.0.0.1", b"127.0.0.1", "::1", "localhost", None
+
 def watch(event, arguments):
     if event in ("socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname"):
         address = arguments[1] if event in ("socket.connect", "socket.sendto") else arguments
-        if isinstance(address, tuple) and address[0] not in ("127.0.0.1", b"127.0.0.1", "::1", "localhost", None):
+        if isinstance(address, tuple) and address[0] not in LOOPBACK:
             with open({log!r}, "a") as log:
                 print(event, address, sys.argv, file=log)
             raise OSError("only loopback may be reached")
