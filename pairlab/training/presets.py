@@ -64,12 +64,12 @@ PRESETS = {
     "pi05-expert": replace(PI05, memory_gb=24, options={**PI05.options, "policy.train_expert_only": True}),
     "act-small": Preset(
         policy_type="act",
-        steps=700,
+        steps=900,
         batch_size=16,
         memory_gb=2,
         backbone=IMAGENET_RESNET18,
         frozen_stages=2,
-        options={**SMALL_ACT, "policy.optimizer_lr_backbone": 1e-4},
+        options={**SMALL_ACT, "policy.optimizer_lr_backbone": 2.5e-4},
     ),
     "act-small-frozen": Preset(
         policy_type="act",

@@ -19,6 +19,8 @@ def run_stage(backbone: nn.ModuleDict, stage: int, x: Tensor) -> Tensor:
     if stage == 0:
         # Pooling and ReLU commute, and pooling first leaves a quarter of the values.
         x = backbone["maxpool"](_normed_conv(backbone["conv1"], backbone["bn1"], x)).relu()
+    if x.is_cpu and torch.is_grad_enabled() and not torch.is_autocast_enabled("cpu"):
+        x = x.contiguous()  # with channels last, oneDNN's fp32 gradients take up to twice as long
     for block in backbone[f"layer{stage + 1}"].children():
         x = _block(block, x)
     return x
