@@ -103,6 +103,8 @@ def load_policy(checkpoint: Path, cameras: Mapping[str, str] | None = None) -> L
         )
     if policy_type in FAMILIES and not has_native_bf16(device):
         policy.float()
+    if policy_type == "act" and config.image_features:
+        policy.model.backbone.to(memory_format=torch.channels_last)  # a small picture takes a third less
     return LoadedPolicy(
         policy.eval(), preprocessor, postprocessor, _sources(config, preprocessor, cameras or {})
     )
