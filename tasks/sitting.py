@@ -25,7 +25,7 @@ def attend(
         links = " or ".join(f"<{link}>" for link in console_links(study))
         text = f"On the robot's computer, open {links}. Its secret is in `.table/secret` in the study folder."
         create_markdown_artifact(text, key="console", description="The operator's console")
-        with progress(title, total=1) as meter:
+        with progress(title, total=1) as meter, temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}):
             shown = None
             while True:
                 with _through_outages():
@@ -44,8 +44,7 @@ def attend(
 def _through_outages() -> Iterator[None]:
     """The table goes on without the server, and the run ends only once that is back to hear of it."""
     try:
-        with temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}):
-            yield
+        yield
     except httpx.HTTPError as error:
         if isinstance(error, httpx.HTTPStatusError) and error.response.is_client_error:
             raise
