@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 
 import pytest
 from hypothesis import settings
@@ -14,6 +15,14 @@ settings.load_profile("seeded")
 def _own_machine_folder(tmp_path_factory):
     """Or a command would join the developer's own `pairlab up`."""
     os.environ["PAIRLAB_HOME"] = str(tmp_path_factory.mktemp("machine"))
+
+
+def pytest_configure(config):
+    if hasattr(config, "workerinput"):
+        os.environ["OMP_NUM_THREADS"] = "1"  # two tests with two threads each spend their time waiting
+    else:
+        # Started in the background, pytest is deaf to Ctrl-C, and so would be the commands under test.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

@@ -1,16 +1,15 @@
 """A study that is started in the Prefect UI and trained by workers that share no folder with it."""
 
 import json
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
-import psutil
 import pytest
 
 from pairlab.study.folder import Study
 from pairlab.study.runs import current_checkpoints
 from tests.support import lab
 from tests.support.hub import WRITE_TOKEN
-from tests.support.processes import gone, kill_and_see_its_children_go
+from tests.support.processes import gone, kill_and_see_its_children_go, trainers
 from tests.support.studies import TINY, edit_study, pairlab, write_study
 from tests.support.waiting import wait_until
 
@@ -24,14 +23,6 @@ workers = true
 worker_timeout = {timeout}
 seeds = {seeds}
 """
-
-
-def trainers(command):
-    found = []
-    for process in psutil.Process(command.pid).children(recursive=True):
-        with suppress(psutil.Error):
-            found += [process] * ("pairlab.training.trainer" in process.cmdline())
-    return found
 
 
 def pushed_halfway(hub):

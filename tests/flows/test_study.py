@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 BROKEN_AND_LONGER = """\
 [policies.broken]
 recipe = "act-positions"
-options.policy.no_such_option = 1
+options.policy.chunk_size = "many"
 
 [policies."<b>longer</b>"]
 recipe = "act-positions"
@@ -41,10 +41,10 @@ def test_only_what_changed_is_redone(trained_study, prefect):
     [first] = current_checkpoints(Study(folder))
     kept = changed_at(first.folder) | changed_at(folder / "dataset")
     edit_study(folder, "[plan]", BROKEN_AND_LONGER)
-    assert "no_such_option" in pairlab("run", folder, env=env, status=2)
+    assert "chunk_size" in pairlab("run", folder, env=env, status=2)
     assert "2 of 3 runs" in pairlab("status", folder)
 
-    edit_study(folder, '[policies.broken]\nrecipe = "act-positions"\noptions.policy.no_such_option = 1', "")
+    edit_study(folder, '[policies.broken]\nrecipe = "act-positions"\noptions.policy.chunk_size = "many"', "")
     edit_study(folder, "seconds = 2", "seconds = 2\nmargin = 0.2")
     output = pairlab("run", folder, env=env)
     assert "Training" not in output

@@ -1,6 +1,5 @@
 """`pairlab up` and its workers, as a lab runs them."""
 
-import os
 import signal
 from contextlib import contextmanager
 
@@ -16,11 +15,7 @@ from tests.support.waiting import wait_until
 @contextmanager
 def running(*arguments, log, until, env=None):
     """A command that runs until it is stopped, once it has printed `until`."""
-    # A test run in the background would otherwise hand its deafness to Ctrl-C on.
-    hearing = (
-        {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)} if os.name == "posix" else {}
-    )
-    with log.open("w") as output, start(*arguments, stdout=output, env=env, **hearing) as command:
+    with log.open("w") as output, start(*arguments, stdout=output, env=env) as command:
         wait_until(lambda: until in log.read_text() or command.poll() is not None)
         assert command.poll() is None, log.read_text()
         yield command

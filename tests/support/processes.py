@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import psutil
 
 from tests.support.waiting import wait_until
@@ -16,3 +18,12 @@ def kill_and_see_its_children_go(command):
     command.kill()
     wait_until(lambda: all(map(gone, children)), seconds=20)
     return len(children)
+
+
+def trainers(parent=None):
+    """The live ones under this process, or under `parent`."""
+    found = []
+    for process in psutil.Process(parent and parent.pid).children(recursive=True):
+        with suppress(psutil.Error):
+            found += [process] * ("pairlab.training.trainer" in process.cmdline())
+    return found

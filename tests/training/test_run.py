@@ -1,18 +1,16 @@
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
 
 from pairlab.training.manifest import existing_checkpoint, saved_manifests
 from pairlab.training.run import RunSpec, TrainingFailed, train_run
+from tests.support.processes import trainers
 from tests.training import miniatures
 from tests.training.samples import changed, run_spec
 
 pytestmark = pytest.mark.slow
-
-
-def trainers():
-    return [child for child in psutil.Process().children() if "pairlab.training.trainer" in child.cmdline()]
 
 
 def test_a_killed_run_resumes_and_a_finished_one_returns_at_once(dataset, tmp_path):
@@ -20,10 +18,11 @@ def test_a_killed_run_resumes_and_a_finished_one_returns_at_once(dataset, tmp_pa
     spec = RunSpec.model_validate_json(run_spec(table, dataset, tmp_path / "étude: #2").model_dump_json())
 
     def kill_after_a_checkpoint(progress):
-        [trainer] = trainers()
         while not saved_manifests(spec.output):
             time.sleep(0.01)
-        trainer.kill()
+        for trainer in trainers():  # none by the time that a report from before the kill is read
+            with suppress(psutil.NoSuchProcess):
+                trainer.kill()
 
     with pytest.raises(TrainingFailed, match="was killed"):
         train_run(spec, kill_after_a_checkpoint)

@@ -72,8 +72,8 @@ def test_the_idle_lead_in_is_trimmed_and_real_timing_is_kept(recording):
     episode = keep(study, operator)
     frames = pd.read_parquet(study.dataset.root / "data").groupby("episode_index").get_group(episode.index)
     assert frames["action"].iloc[0][0] - HOME[0] > 1.5
-    gaps = np.diff(frames["timing.seconds"])
-    assert gaps.min() > 0 and len(set(gaps.round(5))) > 2, "measured, and not index over rate"
+    assert np.diff(frames["timing.seconds"]).min() > 0
+    assert (frames["timing.seconds"] != frames["timestamp"]).any(), "measured, and not index over rate"
 
 
 @slow
