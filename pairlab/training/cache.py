@@ -12,6 +12,8 @@ from filelock import FileLock
 from pairlab.files import replace_durably
 
 SUFFIX = ".rows"
+SHARE_OF_DISK = 0.8
+"""Of the free space. The rest is for the next recording, and for other programs."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,8 @@ class Cache:
                 left_by_a_kill.unlink()
             stored = {path: path.stat() for path in self.folder.glob(f"*{SUFFIX}")}
             used = sum(stat.st_size for stat in stored.values())
-            room = min(self.limit, used + shutil.disk_usage(self.folder).free - self.reserve)
+            on_disk = int(SHARE_OF_DISK * (used + shutil.disk_usage(self.folder).free)) - self.reserve
+            room = min(self.limit, on_disk)
             admitted = []
             for key in sorted(sizes, key=lambda key: not self.holds(key, sizes[key])):
                 if sizes[key] <= room:
