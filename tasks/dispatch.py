@@ -13,7 +13,7 @@ from prefect.runtime import flow_run
 from pairlab.errors import UserError
 from pairlab.hub.access import hub_of
 from pairlab.hub.orders import order_for
-from pairlab.hub.runs import check_run_access, fetch_run, has_step, pushed_run
+from pairlab.hub.runs import fetch_run, has_step, pushed_run
 from pairlab.hub.settings import Pinned
 from pairlab.study.folder import Study
 from pairlab.study.runs import Run, record_run, untrained_runs
@@ -28,7 +28,6 @@ SECONDS_BETWEEN_LOOKS = 1.0
 def train_on_workers(study: Study, runs: Sequence[Run], dataset: Pinned) -> dict[str, UserError]:
     """Give the runs that failed, by title. Each of the others is in the ledger."""
     hub, silence = hub_of(study), study.settings.training.worker_timeout
-    check_run_access(hub)
     for run in runs:
         if has_step(hub, run.id, run.recipe.kept_steps()[-1]):  # it ended while no train flow was watching
             _collect(study, run)

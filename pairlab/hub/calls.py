@@ -17,7 +17,6 @@ LONGEST_WAIT = 600
 PASSING = (408, 409, 412, 429, 500, 502, 503, 504)
 """409 and 412 say that another commit came first."""
 LOG_IN = "Run `hf auth login` with a token that may write, or set HF_TOKEN, which takes precedence."
-_FAILURES = errors.HfHubHTTPError, httpx.TransportError, ConnectionError, TimeoutError, JSONDecodeError
 _log = logging.getLogger(__name__)
 
 if not sys.stderr.isatty():  # or a log gets a page of bars for each commit
