@@ -22,6 +22,7 @@ from pairlab.training.checkpoints import Checkpoints, without_local_paths
 from pairlab.training.checks import IMAGES, base_folder, camera_slots
 from pairlab.training.fast import fast_path
 from pairlab.training.fast.act import freeze_stages
+from pairlab.training.fast.layouts import make_contiguous
 from pairlab.training.fast.step import Step
 from pairlab.training.history import History
 from pairlab.training.loading import load_backbone, load_strictly
@@ -148,6 +149,7 @@ class Session:
     def save(self, stock: Stock, checkpoint_dir: Path, step: int, **arguments: Any) -> None:
         if self.step:
             self.step.settle()
+            make_contiguous(self.model, arguments["optimizer"])
         arguments["cfg"] = without_local_paths(self.cfg, self.preset.base)
         if step == self.preset.steps:
             arguments["optimizer"] = None  # nothing resumes from the end

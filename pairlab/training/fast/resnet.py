@@ -6,6 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from pairlab.training.fast import small_maps
+
+COLOURS = 3
 FEW_POSITIONS = 8  # of an output map; oneDNN's kernels then run at under half the speed of a matrix product
 
 
@@ -19,8 +22,6 @@ def run_stage(backbone: nn.ModuleDict, stage: int, x: Tensor) -> Tensor:
     if stage == 0:
         # Pooling and ReLU commute, and pooling first leaves a quarter of the values.
         x = backbone["maxpool"](_normed_conv(backbone["conv1"], backbone["bn1"], x)).relu()
-    if x.is_cpu and torch.is_grad_enabled() and not torch.is_autocast_enabled("cpu"):
-        x = x.contiguous()  # with channels last, oneDNN's fp32 gradients take up to twice as long
     for block in backbone[f"layer{stage + 1}"].children():
         x = _block(block, x)
     return x
@@ -40,6 +41,11 @@ def _normed_conv(conv: Any, norm: Any, x: Tensor) -> Tensor:
     shift = norm.bias - norm.running_mean * scale
     geometry = (conv.stride, conv.padding, conv.dilation)
     positions = -(-x.shape[2] // conv.stride[0]) * -(-x.shape[3] // conv.stride[1])
+    if x.is_cpu and not torch.is_autocast_enabled("cpu"):
+        if positions <= small_maps.MOST_POSITIONS and conv.dilation == (1, 1):
+            return torch.addcmul(shift[:, None, None], small_maps.convolve(conv, x), scale[:, None, None])
+        if torch.is_grad_enabled() and conv.in_channels > COLOURS:
+            x = x.contiguous()  # with channels last, oneDNN's fp32 gradients take up to twice as long
     if len(x) * positions > conv.weight[0].numel():  # scale whichever is smaller: the weights or the output
         return F.conv2d(x, conv.weight * scale[:, None, None, None], shift, *geometry)
     as_product = x.is_cpu and positions <= FEW_POSITIONS and conv.dilation == (1, 1)

@@ -8,6 +8,7 @@ from lerobot.configs.train import TrainPipelineConfig
 from torch import Tensor
 
 from pairlab.training.fast.base import FastPath, Inputs
+from pairlab.training.fast.layouts import step_in_memory_order
 
 STEPS_WORTH_COMPILING = 2_000
 
@@ -33,7 +34,7 @@ class Step:
         inputs = self.fast.inputs(batch)
         self.settle()
         self._running = (self._gradients(inputs), len(inputs["counts"]))
-        optimizer.step()
+        step_in_memory_order(optimizer)
         if scheduler is not None:
             scheduler.step()
         return self._latest
