@@ -8,6 +8,7 @@ from typing import Annotated
 from cyclopts import App, CycloptsError, Parameter
 
 from pairlab.errors import UserError
+from pairlab.processes import collect_garbage_less_often
 
 app = App(
     name="pairlab",
@@ -256,6 +257,7 @@ def serve_policy(checkpoint: str, /, *, port: int = 7447, picture: str = "480x64
 
 
 def main() -> None:
+    collect_garbage_less_often()
     try:
         app(sys.argv[1:], exit_on_error=False)
     except CycloptsError:  # it has printed its own message

@@ -7,8 +7,10 @@ from prefect import flow
 from flows.train_run import train_run_flow
 from pairlab.errors import UserError
 from pairlab.study.folder import working_on
-from pairlab.study.runs import record_run, run_spec, untrained_runs
+from pairlab.study.runs import Run, planned_runs, record_run, run_spec, untrained_runs
+from pairlab.training.lanes import lanes_for
 from tasks.dispatch import train_on_workers
+from tasks.lanes import train_in_lanes
 from tasks.publish import push_dataset
 from tasks.train import check_recipes
 
@@ -21,15 +23,16 @@ def train_flow(folder: Path) -> None:
         folder: The study folder, on the robot's computer.
     """
     with working_on(folder) as study:
-        runs, failures = untrained_runs(study), {}
+        runs = untrained_runs(study)
         check_recipes(study, [run.policy for run in runs])
         if runs and study.settings.training.workers:
             failures = train_on_workers(study, runs, push_dataset(study))
         else:
-            for run in runs:
-                try:
-                    record_run(study, run, train_run_flow(run_spec(study, run), title=str(run)))
-                except UserError as failure:
-                    failures[str(run)] = failure
+            lanes, threads = lanes_for([run.recipe for run in planned_runs(study)])
+
+            def train(run: Run) -> None:
+                record_run(study, run, train_run_flow(run_spec(study, run, threads), title=str(run)))
+
+            failures = train_in_lanes(train, runs, lanes)
         if failures:
             raise UserError("\n".join(f"Training {run} failed. {why}" for run, why in failures.items()))

@@ -1,9 +1,10 @@
-"""What belongs to this computer and to no study: its name, its GPUs, and a folder for workers."""
+"""What belongs to this computer and to no study: its name, cores and GPUs, and a folder for workers."""
 
 import os
 import shutil
 import socket
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,6 +32,14 @@ def machine_folder() -> Path:
 
 def machine_name() -> str:
     return slug(socket.gethostname())
+
+
+def usable_cores() -> int:
+    """As torch counts them, found without loading it."""
+    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdigit():
+        return max(int(asked), 1)
+    cores = psutil.cpu_count(logical=False) or 1
+    return min(cores, len(os.sched_getaffinity(0))) if sys.platform == "linux" else cores
 
 
 def visible_gpus() -> list[Gpu]:

@@ -4,6 +4,7 @@ The parent holds the write end of the child's standard input. The system closes 
 however it ends, and the child then kills its own process group.
 """
 
+import gc
 import os
 import runpy
 import signal
@@ -15,6 +16,11 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 SECONDS_TO_STOP = 10
+
+
+def collect_garbage_less_often() -> None:
+    """At Python's own threshold, a quarter of the time that torch or Prefect takes to load is collection."""
+    gc.set_threshold(100_000)
 
 
 @contextmanager
@@ -47,5 +53,6 @@ def _die_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_die_with_parent, daemon=True).start()
+    collect_garbage_less_often()
     del sys.argv[0]
     runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

@@ -64,7 +64,7 @@ def untrained_runs(study: Study) -> list[Run]:
     return list({run.id: run for run in planned_runs(study) if run.id not in finished}.values())
 
 
-def run_spec(study: Study, run: Run) -> RunSpec:
+def run_spec(study: Study, run: Run, threads: int | None = None) -> RunSpec:
     return RunSpec(
         recipe=run.recipe,
         dataset=study.dataset.root,
@@ -74,6 +74,7 @@ def run_spec(study: Study, run: Run) -> RunSpec:
         output=study.runs / run.id,
         cache=study.cache,
         cache_gb=study.settings.training.cache_gb,
+        threads=threads,
     )
 
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
+from weakref import WeakSet
 
 from filelock import FileLock
 from pydantic import BaseModel, Field, TypeAdapter
@@ -32,6 +33,7 @@ TRAINER_ENVIRONMENT = {
     "MALLOC_MMAP_MAX_": "0",
     "MALLOC_TRIM_THRESHOLD_": str(2**40),
 }
+_trainers: WeakSet[subprocess.Popen[bytes]] = WeakSet()
 
 
 class RunSpec(BaseModel):
@@ -44,6 +46,8 @@ class RunSpec(BaseModel):
     cache: Path
     """Shared between runs. Deleting it loses only time."""
     cache_gb: float = Field(ge=0)
+    threads: int | None = None
+    """None leaves it to torch."""
 
     def cameras(self) -> list[str]:
         if not (self.dataset / "meta" / "info.json").exists():
@@ -84,6 +88,12 @@ def train_run(spec: RunSpec, on_progress: Callable[[Progress], None]) -> list[Ma
     return [manifest for manifest in saved_manifests(spec.output) if manifest.step in kept]
 
 
+def stop_trainers() -> None:
+    """Those of other threads, which Ctrl-C does not reach. Each run resumes from its last checkpoint."""
+    for trainer in _trainers.copy():
+        trainer.terminate()
+
+
 def is_disk_full(error: BaseException) -> bool:
     # By its words: safetensors, pyarrow and torch each wrap the system's error in a class of their own.
     return any(words in str(error) for words in ("No space left", "quota exceeded", "not enough space"))
@@ -95,12 +105,15 @@ def _supervise(spec: RunSpec, on_progress: Callable[[Progress], None]) -> None:
     messages: TypeAdapter[Progress | Failure] = TypeAdapter(Progress | Failure)
     log_start = log_file.stat().st_size if log_file.exists() else 0
     environment = os.environ | TRAINER_ENVIRONMENT
+    if spec.threads:
+        environment["OMP_NUM_THREADS"] = str(spec.threads)
     with (
         log_file.open("ab") as log,
         child_module(
             "pairlab.training.trainer", str(spec_file), stdout=subprocess.PIPE, stderr=log, env=environment
         ) as trainer,
     ):
+        _trainers.add(trainer)
         for message in map(messages.validate_json, trainer.stdout or ()):
             if isinstance(message, Failure):
                 raise UserError(f"{message.message} (Log: {log_file})")

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import accumulate
+from threading import RLock
 from typing import Any, NamedTuple
 
 import matplotlib.style
@@ -50,6 +51,7 @@ STYLE = {
     "lines.linewidth": 1.4,
     "pdf.fonttype": 42,  # journals refuse Type 3
 }
+_one_thread_draws = RLock()  # matplotlib's settings and fonts are global
 
 
 class Cell(NamedTuple):
@@ -72,7 +74,7 @@ class Chart(NamedTuple):
 @contextmanager
 def house_style() -> Iterator[None]:
     """Draw and render inside this, and the user's own matplotlib settings play no part."""
-    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+    with _one_thread_draws, matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")  # the page's text has the name whole
         yield
 
