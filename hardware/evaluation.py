@@ -7,13 +7,14 @@ from itertools import chain, islice
 import torch
 
 from hardware.faults import RigError
+from hardware.inference.batched import Batches
 from hardware.inference.policies import Policies
 from hardware.recording import SIMULATED_EPISODES_A_COMMIT
 from hardware.rig import Rig
 from hardware.rollout import Rollout, rollout_dataset
 from pairlab.dataset.writer import DraftWriter
 from pairlab.errors import UserError
-from pairlab.study.agenda import agenda
+from pairlab.study.agenda import agenda, open_slots
 from pairlab.study.folder import Study
 from pairlab.study.rollouts import commit_rollouts
 from pairlab.study.scores import Answer
@@ -24,9 +25,10 @@ from pairlab.study.trials import Sitting, next_trial
 def evaluate_unattended(study: Study, rig: Rig, on_trial: Callable[[], None]) -> None:
     """Each score is kept at once. The videos are kept in batches, so a kill can cost the last few."""
     torch.set_num_threads(1)  # more threads gain little at this size, and collapse beside any other load
-    sitting, slots = Sitting(study), agenda(study)
+    sitting, planned, slots = Sitting(study), planned_slots(study), agenda(study)
     study.rollout_dataset.recover()
-    with closing(Policies(study, rig, (slot.checkpoint for slot in planned_slots(study)))) as policies:
+    with closing(Policies(study, rig, (slot.checkpoint for slot in planned))) as policies:
+        batches = Batches(study, policies, open_slots(study, planned))
         for first in slots:
             writer, trials = DraftWriter(study.rollout_dataset, **rollout_dataset(study, rig)), {}
             try:
@@ -34,7 +36,7 @@ def evaluate_unattended(study: Study, rig: Rig, on_trial: Callable[[], None]) ->
                     rig.place(slot.placement)
                     rollout = Rollout(study, rig, slot, next_trial(study))
                     episode = writer.add_if_moving(
-                        rollout.frames(policies), slot.placement, task=study.settings.task
+                        rollout.frames(batches.driver), slot.placement, task=study.settings.task
                     )
                     if isinstance(rollout.halt, RigError):
                         raise UserError(

@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 
 from hardware.faults import HaltError
-from hardware.inference.ahead import Ahead
-from hardware.inference.policies import Policies
+from hardware.inference.ahead import Driver
 from hardware.loop import ticks
 from hardware.rig import Action, Observation, Rig
 from hardware.timing import TIMING, Timing
 from pairlab.errors import UserError
-from pairlab.naming import seed_from
 from pairlab.study.folder import Study
 from pairlab.study.slots import Slot
 
@@ -24,20 +22,18 @@ class Rollout:
         self.halt: HaltError | None = None
         self.timing = Timing(rig.fps)
         self._rig, self._slot, self._trial, self._seconds = rig, slot, trial, study.settings.plan.seconds
-        self._ahead: Ahead | None = None
+        self._driver: Driver | None = None
 
     def frames(
-        self, policies: Policies, *, ended: Callable[[], object] = lambda: False
+        self, driver_for: Callable[[Slot], Driver], *, ended: Callable[[], object] = lambda: False
     ) -> Iterator[Observation]:
         """Drive the arm, and give each tick as a frame of the rollouts' dataset."""
         rig, label = self._rig, dict.fromkeys(TRIAL, np.array([self._trial]))
         try:
-            self._ahead = ahead = policies.controller(
-                self._slot.checkpoint, seed_from(self._slot.placement.id)
-            )
+            self._driver = driver = driver_for(self._slot)
 
             def controller(observation: Observation) -> Action | None:
-                return None if ended() else ahead(observation)
+                return None if ended() else driver(observation)
 
             for observation, sent in ticks(rig, controller, seconds=self._seconds):
                 yield self.timing.frame(observation, sent) | label
@@ -53,7 +49,7 @@ class Rollout:
             "remark": self.halt and str(self.halt),
             "clamped_ticks": self.timing.clamped,
             "late_ticks": self.timing.late,
-            "stalled_ticks": self._ahead.stalled if self._ahead else 0,
+            "stalled_ticks": self._driver.stalled if self._driver else 0,
         }
 
 

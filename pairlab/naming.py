@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import unicodedata
+from collections.abc import Iterable
 
 LONGEST_SLUG = 32
 
@@ -11,6 +12,12 @@ LONGEST_SLUG = 32
 def digest(*inputs: object) -> str:
     """Twelve hex digits that change with any of the JSON-serialisable `inputs`."""
     return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def digests(first: str, second: str, thirds: Iterable[str]) -> list[str]:
+    """`digest(first, second, third)` for each third, several times as fast. Each input is itself a digest."""
+    start = f'["{first}", "{second}", "'
+    return [hashlib.sha256(f'{start}{third}"]'.encode()).hexdigest()[:12] for third in thirds]
 
 
 def seed_from(*inputs: object) -> int:

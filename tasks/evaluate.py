@@ -7,10 +7,10 @@ from prefect import task
 
 from hardware.rigs import open_rig
 from hardware.table.client import dismiss_table
-from pairlab.study.agenda import agenda, count_scored, due_slots, open_slots
+from pairlab.study.agenda import agenda, count_scored, due_slots
 from pairlab.study.folder import Study
 from pairlab.study.scores import Question, open_question
-from pairlab.study.slots import planned_slots
+from pairlab.study.slots import planned_names, planned_slots
 from pairlab.study.trials import changes_so_far
 from tasks.options import UNCACHED
 from tasks.pause import Pauses
@@ -28,9 +28,10 @@ def _simulate(study: Study) -> None:
     from hardware.evaluation import evaluate_unattended  # loads LeRobot, which a finished stage does not need
 
     dismiss_table(study)
+    done, total = count_scored(study, planned_names(study))
     with (
         closing(open_rig(study.settings.rig, study.folder)) as rig,
-        progress("Evaluating", total=len(open_slots(study, planned_slots(study)))) as meter,
+        progress("Evaluating", total=total - done) as meter,
     ):
         evaluate_unattended(study, rig, meter.advance)
 
@@ -41,7 +42,7 @@ def _wait_on_operator(study: Study) -> None:
 
     @lru_cache(1)
     def standing(_changes: int) -> tuple[Question | None, bool, tuple[int, int]]:
-        return open_question(study, names), not due_slots(study, slots), count_scored(study, slots)
+        return open_question(study, names), not due_slots(study, slots), count_scored(study, names)
 
     def look() -> tuple[int, int]:
         question, ended, (done, total) = standing(changes_so_far(study))

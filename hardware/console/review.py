@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import batched
-from typing import Any, get_args
+from math import ceil
+from typing import get_args
 
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -40,7 +40,9 @@ def review_routes(study: Study, *, live: bool) -> APIRouter:
     @router.get("/review/demonstrations", response_class=HTMLResponse)
     def episodes(page: int = 1) -> str:
         found = sorted(latest_episodes(study), key=lambda episode: (not episode.flags, -episode.index))
-        return show("episodes.html", tab="demonstrations", clips=clips(study.dataset), **_paged(found, page))
+        cards, place = _paged(found, page)
+        videos = clips(study.dataset, [episode.index for episode in cards])
+        return show("episodes.html", tab="demonstrations", cards=cards, clips=videos, **place)
 
     @router.post("/episodes/{index}")
     def judge(index: int, verdict: Verdict) -> None:
@@ -48,10 +50,15 @@ def review_routes(study: Study, *, live: bool) -> APIRouter:
 
     @router.get("/review/trials", response_class=HTMLResponse)
     def trials(page: int = 1) -> str:
-        rows = study.ledger.read("SELECT * FROM scored_trials ORDER BY trial DESC")
-        found = [(row, PLACEMENT.validate_json(row["placement"]).pair, in_a_word(row)) for row in rows]
-        shown = {"clips": trial_clips(study), "choices": get_args(Reached)}
-        return show("trials.html", tab="trials", **shown, **_paged(found, page))
+        newest, place = _paged(study.ledger.read("SELECT trial FROM trials ORDER BY trial DESC"), page)
+        numbers = [row["trial"] for row in newest]
+        query = "SELECT * FROM scored_trials WHERE trial = ?"
+        rows = [row for number in numbers for row in study.ledger.read(query, number)]
+        cards = [(row, PLACEMENT.validate_json(row["placement"]).pair, in_a_word(row)) for row in rows]
+        videos = trial_clips(study, numbers)
+        return show(
+            "trials.html", tab="trials", cards=cards, clips=videos, choices=get_args(Reached), **place
+        )
 
     @router.post("/trials/{trial}/{revision}")
     def score_again(trial: int, revision: int, answer: Answer) -> None:
@@ -65,7 +72,7 @@ def review_routes(study: Study, *, live: bool) -> APIRouter:
     return router
 
 
-def _paged(cards: Sequence[object], page: int) -> dict[str, Any]:
-    pages = list(batched(cards, CARDS_A_PAGE)) or [()]
-    page = min(max(page, 1), len(pages))
-    return {"cards": pages[page - 1], "page": page, "pages": len(pages)}
+def _paged[T](items: Sequence[T], page: int) -> tuple[Sequence[T], dict[str, int]]:
+    pages = max(ceil(len(items) / CARDS_A_PAGE), 1)
+    page = min(max(page, 1), pages)
+    return items[(page - 1) * CARDS_A_PAGE :][:CARDS_A_PAGE], {"page": page, "pages": pages}

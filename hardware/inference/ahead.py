@@ -22,6 +22,14 @@ class ChunkPolicy(Protocol):
     def chunk(self, observation: Mapping[str, np.ndarray], task: str) -> np.ndarray: ...
 
 
+class Driver(Protocol):
+    """The controller of one trial."""
+
+    stalled: int
+
+    def __call__(self, observation: Observation) -> Action: ...
+
+
 class Ahead:
     """For one trial. Its queue ends with it, so no action can reach another."""
 

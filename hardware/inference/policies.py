@@ -2,7 +2,7 @@
 
 import gc
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -17,6 +17,7 @@ from pairlab.errors import UserError
 from pairlab.naming import digest
 from pairlab.study.folder import Study
 from pairlab.study.runs import Checkpoint
+from pairlab.study.slots import Slot
 from pairlab.training.policy import load_policy
 
 if TYPE_CHECKING:
@@ -56,6 +57,14 @@ class Policies:
                 self._policy(self._key(checkpoint))
 
         return self._thread.submit(padded)
+
+    def with_policy[A, T](
+        self, checkpoint: Checkpoint, work: Callable[[ChunkPolicy, A], T], argument: A
+    ) -> Future[T]:
+        return self._thread.submit(lambda: work(self._policy(self._key(checkpoint)), argument))
+
+    def driver(self, slot: Slot) -> Ahead:
+        return self.controller(slot.checkpoint, slot.seed)
 
     def controller(self, checkpoint: Checkpoint, seed: int) -> Ahead:
         """With the trial's first chunk, from what the rig sees now; after the same time, whichever it is."""

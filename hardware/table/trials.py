@@ -70,7 +70,7 @@ class _Trials:
                 homes, self._score_homes = self._score_homes, False
                 may_move = take_score(study, desk, question, homes=homes) and homes
                 self._undoable = question
-            due, (done, total) = due_slots(study, slots), count_scored(study, slots)
+            due, (done, total) = due_slots(study, slots), count_scored(study, names)
             each = study.settings.plan.seconds + SECONDS_TO_RESET
             desk.progress.reach(done, of=total if due else done, seconds_each=each)
             if not due:
@@ -144,7 +144,7 @@ class _Trials:
         desk.show(Screen(f"Trial {trial}", study.settings.task, sound="start"))
         rollout = Rollout(study, rig, slot, trial)
         gc.disable()  # a full collection over a loaded model would take several ticks
-        for frame in rollout.frames(self._policies, ended=lambda: desk.pressed):
+        for frame in rollout.frames(self._policies.driver, ended=lambda: desk.pressed):
             if not take.frames:
                 desk.show(Screen(f"Trial {trial}", study.settings.task, [END]))
                 desk.count_down(study.settings.plan.seconds)

@@ -1,6 +1,9 @@
 """Where an episode lies in a dataset's videos."""
 
+from bisect import bisect
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -20,13 +23,17 @@ class Clip:
         return f"{self.video.relative_to(base, walk_up=True).as_posix()}#t={self.start:.3f},{self.end:.3f}"
 
 
-def clips(store: DatasetStore) -> dict[int, dict[str, Clip]]:
-    """By episode, and then by camera."""
+def clips(store: DatasetStore, among: Iterable[int] | None = None) -> dict[int, dict[str, Clip]]:
+    """By episode, and then by camera. With `among`, only the files that hold those episodes are read."""
     if not (info := store.info()):
         return {}
     keys = [key for key, feature in info["features"].items() if feature["dtype"] == "video"]
     found: dict[int, dict[str, Clip]] = {}
-    for path in store.root.glob("meta/episodes/*/*.parquet"):
+    paths = sorted(store.root.glob("meta/episodes/*/*.parquet"))
+    if among is not None:
+        first_episode = cache(lambda path: pq.ParquetFile(path).read(["episode_index"])[0][0].as_py())
+        paths = list({paths[bisect(paths, episode, key=first_episode) - 1] for episode in among})
+    for path in paths:
         for row in pq.ParquetFile(path).read(["episode_index", *_columns(keys)]).to_pylist():
             found[row["episode_index"]] = cameras = {}
             for key in keys:

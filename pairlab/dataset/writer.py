@@ -14,6 +14,7 @@ from lerobot.configs import RGBEncoderConfig
 from lerobot.datasets import LeRobotDataset, compute_stats, dataset_writer
 
 from pairlab.dataset.episode import Episode
+from pairlab.dataset.statistics import Collected
 from pairlab.dataset.store import DatasetStore
 from pairlab.design.placement import Placement
 
@@ -92,5 +93,6 @@ def _without_needless_work(*, has_stills: bool) -> Iterator[None]:
     with (
         mock.patch.object(dataset_writer, "embed_images", embed),
         mock.patch.object(compute_stats, "auto_downsample_height_width", sample),
+        mock.patch.object(compute_stats, "RunningQuantileStats", Collected),
     ):
         yield

@@ -16,8 +16,10 @@ def demonstration_placements(
     """Every pair once, then every pair again, so that a recording cut short still covers the design.
 
     A pair's first four are nominal, target moved, goal moved and both moved, by `shift` metres. Later ones
-    put both anywhere within `shift`. The target is turned by up to `yaw` degrees either way.
+    put both anywhere within `shift`, and a scattered design has only those. The target is turned by up to
+    `yaw` degrees either way.
     """
+    first = len(_MOVED) if design.scatter else 0
     return [
         place(
             matrix,
@@ -27,7 +29,7 @@ def demonstration_placements(
             goal_shift=_shift("goal", pair, repeat, shift, seed),
             yaw=within(yaw, "demonstration", seed, pair, repeat, "yaw"),
         )
-        for repeat in range(design.demonstrations)
+        for repeat in range(first, first + design.demonstrations)
         for pair in design.pairs
     ]
 

@@ -27,7 +27,7 @@ STRATEGY_KEYS: dict[Strategy, tuple[str, ...]] = {
     "optimal": ("pairs", "seed", "redraw"),
     "manual": ("pairs",),
 }
-"""What each strategy reads, besides `demonstrations`."""
+"""What each strategy reads, besides `demonstrations` and `scatter`."""
 
 
 def _two_names(value: Any, example: str) -> tuple[str, str]:
@@ -73,6 +73,8 @@ class DesignSettings(Settings):
     """For random and optimal, how many pairs (absent: as many as l+diagonal). For manual, their list."""
     demonstrations: StrictInt = Field(default=4, ge=1, le=MOST_DEMONSTRATIONS_A_PAIR)
     """Demonstrations a pair."""
+    scatter: bool = False
+    """Put target and goal anywhere within the recording's `shift` from the first demonstration on."""
     base: Annotated[Pair, BeforeValidator(_pair)] | None = None
     """The [target, goal] where the arms of the L cross. Absent: the most central pair."""
     diagonal: Annotated[tuple[Pair, ...], BeforeValidator(_pair_list)] | None = None

@@ -20,6 +20,7 @@ class Design:
     """Row by row; for a stair in the order of its steps, and for a manual design as typed."""
     demonstrations: int
     """For each pair."""
+    scatter: bool = False
 
 
 def draw_design(matrix: Matrix, settings: DesignSettings, training_seed: int | None = None) -> Design:
@@ -38,7 +39,7 @@ def draw_design(matrix: Matrix, settings: DesignSettings, training_seed: int | N
     if settings.strategy not in ("stair", "manual"):
         drawn = set(pairs)
         pairs = [pair for pair in matrix.pairs if pair in drawn]
-    return Design(tuple(pairs), settings.demonstrations)
+    return Design(tuple(pairs), settings.demonstrations, settings.scatter)
 
 
 def _draw(matrix: Matrix, settings: DesignSettings, seed: int) -> list[Pair]:

@@ -1,18 +1,18 @@
 """Which trial comes next."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pairlab.study.folder import Study
 from pairlab.study.slots import Slot, planned_slots
-from pairlab.study.trials import trials_by_slot
+from pairlab.study.trials import slots_with
 
 
 def open_slots(study: Study, slots: Sequence[Slot]) -> list[Slot]:
     """Those with no score that counts, each once. One that a void trial left open goes behind the others."""
-    trials = trials_by_slot(study)
-    voids = {slot.id: [trial["void"] for trial in trials.get(slot.id, ())] for slot in slots}
-    found = {slot.id: slot for slot in slots if 0 not in voids[slot.id]}
-    return sorted(found.values(), key=lambda slot: voids[slot.id].count(1))
+    scored, voids = set(slots_with(study, void=False)), Counter(slots_with(study, void=True))
+    found = {slot.id: slot for slot in slots if slot.id not in scored}
+    return sorted(found.values(), key=lambda slot: voids[slot.id])
 
 
 def due_slots(study: Study, slots: Sequence[Slot]) -> list[Slot]:
@@ -31,15 +31,14 @@ def agenda(study: Study) -> Iterator[Slot]:
     """Each slot as it falls due. Score each before asking for the next."""
     slots = planned_slots(study)
     if not study.settings.policies_take_turns:
-        slots.sort(key=lambda slot: slot.checkpoint.folder)
+        slots.sort(key=lambda slot: str(slot.checkpoint.folder))
     while due := due_slots(study, slots):
         yield from due
 
 
-def count_scored(study: Study, slots: Sequence[Slot]) -> tuple[int, int]:
-    """How many slots have a score that counts, and how many there are."""
-    total = len({slot.id for slot in slots})
-    return total - len(open_slots(study, slots)), total
+def count_scored(study: Study, names: set[str]) -> tuple[int, int]:
+    """How many of these slots have a score that counts, and how many there are."""
+    return len(names.intersection(slots_with(study, void=False))), len(names)
 
 
 def _decided(study: Study, slots: Sequence[Slot]) -> bool:

@@ -19,7 +19,7 @@ def refuse_while_blind(study: Study) -> None:
 
 def unblind(study: Study) -> None:
     if _is_blind(study, slots := planned_slots(study)):
-        scored, _ = count_scored(study, slots)
+        scored, _ = count_scored(study, {slot.id for slot in slots})
         with study.ledger.transaction() as ledger:
             number = open_round(ledger, slots[0])
             ledger.execute("UPDATE rounds SET unblinded_after = ? WHERE number = ?", (scored, number))

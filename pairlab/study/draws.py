@@ -104,10 +104,11 @@ class Draws:
 
     def _demonstrations(self, design: Design) -> tuple[Placement, ...]:
         options = self.settings.recording.model_dump(include={"shift", "yaw", "seed"})
+        inputs = ["demonstrations", _identity(self.matrix), design.pairs, design.demonstrations, options]
         return self._once(
             _PLACEMENTS,
             lambda: tuple(demonstration_placements(self.matrix, design, **options)),
-            ["demonstrations", _identity(self.matrix), design.pairs, design.demonstrations, options],
+            [*inputs, "scatter"] if design.scatter else inputs,
         )
 
     def _once[T](self, kind: TypeAdapter[T], draw: Callable[[], T], inputs: list[Any]) -> T:

@@ -24,7 +24,7 @@ def trial_table(study: Study, slots: Sequence[Slot]) -> pd.DataFrame:
     seen = {key: set(design.pairs) for key, design in study.draws.designs.items()}
     policies, designs = list(study.settings.policies), list(study.settings.designs)
     rounds = dict(map(tuple, study.ledger.read("SELECT checkpoints, number FROM rounds")))
-    rows = []
+    placement_ids, rows = [placement.id for placement in study.draws.plan.placements], []
     for slot in sorted(
         (slot for slot in slots if not slot.checkpoint.comparator),
         key=lambda slot: (policies.index(slot.checkpoint.policy), designs.index(slot.checkpoint.design)),
@@ -39,7 +39,7 @@ def trial_table(study: Study, slots: Sequence[Slot]) -> pd.DataFrame:
             "step": checkpoint.manifest.step,
             **placement.pair._asdict(),
             "split": "seen" if is_seen else "novel",
-            "placement": placement.id,
+            "placement": placement_ids[slot.block],
             "block": slot.block,
             "round": rounds.get(slot.round, max(rounds.values(), default=1)),
             **dict(zip(("target_dx", "target_dy", "goal_dx", "goal_dy"), shifts, strict=True)),
@@ -48,7 +48,7 @@ def trial_table(study: Study, slots: Sequence[Slot]) -> pd.DataFrame:
             score = rubric[trial["stage"]] if trial["stage"] else trial["score"]
             note = " ".join(filter(None, (trial["note"], trial["remark"]))) or None
             void = bool(trial["void"])
-            rows.append({**trial, **planned, "score": None if void else score, "void": void, "note": note})
+            rows.append(trial | planned | {"score": None if void else score, "void": void, "note": note})
     return complete(pd.DataFrame(rows))
 
 

@@ -1,6 +1,6 @@
 """Which episode of the rollouts' dataset shows which trial. It names no policy."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from pairlab.dataset.clips import Clip, clips
 from pairlab.study.folder import Study
@@ -14,7 +14,10 @@ def commit_rollouts(study: Study, trials: Mapping[int, int]) -> None:
         study.rollout_dataset.commit_draft()
 
 
-def trial_clips(study: Study) -> dict[int, dict[str, Clip]]:
+def trial_clips(study: Study, among: Collection[int] | None = None) -> dict[int, dict[str, Clip]]:
     """By trial, and then by camera."""
-    found, rows = clips(study.rollout_dataset), study.ledger.read("SELECT episode, trial FROM rollouts")
+    rows = study.ledger.read("SELECT episode, trial FROM rollouts")
+    if among is not None:
+        rows = [row for row in rows if row["trial"] in among]
+    found = clips(study.rollout_dataset, None if among is None else [row["episode"] for row in rows])
     return {trial: found[episode] for episode, trial in rows if episode in found}

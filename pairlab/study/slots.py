@@ -2,16 +2,17 @@
 
 import json
 from dataclasses import dataclass
+from operator import itemgetter
 
 from pairlab.design.placement import Placement
-from pairlab.naming import digest
+from pairlab.naming import digest, digests, seed_from
 from pairlab.study.best import comparators
 from pairlab.study.episodes import recording_conditions
 from pairlab.study.folder import Study
 from pairlab.study.runs import Checkpoint, current_checkpoints
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Slot:
     id: str
     """Changes with anything that could change the outcome, so that a trial is reused only where it holds."""
@@ -23,26 +24,46 @@ class Slot:
     members: tuple[str, ...]
     """Those checkpoints, each with its camera map."""
 
+    @property
+    def seed(self) -> int:
+        """For the policy's own random numbers."""
+        return seed_from(self.placement.id)
+
+
+class Lineup:
+    """The checkpoints that are tested together, and the names of their slots."""
+
+    def __init__(self, study: Study) -> None:
+        self.checkpoints, settings = [*current_checkpoints(study), *comparators(study)], study.settings
+        tested = [digest(one.manifest.id, settings.policies[one.policy].cameras) for one in self.checkpoints]
+        self.members = tuple(sorted(set(tested)))
+        self.round = _round_of(study, self.members)
+        # The simulator gives the same result whenever it is asked. A real table drifts between rounds.
+        conditions = digest(
+            recording_conditions(study),
+            settings.plan.seconds,
+            settings.scorer,
+            None if settings.rig.simulated else self.round,
+        )
+        self.names = [digests(conditions, one.id, tested) for one in study.draws.plan.placements]
+        """By block, and then by checkpoint."""
+
 
 def planned_slots(study: Study) -> list[Slot]:
     """Block by block, the policies taking turns in an order drawn for each."""
-    checkpoints, settings = [*current_checkpoints(study), *comparators(study)], study.settings
-    tested = [digest(one.manifest.id, settings.policies[one.policy].cameras) for one in checkpoints]
-    members = tuple(sorted(set(tested)))
-    together = _round_of(study, members)
-    # The simulator gives the same result whenever it is asked. A real table drifts between rounds.
-    conditions = digest(
-        recording_conditions(study),
-        settings.plan.seconds,
-        settings.scorer,
-        None if settings.rig.simulated else together,
-    )
-    slots = []
-    for block, placement in enumerate(study.draws.plan.placements):
-        for checkpoint, member in zip(checkpoints, tested, strict=True):
-            name = digest(conditions, placement.id, member)
-            slots.append(Slot(name, block, placement, checkpoint, together, members))
-    return sorted(slots, key=lambda slot: (slot.block, slot.id))
+    lineup = Lineup(study)
+    return [
+        Slot(name, block, placement, checkpoint, lineup.round, lineup.members)
+        for block, (placement, names) in enumerate(
+            zip(study.draws.plan.placements, lineup.names, strict=True)
+        )
+        for name, checkpoint in sorted(zip(names, lineup.checkpoints, strict=True), key=itemgetter(0))
+    ]
+
+
+def planned_names(study: Study) -> set[str]:
+    """The ids of `planned_slots`, for a tenth of the time."""
+    return set().union(*Lineup(study).names)
 
 
 def _round_of(study: Study, members: tuple[str, ...]) -> str:

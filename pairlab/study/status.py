@@ -7,7 +7,7 @@ from pairlab.study.episodes import design_episodes, missing_demonstrations
 from pairlab.study.folder import Study
 from pairlab.study.reporting import report_is_current, report_is_published
 from pairlab.study.runs import planned_runs, untrained_runs
-from pairlab.study.slots import planned_slots
+from pairlab.study.slots import planned_names, planned_slots
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,9 @@ def _trained(study: Study) -> tuple[int, int]:
 
 
 def _scored(study: Study) -> tuple[int, int]:
-    slots = planned_slots(study)
-    done, total = count_scored(study, slots)
-    return done, total if due_slots(study, slots) else done
+    done, total = count_scored(study, planned_names(study))
+    is_decided = study.settings.plan.sequential and not due_slots(study, planned_slots(study))
+    return done, done if is_decided else total
 
 
 def _reported(study: Study) -> tuple[int, int]:

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from dataclasses import dataclass
+from typing import Any
 
 from pairlab.study.episodes import PLACEMENT
 from pairlab.study.folder import Study
@@ -53,12 +54,23 @@ def next_trial(study: Study) -> int:
     return int(study.ledger.read("SELECT coalesce(max(trial), 0) + 1 FROM trials")[0][0])
 
 
-def trials_by_slot(study: Study) -> dict[str, list[sqlite3.Row]]:
+def trials_by_slot(study: Study) -> dict[str, list[dict[str, Any]]]:
     """Oldest first, each with its last score. `void` is None on one that waits for its score."""
-    slots: dict[str, list[sqlite3.Row]] = {}
+    slots: dict[str, list[dict[str, Any]]] = {}
     for row in study.ledger.read("SELECT * FROM scored_trials ORDER BY trial"):
-        slots.setdefault(row["slot"], []).append(row)
+        trial = dict(zip(row.keys(), row, strict=True))  # dict(row) searches the names for each column
+        slots.setdefault(trial["slot"], []).append(trial)
     return slots
+
+
+def slots_with(study: Study, *, void: bool) -> list[str]:
+    """The slot of each trial whose last score is void, or of each whose last score counts."""
+    # One string, and not the view `scored_trials`: either would take half a second on 100,000 trials.
+    query = """
+        SELECT group_concat(slot) FROM scores AS last JOIN trials USING (trial) WHERE void = ?
+        AND NOT EXISTS (SELECT 1 FROM scores WHERE trial = last.trial AND number > last.number)
+    """
+    return [slot for (joined,) in study.ledger.read(query, void) if joined for slot in joined.split(",")]
 
 
 def changes_so_far(study: Study) -> int:

@@ -14,11 +14,11 @@ from lerobot.datasets.compute_stats import aggregate_stats, compute_relative_act
 from lerobot.datasets.io_utils import load_info
 from lerobot.utils.constants import ACTION, IMAGENET_STATS, OBS_ENV_STATE
 
+from pairlab.dataset.statistics import describe
 from pairlab.errors import UserError
 from pairlab.training.sources import offline
 from pairlab.training.video import Clip
 
-QUANTILES = (1, 10, 50, 90, 99)
 LABELS = "placement."
 
 Statistics = dict[str, dict[str, np.ndarray]]
@@ -84,13 +84,7 @@ def own_statistics(dataset: LeRobotDataset, cfg: TrainPipelineConfig) -> Statist
 def _describe(key: str, values: np.ndarray) -> dict[str, np.ndarray]:
     if not np.isfinite(values).all():
         raise UserError(f"The dataset's {key} holds a value that is not finite. Record that episode again.")
-    values = (values[:, None] if values.ndim == 1 else values).astype(np.float64)
-    quantiles = np.percentile(values, QUANTILES, axis=0)
-    return {
-        **{name: getattr(values, name)(axis=0) for name in ("mean", "std", "min", "max")},
-        **{f"q{percent:02}": quantile for percent, quantile in zip(QUANTILES, quantiles, strict=True)},
-        "count": np.array([len(values)]),
-    }
+    return describe(values[:, None] if values.ndim == 1 else values)
 
 
 def _picture_statistics(dataset: LeRobotDataset) -> Statistics:

@@ -3,7 +3,7 @@
 import io
 import logging
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -33,7 +33,8 @@ class LoadedPolicy:
         self.sources = sources
         """The observation's key for each input of the model."""
         self.device = torch.device(policy.config.device)
-        self._plays_chunks = policy.config.type in FAMILIES and _ignores_frames_within_a_chunk(policy)
+        self.plays_chunks = policy.config.type in FAMILIES and _ignores_frames_within_a_chunk(policy)
+        """Whether a chunk follows from one observation alone."""
         self._queue: deque[np.ndarray] = deque()
         self.reset(0)
 
@@ -70,21 +71,42 @@ class LoadedPolicy:
 
     def chunk(self, observation: Mapping[str, np.ndarray], task: str) -> np.ndarray:
         """The actions to play before the next observation, one a row. Only one if it must see every frame."""
-        self.check_inputs(observation)
-        frame = {key: np.array(observation[source]) for key, source in self.sources.items()}
-        on_cpu = self.device.type == "cpu"
+        self._next_seed += 1
+        return np.asarray(self.chunks([observation], task, [self._next_seed - 1])[0])
+
+    def chunks(
+        self, observations: Sequence[Mapping[str, np.ndarray]], task: str, seeds: Sequence[int]
+    ) -> np.ndarray:
+        """Each observation's chunk, as `chunk` would give it at that seed. Several need `plays_chunks`."""
+        frames = [self._frame(observation, task) for observation in observations]
+        batch = frames[0] | {key: torch.cat([frame[key] for frame in frames]) for key in self.sources}
+        config, draws = self.policy.config, {}
         # Its own random numbers: neither another policy's turn nor the caller's draws shift them.
         with (
             torch.inference_mode(),
             torch.random.fork_rng([self.device] if self.device.type == "cuda" else []),
         ):
-            (torch.default_generator.manual_seed if on_cpu else torch.manual_seed)(self._next_seed)
-            self._next_seed += 1
-            batch = self.preprocessor(prepare_observation_for_inference(frame, self.device, task))
-            if self._plays_chunks:
-                chunk = self.policy.predict_action_chunk(batch)[:, : self.policy.config.n_action_steps]
-                return self.postprocessor(chunk)[0].float().numpy()
-            return self.postprocessor(self.policy.select_action(batch)).float().numpy()
+            self._seed(seeds[0])
+            batch = self.preprocessor(batch | {"task": [task] * len(frames)})
+            if not self.plays_chunks:
+                return self.postprocessor(self.policy.select_action(batch)).float().numpy()[:, None]
+            if config.type != "act":
+                draws["noise"] = torch.cat([self._noise(seed) for seed in seeds])
+            chunks = self.policy.predict_action_chunk(batch, **draws)[:, : config.n_action_steps]
+            return self.postprocessor(chunks).float().numpy()
+
+    def _frame(self, observation: Mapping[str, np.ndarray], task: str) -> dict[str, Any]:
+        self.check_inputs(observation)
+        frame = {key: np.array(observation[source]) for key, source in self.sources.items()}
+        return dict(prepare_observation_for_inference(frame, self.device, task))
+
+    def _seed(self, seed: int) -> None:
+        (torch.default_generator.manual_seed if self.device.type == "cpu" else torch.manual_seed)(seed)
+
+    def _noise(self, seed: int) -> torch.Tensor:
+        self._seed(seed)
+        shape = (1, self.policy.config.chunk_size, self.policy.config.max_action_dim)
+        return self.policy.model.sample_noise(shape, self.device)
 
 
 def load_policy(checkpoint: Path, cameras: Mapping[str, str] | None = None) -> LoadedPolicy:

@@ -1,3 +1,7 @@
+import shutil
+
+import numpy as np
+import pandas as pd
 import pytest
 
 from hardware.rigs import open_rig
@@ -28,10 +32,23 @@ def test_each_trial_is_scored_and_filmed_under_its_number(trained_study):
     assert rollouts[len(rollouts) - 1]["trial"] == 4
 
 
-def test_an_action_that_is_not_finite_ends_the_trial_and_counts(trained_study, monkeypatch):
-    import numpy as np
+def test_batched_trials_move_as_they_do_one_at_a_time(trained_study, tmp_path, monkeypatch):
+    def actions(folder):
+        files = sorted(evaluate(folder)[0].rollout_dataset.root.glob("data/*/*.parquet"))
+        return np.stack(pd.read_parquet(files)["action"])
 
-    monkeypatch.setattr("pairlab.training.policy.LoadedPolicy.chunk", lambda *_: np.full((5, 6), np.nan))
+    copy = shutil.copytree(trained_study, tmp_path / "copy")
+    monkeypatch.setattr("hardware.inference.batched.MOST_TRIALS", 3)
+    together = actions(trained_study)
+    monkeypatch.setattr("hardware.inference.batched.Batches._play", lambda *_: {})
+    np.testing.assert_allclose(together, actions(copy), atol=0.05)
+    assert np.ptp(together[19::20], axis=0).max() > 0.2, "the four trials must differ"
+
+
+def test_an_action_that_is_not_finite_ends_the_trial_and_counts(trained_study, monkeypatch):
+    monkeypatch.setattr(
+        "pairlab.training.policy.LoadedPolicy.chunks", lambda _, seen, *__: np.full((len(seen), 5, 6), np.nan)
+    )
     study, trials = evaluate(trained_study)
     assert {(trial["stage"], trial["void"], trial["seconds"]) for trial in trials} == {("none", 0, 0)}
     assert "finite" in trials[0]["remark"]

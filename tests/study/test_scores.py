@@ -8,6 +8,7 @@ from pairlab.errors import UserError
 from pairlab.study.agenda import count_scored, due_slots
 from pairlab.study.blinding import note_reported, refuse_while_blind, unblind, unblinded_after
 from pairlab.study.scores import Answer, open_question, record_score, revision_of
+from pairlab.study.slots import planned_names
 from tests.support.rounds import enter_trial, last_word, made_up_round
 
 
@@ -40,10 +41,14 @@ def test_a_trial_stands_at_the_last_answer_that_knew_its_revision(tmp_path):
 def test_an_undone_score_is_asked_for_again_and_a_void_trial_goes_to_the_back(tmp_path):
     study, slots = made_up_round(tmp_path)
     names, trial = {slot.id for slot in slots}, enter_trial(study, slots[0], "place")
-    assert (open_question(study, names), count_scored(study, slots)) == (None, (1, 8))
+    assert (open_question(study, names), count_scored(study, planned_names(study))) == (None, (1, 8))
     record_score(study, trial, 1, None, "console")
     question = open_question(study, names)
-    assert (question.trial, question.revision, count_scored(study, slots)) == (trial, 2, (0, 8))
+    assert (question.trial, question.revision, count_scored(study, planned_names(study))) == (
+        trial,
+        2,
+        (0, 8),
+    )
     record_score(study, trial, 2, Answer(reached="void"), "console")
     assert due_slots(study, slots) == [*slots[1:], slots[0]]
 
@@ -54,7 +59,7 @@ def test_a_sequential_plan_stops_once_it_is_decided(tmp_path):
     while due := due_slots(study, slots):
         assert len({slot.block for slot in due}) == 1
         enter_trial(study, due[0], "1" if due[0].checkpoint.policy == "a" else "0")
-    done, total = count_scored(study, slots)
+    done, total = count_scored(study, planned_names(study))
     assert 2 < done < total and done % 2 == 0
 
 

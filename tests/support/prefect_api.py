@@ -1,7 +1,5 @@
 """Prefect's REST API as its UI uses it, so that tests need not import Prefect."""
 
-from functools import cached_property
-
 import httpx
 
 from tests.support.waiting import wait_until
@@ -16,15 +14,12 @@ class PrefectApi:
             base_url=f"{self.url}/api", auth=tuple(self.password.split(":")), timeout=60, trust_env=False
         )
 
-    @cached_property
-    def _csrf_token(self):
-        return self.get("/csrf-token?client=tests")["token"]
-
     def get(self, path):
         return self.http.get(path).raise_for_status().json()
 
     def post(self, path, **body):
-        headers = {"Prefect-Csrf-Token": self._csrf_token, "Prefect-Csrf-Client": "tests"}
+        token = self.get("/csrf-token?client=tests")["token"]  # each lasts an hour
+        headers = {"Prefect-Csrf-Token": token, "Prefect-Csrf-Client": "tests"}
         return self.http.post(path, json=body, headers=headers).raise_for_status().json()
 
     def log_in(self, page):

@@ -64,6 +64,15 @@ def test_nothing_of_one_trial_reaches_the_next(trained, frames, capsys):
     np.testing.assert_array_equal(first[:8], policy.chunk(frames[0], TASK))
 
 
+@pytest.mark.parametrize("name", ["act", "smolvla", "pi05"])
+def test_a_batch_gives_each_trial_the_chunk_that_it_would_get_alone(name, trained, frames):
+    from pairlab.training.policy import load_policy
+
+    policy = load_policy(trained(name)[0])
+    alone = [play(policy, [frame] * 4, seed) for seed, frame in enumerate(frames[:3])]
+    np.testing.assert_allclose(policy.chunks(frames[:3], TASK, range(3))[:, :4], alone, atol=1e-2)
+
+
 def test_a_rig_s_cameras_are_mapped_by_dataset_name_or_slot(trained, frames):
     from pairlab.training.policy import load_policy
 

@@ -106,11 +106,12 @@ def test_a_slow_policy_never_stalls_and_nothing_reaches_the_next_trial(table, sl
         turn[0], first = 3.0, walrus_rollout(study, rig)
         # It ends just after the second chunk was asked for, with that on its way and actions in the queue.
         wrist = [
-            frame["action"][4] for frame in first.frames(policies, ended=lambda: first.timing.ticks > 35)
+            frame["action"][4]
+            for frame in first.frames(policies.driver, ended=lambda: first.timing.ticks > 35)
         ]
         rig.home()
         turn[0], second = -3.0, walrus_rollout(study, rig)
-        frames = list(second.frames(policies))
+        frames = list(second.frames(policies.driver))
     home = frames[0]["observation.state"][4]
     assert wrist[-1] > home + 3
     assert max(frame["action"][4] for frame in frames) < home + 0.5
@@ -125,7 +126,7 @@ def test_a_server_that_goes_away_holds_the_arm_and_is_missed_whichever_policy_is
     with served(study, load) as server, rehearsed(study, rig) as policies:
         edit_study(study.folder, "seconds = 3", "seconds = 30")
         rollout = walrus_rollout(Study(study.folder), rig)
-        for _ in rollout.frames(policies):
+        for _ in rollout.frames(policies.driver):
             server.stop()
         assert isinstance(rollout.halt, RigError)
         assert_held(emulator)

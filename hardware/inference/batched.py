@@ -1,0 +1,98 @@
+"""Simulated trials that share each call to their policy.
+
+Several tables are played in step, and drawn only when the policy looks. Each trial then runs as any other,
+with the actions that this gave. The simulator repeats itself exactly, so they are the ones that it would get.
+"""
+
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from itertools import batched
+from math import prod
+
+import numpy as np
+from lerobot.utils.constants import OBS_STATE
+
+from hardware.faults import HaltError, RigError
+from hardware.inference.ahead import NO_REPLY, ChunkPolicy, Driver
+from hardware.inference.policies import Policies
+from hardware.rig import Action, Observation, Rig
+from hardware.rigs import open_rig
+from pairlab.errors import UserError
+from pairlab.study.folder import Study
+from pairlab.study.slots import Slot
+from pairlab.training.policy import LoadedPolicy
+
+MOST_TRIALS = 27
+MOST_PIXELS = 2_500_000
+
+
+class Replay:
+    stalled = 0
+
+    def __init__(self) -> None:
+        self.chunks: deque[tuple[np.ndarray, np.ndarray]] = deque()
+        """Each with the joints from which it was worked out."""
+        self._queue: deque[Action] = deque()
+
+    def __call__(self, observation: Observation) -> Action:
+        if not self._queue:
+            joints, chunk = self.chunks.popleft()
+            assert np.array_equal(joints, observation[OBS_STATE]), "the simulator did not repeat itself"
+            self._queue.extend(chunk)
+        return self._queue.popleft()
+
+
+class Batches:
+    """While one batch's trials are filmed, the next is played in the policies' thread."""
+
+    def __init__(self, study: Study, policies: Policies, slots: Sequence[Slot]) -> None:
+        """`slots` are those that may be asked for, in that order."""
+        self._settings, self._policies = study.settings, policies
+        pixels = sum(map(prod, study.settings.rig.picture_sizes.values()))
+        size = int(np.clip(MOST_PIXELS // max(pixels, 1), 1, MOST_TRIALS))
+        by_checkpoint: dict[int, list[Slot]] = {}
+        for slot in slots:
+            by_checkpoint.setdefault(id(slot.checkpoint), []).append(slot)
+        self._batches = [batch for own in by_checkpoint.values() for batch in batched(own, size)]
+        self._batch_of = {slot.id: number for number, batch in enumerate(self._batches) for slot in batch}
+        self._played: dict[int, Future[dict[str, Replay]]] = {}
+        self._tables: list[Rig] = []
+
+    def driver(self, slot: Slot) -> Driver:
+        own = self._batch_of[slot.id]
+        for number, batch in enumerate(self._batches[own : own + 2], own):
+            if number not in self._played:
+                self._played[number] = self._policies.with_policy(batch[0].checkpoint, self._play, batch)
+        if (error := self._played[own].exception()) and not isinstance(error, UserError):
+            raise RigError(NO_REPLY) from error
+        return self._played[own].result().pop(slot.id, None) or self._policies.driver(slot)
+
+    def _play(self, policy: ChunkPolicy, slots: Sequence[Slot]) -> dict[str, Replay]:
+        """Nothing for a policy that is served, or that remembers what it saw."""
+        if not (isinstance(policy, LoadedPolicy) and policy.plays_chunks):
+            return {}
+        settings, replays = self._settings, {slot.id: Replay() for slot in slots}
+        self._tables += [open_rig(settings.rig) for _ in slots[len(self._tables) :]]
+        going = list(zip(slots, self._tables, strict=False))
+        for slot, table in going:
+            table.place(slot.placement)
+        ticks_left = round(settings.plan.seconds * settings.rig.fps)
+        while going and ticks_left > 0:
+            seen = [table.observe() for _, table in going]
+            seeds = [slot.seed + len(replays[slot.id].chunks) for slot, _ in going]
+            chunks = policy.chunks(seen, settings.task, seeds)
+            for (slot, _), observation, chunk in zip(going, seen, chunks, strict=True):
+                replays[slot.id].chunks.append((observation[OBS_STATE], chunk))
+            going = [one for one, chunk in zip(going, chunks, strict=True) if _goes_on(one[1], chunk)]
+            ticks_left -= chunks.shape[1]
+        return replays
+
+
+def _goes_on(table: Rig, chunk: np.ndarray) -> bool:
+    with suppress(HaltError):
+        for action in chunk:
+            table.send(action)
+        return table.stage() != "place"
+    return False
