@@ -6,7 +6,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 TWO_AT_ONCE := --numprocesses 2 --dist loadfile
 
-.PHONY: demo test test-fast drills lint setup
+.PHONY: demo test test-fast drills bench lint setup
 
 demo: $(READY)
 	$(BIN)/pairlab demo
@@ -19,6 +19,9 @@ test-fast: $(READY)
 
 drills: $(READY)
 	UV="$(abspath $(UV))" $(BIN)/pytest tests/drills --full-drills
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks.scale
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,0 +1,1 @@
+"""Each feature through each interface, at the reference size and at ten times it."""
