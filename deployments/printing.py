@@ -17,7 +17,7 @@ def print_json(value: object) -> None:
     print(json.dumps(value, allow_nan=False))
 
 
-def print_results(summary: dict[str, Any], page: Path | None) -> None:
+def print_results(summary: dict[str, Any], page: Path) -> None:
     rows = headline_table(summary)
     table = Table(*rows[0], box=box.SIMPLE_HEAD, pad_edge=False)
     for row in rows:
@@ -28,8 +28,7 @@ def print_results(summary: dict[str, Any], page: Path | None) -> None:
     for finding in summary["findings"]:
         console.print(finding)
     console.print(table)
-    if page:
-        print(f"Report: {page}")
+    print(f"Report: {page}")
 
 
 def print_status(stages: Sequence[StageStatus]) -> None:

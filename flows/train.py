@@ -6,7 +6,7 @@ from prefect import flow
 
 from flows.train_run import train_run_flow
 from pairlab.errors import UserError
-from pairlab.study.folder import working_on
+from pairlab.study.folder import Study, working_on
 from pairlab.study.runs import Run, planned_runs, record_run, run_spec, untrained_runs
 from pairlab.training.lanes import lanes_for
 from tasks.dispatch import train_on_workers
@@ -28,11 +28,15 @@ def train_flow(folder: Path) -> None:
         if runs and study.settings.training.workers:
             failures = train_on_workers(study, runs, push_dataset(study))
         else:
-            lanes, threads = lanes_for([run.recipe for run in planned_runs(study)])
-
-            def train(run: Run) -> None:
-                record_run(study, run, train_run_flow(run_spec(study, run, threads), title=str(run)))
-
-            failures = train_in_lanes(train, runs, lanes)
+            failures = _train_here(study, runs)
         if failures:
             raise UserError("\n".join(f"Training {run} failed. {why}" for run, why in failures.items()))
+
+
+def _train_here(study: Study, runs: list[Run]) -> dict[str, UserError]:
+    lanes, threads = lanes_for([run.recipe for run in planned_runs(study)])
+
+    def train(run: Run) -> None:
+        record_run(study, run, train_run_flow(run_spec(study, run, threads), title=str(run)))
+
+    return train_in_lanes(train, runs, lanes)

@@ -27,8 +27,10 @@ def evaluate_unattended(study: Study, rig: Rig, on_trial: Callable[[], None]) ->
     torch.set_num_threads(1)  # more threads gain little at this size, and collapse beside any other load
     sitting, planned, slots = Sitting(study), planned_slots(study), agenda(study)
     study.rollout_dataset.recover()
-    with closing(Policies(study, rig, (slot.checkpoint for slot in planned))) as policies:
-        batches = Batches(study, policies, open_slots(study, planned))
+    with (
+        closing(Policies(study, rig, (slot.checkpoint for slot in planned))) as policies,
+        closing(Batches(study, policies, open_slots(study, planned))) as batches,
+    ):
         for first in slots:
             writer, trials = DraftWriter(study.rollout_dataset, **rollout_dataset(study, rig)), {}
             try:

@@ -88,9 +88,6 @@ class Rig(Protocol):
     def send(self, action: Action) -> Sent:
         """Move towards `action`, as far as the guards allow."""
 
-    def hold(self) -> None:
-        """Make the measured position the goal. A motion under way ramps again at its next `send`."""
-
     def home(self) -> None:
         """Rise, travel to the home pose, and return once the arm is still."""
 

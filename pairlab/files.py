@@ -12,8 +12,9 @@ def replace_durably(source: Path, destination: Path) -> None:
     source.replace(destination)
 
 
-def write_whole(path: Path, text: str) -> None:
-    """Readers see the old text or the new, never a part."""
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Readers see the old content or the new, never a part."""
     partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(text.encode())
+    path.parent.mkdir(exist_ok=True)
+    partial.write_bytes(content.encode() if isinstance(content, str) else content)
     replace_durably(partial, path)

@@ -42,6 +42,12 @@ def usable_cores() -> int:
     return min(cores, len(os.sched_getaffinity(0))) if sys.platform == "linux" else cores
 
 
+def usable_bytes() -> int:
+    """Of memory. In a container, psutil gives the host's."""
+    limits = [path.read_text().strip() for path in Path("/sys/fs/cgroup").glob("memory.max")]
+    return min([psutil.virtual_memory().total, *(int(limit) for limit in limits if limit.isdigit())])
+
+
 def visible_gpus() -> list[Gpu]:
     """NVIDIA's, as far as CUDA_VISIBLE_DEVICES allows, found without the seconds that loading torch takes."""
     if not shutil.which("nvidia-smi"):

@@ -30,4 +30,4 @@ def write_report(study: Study) -> None:
     create_markdown_artifact(f"{table}\n\n{findings}", key="results", description="Scores and gaps")
     for figure in report.figures:
         title = markdown_text(figure.title)
-        create_image_artifact(data_url(figure.png), key=figure.name, description=title)
+        create_image_artifact(data_url(figure.png.read_bytes(), "png"), key=figure.name, description=title)

@@ -1,5 +1,7 @@
 """Show the study's designs and plan."""
 
+from textwrap import indent
+
 from prefect import task
 from prefect.artifacts import create_markdown_artifact
 
@@ -10,6 +12,5 @@ from tasks.options import UNCACHED
 
 @task(name="show designs and plan", **UNCACHED)
 def show_designs(study: Study) -> None:
-    overview = render_overview(study.draws)
-    as_code = "\n".join(f"    {line}" for line in overview.splitlines())
+    as_code = indent(render_overview(study.draws), "    ")
     create_markdown_artifact(as_code, key="design", description="The designs and the evaluation plan")

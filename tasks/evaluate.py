@@ -9,6 +9,7 @@ from hardware.rigs import open_rig
 from hardware.table.client import dismiss_table
 from pairlab.study.agenda import agenda, count_scored, due_slots
 from pairlab.study.folder import Study
+from pairlab.study.limits import check_size
 from pairlab.study.scores import Question, open_question
 from pairlab.study.slots import planned_names, planned_slots
 from pairlab.study.trials import changes_so_far
@@ -20,6 +21,7 @@ from tasks.sitting import attend
 
 @task(name="run and score trials", **UNCACHED)
 def run_open_trials(study: Study) -> None:
+    check_size(study.draws)
     if next(agenda(study), None):
         (_simulate if study.settings.scorer == "simulator" else _wait_on_operator)(study)
 

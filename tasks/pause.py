@@ -104,7 +104,7 @@ def _form(study: Study, question: Question) -> type[TrialScore]:
         f"{settings.targets.name} {pair.target}, {settings.goals.name} {pair.goal}. {question.remark or ''}"
     )
     picture = study.last_frame(question.trial)
-    shown = f"![How it ended]({data_url(picture)})" if picture.exists() else ""
+    shown = f"![How it ended]({data_url(picture.read_bytes(), 'jpeg')})" if picture.exists() else ""
     rubric = ", ".join(f"{stage} {score:g}" for stage, score in settings.plan.scores.items())
     form._description = f"**Trial {number}:** {markdown_text(where)}\n\n{shown}\n\nScores: {rubric}."
     return form

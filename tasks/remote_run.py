@@ -1,5 +1,6 @@
 """The study's side of one run on a worker: start it, watch it, and start it again if its worker dies."""
 
+import re
 import time
 from dataclasses import dataclass, field
 from typing import cast
@@ -45,9 +46,7 @@ class RemoteRun:
         self.doing = self._waiting_for() if state.is_scheduled() else "is with a worker"
         if state.is_failed():
             raise UserError(
-                (state.message or "")
-                .rpartition("Error: ")[2]
-                .removeprefix("Flow run encountered an exception: ")
+                re.sub("^Flow run encountered an exception: (UserError: )?", "", state.message or "")
             )
         if state.is_cancelled() or state.is_cancelling():
             raise UserError("It was cancelled.")

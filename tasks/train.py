@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import httpx
 from prefect import get_run_logger, task
@@ -13,6 +11,7 @@ from pairlab.errors import UserError
 from pairlab.machine import visible_gpus
 from pairlab.report.tables import markdown_text
 from pairlab.study.folder import Study
+from pairlab.study.limits import check_size
 from pairlab.training.manifest import Manifest
 from pairlab.training.run import Progress, RunSpec, check_recipe, train_run
 from tasks.options import UNCACHED
@@ -23,6 +22,7 @@ from tasks.progress import progress
 @task(name="check recipes", **UNCACHED)
 def check_recipes(study: Study, policies: Iterable[str]) -> None:
     """Find what would stop a run before any of them has taken hours."""
+    check_size(study.draws)
     for name in sorted(set(policies)):
         try:
             check_recipe(
@@ -49,9 +49,12 @@ def train(spec: RunSpec, title: str, on_progress: Callable[[Progress], object] =
 def show_losses(title: str, manifest: Manifest) -> None:
     from pairlab.report.figures.curves import loss_picture  # loads matplotlib
 
-    with TemporaryDirectory() as scratch, suppress(httpx.HTTPError):  # a run is not failed for its picture
-        (picture := Path(scratch, "loss.png")).write_bytes(loss_picture(title, manifest.losses))
-        create_image_artifact(data_url(picture), key="loss", description=markdown_text(title))
+    with suppress(httpx.HTTPError):  # a run is not failed for its picture
+        create_image_artifact(
+            data_url(loss_picture(title, manifest.losses), "png"),
+            key="loss",
+            description=markdown_text(title),
+        )
 
 
 @contextmanager

@@ -10,7 +10,14 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from benchmarks.measuring import PAIRLAB, Cost, measure
-from benchmarks.scale.studies import SIZES, Size, score_all_but_the_last, train_all_but_one
+from benchmarks.scale.studies import (
+    MORE_EPISODES,
+    SIZES,
+    Size,
+    add_to_settings,
+    score_all_but_the_last,
+    train_all_but_one,
+)
 from deployments.server import own_server
 from tests.support.hub import running_hub
 
@@ -31,9 +38,9 @@ OPERATIONS = [
     Operation("design", "command", "design DIR --json", "new"),
     Operation("design", "flow", "design", "new"),
     Operation("design", "library", "design", "new"),
-    Operation("record all but 25", "library", "record", "new", gives="mostly recorded"),
-    Operation("record the last 25", "command", "record DIR", "mostly recorded"),
-    Operation("record the last 25", "flow", "record", "mostly recorded", gives="recorded"),
+    Operation("record", "library", "record", "new", gives="recorded"),
+    Operation("record 25 more", "command", "record DIR", "mostly recorded"),
+    Operation("record 25 more", "flow", "record", "mostly recorded"),
     Operation("adopt", "command", "adopt DIR DIR/../recorded/dataset --yes", "new"),
     Operation("train the last run", "command", "train DIR", "mostly trained"),
     Operation("train the last run", "flow", "train", "mostly trained"),
@@ -64,8 +71,7 @@ def perform(operation: Operation, states: Path) -> Cost:
     feature, interface, words, given, gives = operation
     folder = shutil.copytree(states / given, states / "copy")
     if feature == "publish":
-        with (folder / "study.toml").open("a") as settings:
-            settings.write(HUB.format(f"{states.name}-{interface}"))
+        add_to_settings(folder, HUB.format(f"{states.name}-{interface}"))
         measure([PAIRLAB, "report", folder])  # the edit outdates it
     if interface == "command":
         arguments = [word.replace("DIR", str(folder)).replace("SIZE", states.name) for word in words.split()]
@@ -85,6 +91,8 @@ def prepare(state: str, size: Size, states: Path) -> None:
         return
     if state == "new":
         size.write(folder)
+    elif state == "mostly recorded":
+        add_to_settings(shutil.copytree(states / "recorded", folder), MORE_EPISODES)
     elif state == "mostly trained":
         train_all_but_one(shutil.copytree(states / "recorded", folder))
     elif state == "mostly scored":

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
 
-from benchmarks.scale.studies import EPISODES_LEFT
 from deployments.launch import connected
 from pairlab.processes import collect_garbage_less_often
 from pairlab.study.folder import Study, working_on
@@ -27,7 +26,7 @@ def record(study: Study) -> Work:
     from pairlab.study.episodes import missing_demonstrations
 
     rig = open_rig(study.settings.rig)
-    return lambda: record(study, rig, missing_demonstrations(study)[:-EPISODES_LEFT], lambda: None)
+    return lambda: record(study, rig, missing_demonstrations(study), lambda: None)
 
 
 def train(study: Study) -> Work:

@@ -17,7 +17,8 @@ from pairlab.study.trials import Sitting
 from pairlab.training.manifest import MANIFEST_FILE
 from pairlab.training.run import train_run
 
-EPISODES_LEFT = TRIALS_LEFT = 25
+TRIALS_LEFT = 25
+MORE_EPISODES = '[designs.more]\nstrategy = "random"\npairs = 25\ndemonstrations = 1\nscatter = true\n'
 TEMPLATE = """\
 title = "Benchmark"
 task = "Put the cube in the cup"
@@ -60,6 +61,11 @@ class Size:
 
 
 SIZES = {"reference": Size(3, 3, pairs=25, seeds=1), "tenfold": Size(5, 6, pairs=250, seeds=10)}
+
+
+def add_to_settings(folder: Path, text: str) -> None:
+    with (folder / "study.toml").open("a") as settings:
+        settings.write(text)
 
 
 def train_all_but_one(folder: Path) -> None:

@@ -6,14 +6,14 @@ from pathlib import Path
 from deployments.printing import print_json
 from hardware.doctor import examine
 from pairlab.errors import UserError
+from pairlab.study.episodes import missing_demonstrations
 from pairlab.study.folder import Study
 
 
 def run_doctor(folder: Path, *, as_json: bool) -> None:
     study = Study(folder)
-    rig, recipes = study.settings.rig, study.settings.policies.values()
-    only_evaluates = bool(recipes) and all(recipe.checkpoint for recipe in recipes)
-    checks = examine(rig, study.folder, leader=rig.leader.named or not only_evaluates)
+    rig = study.settings.rig
+    checks = examine(rig, study.folder, leader=rig.leader.named or bool(missing_demonstrations(study)))
     if as_json:
         print_json({"checks": [asdict(check) for check in checks]})
     else:

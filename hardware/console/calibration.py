@@ -51,12 +51,6 @@ def calibration_marks(matrix: Matrix) -> list[Position]:
     return [(x, y) for x, y in marks.round(3).tolist()]
 
 
-def table_camera(study: Study) -> str:
-    """The one named top, or else the first that is not on the arm."""
-    cameras = study.settings.rig.cameras
-    return min(cameras, key=lambda name: (cameras[name].on_arm, name != "top"))
-
-
 def keep_calibration(study: Study, calibration: Calibration) -> None:
     path = _path(study)
     path.parent.mkdir(exist_ok=True)

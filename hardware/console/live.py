@@ -9,7 +9,6 @@ from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 from PIL import Image
 
-from hardware.console.calibration import table_camera
 from hardware.console.desk import Desk
 from hardware.console.mat import render_mat
 from hardware.console.placing import ends
@@ -20,7 +19,7 @@ from pairlab.study.folder import Study
 
 def live_routes(study: Study, desk: Desk) -> APIRouter:
     """Those that are async run at once; the others wait for a thread."""
-    router, settings, main_camera = APIRouter(), study.settings, table_camera(study)
+    router, settings, main_camera = APIRouter(), study.settings, study.settings.rig.table_camera
 
     @router.get("/", response_class=HTMLResponse)
     def page() -> str:
@@ -74,7 +73,7 @@ def live_routes(study: Study, desk: Desk) -> APIRouter:
 
 
 def _drawn(study: Study, desk: Desk, screen: Screen) -> dict[str, Any]:
-    camera = study.settings.rig.cameras[table_camera(study)]
+    camera = study.settings.rig.cameras[study.settings.rig.table_camera]
     placed = ends(study.settings, screen.placement, desk.calibration) if screen.placement else []
     return {
         "panel": render("panel.html", screen=screen, ends=placed),

@@ -12,6 +12,7 @@ from itertools import batched
 from math import prod
 
 import numpy as np
+import torch
 from lerobot.utils.constants import OBS_STATE
 
 from hardware.faults import HaltError, RigError
@@ -26,6 +27,8 @@ from pairlab.training.policy import LoadedPolicy
 
 MOST_TRIALS = 27
 MOST_PIXELS = 2_500_000
+MOST_ENLARGED = 4
+"""Trials in a call to a model that brings each picture to its own size, however small the rig's is."""
 
 
 class Replay:
@@ -48,7 +51,7 @@ class Batches:
     """While one batch's trials are filmed, the next is played in the policies' thread."""
 
     def __init__(self, study: Study, policies: Policies, slots: Sequence[Slot]) -> None:
-        """`slots` are those that may be asked for, in that order."""
+        """`slots` are those that may be asked for, each checkpoint's in that order."""
         self._settings, self._policies = study.settings, policies
         pixels = sum(map(prod, study.settings.rig.picture_sizes.values()))
         size = int(np.clip(MOST_PIXELS // max(pixels, 1), 1, MOST_TRIALS))
@@ -59,15 +62,21 @@ class Batches:
         self._batch_of = {slot.id: number for number, batch in enumerate(self._batches) for slot in batch}
         self._played: dict[int, Future[dict[str, Replay]]] = {}
         self._tables: list[Rig] = []
+        self._closed = False
 
     def driver(self, slot: Slot) -> Driver:
         own = self._batch_of[slot.id]
         for number, batch in enumerate(self._batches[own : own + 2], own):
-            if number not in self._played:
+            if number not in self._played and batch[0].checkpoint == slot.checkpoint:
                 self._played[number] = self._policies.with_policy(batch[0].checkpoint, self._play, batch)
-        if (error := self._played[own].exception()) and not isinstance(error, UserError):
+        if isinstance(error := self._played[own].exception(), torch.OutOfMemoryError):
+            return self._policies.driver(slot)
+        if error and not isinstance(error, UserError):
             raise RigError(NO_REPLY) from error
         return self._played[own].result().pop(slot.id, None) or self._policies.driver(slot)
+
+    def close(self) -> None:
+        self._closed = True
 
     def _play(self, policy: ChunkPolicy, slots: Sequence[Slot]) -> dict[str, Replay]:
         """Nothing for a policy that is served, or that remembers what it saw."""
@@ -78,11 +87,13 @@ class Batches:
         going = list(zip(slots, self._tables, strict=False))
         for slot, table in going:
             table.place(slot.placement)
+        at_once = MOST_ENLARGED if policy.resizes_pictures else len(slots)
         ticks_left = round(settings.plan.seconds * settings.rig.fps)
-        while going and ticks_left > 0:
+        while going and ticks_left > 0 and not self._closed:
             seen = [table.observe() for _, table in going]
             seeds = [slot.seed + len(replays[slot.id].chunks) for slot, _ in going]
-            chunks = policy.chunks(seen, settings.task, seeds)
+            calls = zip(batched(seen, at_once), batched(seeds, at_once), strict=True)
+            chunks = np.concatenate([policy.chunks(some, settings.task, own) for some, own in calls])
             for (slot, _), observation, chunk in zip(going, seen, chunks, strict=True):
                 replays[slot.id].chunks.append((observation[OBS_STATE], chunk))
             going = [one for one, chunk in zip(going, chunks, strict=True) if _goes_on(one[1], chunk)]

@@ -23,7 +23,7 @@ SECONDS_TO_FORGET = 1.0
 
 def endpoint(port: int) -> str:
     if not (find_spec("zenoh") and find_spec("msgpack")):
-        raise UserError("A served policy needs an extra. Install it with `uv sync --extra remote`.")
+        raise UserError("A served policy needs an extra. In pairlab's folder, run `pip install '.[remote]'`.")
     return f"tcp/127.0.0.1:{port}"
 
 

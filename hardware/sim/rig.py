@@ -93,10 +93,10 @@ class SimRig:
     def stage(self) -> Stage:
         return self.scene.stage
 
-    def hold(self) -> None:
-        """Time stands still between ticks, so there is nothing to hold, home, park, release or close."""
+    def close(self) -> None:
+        """Time stands still between ticks, so there is nothing to home, park, release or close."""
 
-    home = park = release = close = hold
+    home = park = release = close
 
     def teach(self, lesson: Lesson) -> None:
         """The simulator knows its table."""

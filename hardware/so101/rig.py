@@ -96,9 +96,7 @@ class RealRig:
         return {camera.name: camera.latest.picture for camera in self._cameras}
 
     def picture(self) -> np.ndarray:
-        return min(
-            self._cameras, key=lambda camera: self._settings.cameras[camera.name].on_arm
-        ).latest.picture
+        return self.pictures()[self._settings.table_camera]
 
     @contextmanager
     def motion(self) -> Iterator[None]:

@@ -107,7 +107,7 @@ def _teach(study: Study, rig: Rig, desk: Desk, lessons: Sequence[Lesson]) -> Non
 
 
 def _view(study: Study) -> str:
-    return sha256(reference_path(study.folder, calibration.table_camera(study)).read_bytes()).hexdigest()
+    return sha256(reference_path(study.folder, study.settings.rig.table_camera).read_bytes()).hexdigest()
 
 
 def _calibrate(study: Study, desk: Desk) -> None:

@@ -3,14 +3,16 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby
 
 from pairlab.adoption.adopt import Adoption
 from pairlab.adoption.fit import left_out
+from pairlab.analysis.wording import some
 from pairlab.study.episodes import counted_episodes, design_episodes, missing_demonstrations, unused_episodes
 from pairlab.study.folder import Study
 
-MOST_NAMED = 8
+_some = partial(some, most=8)
 
 
 def account(study: Study, adoption: Adoption) -> list[str]:
@@ -60,8 +62,3 @@ def _of_the_designs(study: Study) -> Iterator[str]:
 def _ranges(indices: Sequence[int]) -> str:
     runs = [[index for _, index in run] for _, run in groupby(enumerate(indices), lambda n: n[1] - n[0])]
     return _some([f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs])
-
-
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(names[:MOST_NAMED]) + more

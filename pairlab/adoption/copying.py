@@ -92,11 +92,10 @@ def _open_draft(study: Study, offer: Offer) -> LeRobotDatasetMetadata:
 def _columns(meta: LeRobotDatasetMetadata, theirs: Columns, placement: Placement, task: str) -> Columns:
     frames = np.arange(len(theirs["timestamp"]))
     times = (frames / meta.fps).astype(np.float32)
-    shift = np.array([*placement.target_shift, *placement.goal_shift, placement.target_yaw], np.float32)
     constants = {
         TARGET: placement.pair.target,
         GOAL: placement.pair.goal,
-        SHIFT: shift,
+        SHIFT: np.array(placement.shifts, np.float32),
         "episode_index": meta.total_episodes,
         "task_index": meta.get_task_index(task),
     }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pairlab.adoption.columns import Columns
 from pairlab.analysis.sheet_cells import Fit, Row, read_cells
-from pairlab.analysis.sheet_header import fold
+from pairlab.analysis.sheet_header import fold, heading
 from pairlab.design.matrix import Factor, Matrix, Pair
 from pairlab.errors import UserError, suggest
 
@@ -61,12 +61,12 @@ def labels_in_sheet(path: Path, matrix: Matrix, *, episodes: int) -> Labels:
 def _read_sheet(path: Path, matrix: Matrix, episodes: int) -> Labels:
     headings = {
         "episode": _EPISODE_HEADINGS,
-        "target": ("target", TARGET, _heading(matrix.targets.name)),
-        "goal": ("goal", GOAL, _heading(matrix.goals.name)),
+        "target": ("target", TARGET, heading(matrix.targets.name)),
+        "goal": ("goal", GOAL, heading(matrix.goals.name)),
     }
 
     def places(row: Row) -> dict[str, list[int]]:
-        cells = list(map(_heading, row))
+        cells = list(map(heading, row))
         found = {
             role: [[n for n, cell in enumerate(cells) if cell == name] for name in names]
             for role, names in headings.items()
@@ -99,10 +99,6 @@ def _read_sheet(path: Path, matrix: Matrix, episodes: int) -> Labels:
     if not labels:
         raise UserError("It labels no episode. Give it a row for each, with its episode, target and goal.")
     return labels
-
-
-def _heading(cell: object) -> str:
-    return fold(str(cell)).replace(" ", "_")
 
 
 def _episode(text: str, episodes: int) -> int:

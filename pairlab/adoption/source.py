@@ -11,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from pairlab.analysis.wording import some
 from pairlab.dataset.store import INFO
 from pairlab.errors import UserError
 from pairlab.training.sources import HUB_REFERENCE, located
@@ -107,10 +108,9 @@ def _read(
             "each once. Its recording or its copying was cut short: get a whole copy."
         )
     if missing := [file for file in files_of(episodes) if ".." in file or file[0] == "/" or not holds(file)]:
-        more = f" and {len(missing) - MOST_FILES_NAMED} more" if len(missing) > MOST_FILES_NAMED else ""
         raise UserError(
             f"{name} describes {count:,} episodes and {frames:,} frames, but their data or video files are "
-            f"missing: {', '.join(missing[:MOST_FILES_NAMED])}{more}. Get the whole dataset, with data/ and "
+            f"missing: {some(missing, MOST_FILES_NAMED)}. Get the whole dataset, with data/ and "
             "videos/ beside meta/."
         )
     return Source(name, root, fps, info.get("robot_type"), features, episodes, fetch)

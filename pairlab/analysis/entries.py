@@ -7,12 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pairlab.analysis.facts import Facts
+from pairlab.analysis.facts import MOST_ENTRIES, Facts
 from pairlab.analysis.trials import complete
 from pairlab.analysis.verdicts import rules_of
 from pairlab.errors import UserError
 
-MOST_ENTRIES = 64
 SPLITS = ("seen", "novel")
 KEPT = ("target", "goal", "seed", "step", "stage", "void", "sitting", "seconds")
 

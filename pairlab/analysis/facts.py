@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 from pairlab.design.matrix import Matrix, Pair
 
+MOST_ENTRIES = 64
+"""Policies in a report, counting each design apart."""
+
 
 @dataclass(frozen=True)
 class DesignFacts:
@@ -12,6 +15,7 @@ class DesignFacts:
     seed: int | None
     """The training seed that it was drawn for; None where all seeds share it."""
     demonstrations: Mapping[Pair, int]
+    strategy: str | None = None
 
 
 @dataclass(frozen=True)

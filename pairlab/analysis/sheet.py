@@ -8,13 +8,11 @@ import pandas as pd
 
 from pairlab.analysis.sheet_cells import Cells, read_cells
 from pairlab.analysis.sheet_header import Roles, fold
-from pairlab.analysis.sheet_values import Reader, parse_score_map, readers
+from pairlab.analysis.sheet_values import Reader, readers
 from pairlab.analysis.trials import COLUMNS, complete
 from pairlab.design.matrix import Factor, Matrix, Pair
 from pairlab.errors import UserError, suggest
 from pairlab.stages import DEFAULT_SCORES
-
-__all__ = ["apply_design", "parse_score_map", "read_sheet"]
 
 _NAMES = ("policy", "design", "target", "goal")
 _ESSENTIALS = ("policy", "target", "goal", "split", "score", "stage")

@@ -29,9 +29,9 @@ class Roles:
                 raise UserError(
                     f"--column names the role {role!r}, which does not exist. {suggest(role, COLUMNS)}"
                 )
-        self.claimed = set(map(_heading, self.given.values()))
+        self.claimed = set(map(heading, self.given.values()))
         self.wanted = {
-            role: [_heading(self.given[role])]
+            role: [heading(self.given[role])]
             if role in self.given
             else [name for name in (role, *_OTHER_NAMES.get(role, ())) if name not in self.claimed]
             for role in COLUMNS
@@ -52,7 +52,7 @@ class Roles:
                 if headings.count(name) > 1:
                     raise UserError(f"{headings.count(name)} columns are named {name!r}. Rename all but one.")
                 found[role] = headings.index(name)
-        typed = [str(cell).strip() for cell in header if _heading(cell)]
+        typed = [str(cell).strip() for cell in header if heading(cell)]
         if not typed:
             raise UserError("It has no header. Name its columns, such as policy, target, goal, split, score.")
         for role, name in self.given.items():
@@ -63,7 +63,7 @@ class Roles:
 
     def _headings(self, row: Row) -> list[str]:
         """`Score (0 to 1)` counts as `score`, unless the user names it or a column is called just that."""
-        exact = list(map(_heading, row))
+        exact = list(map(heading, row))
         taken = {*exact, *self.claimed}
         return [
             match[1]
@@ -73,7 +73,7 @@ class Roles:
         ]
 
 
-def _heading(cell: object) -> str:
+def heading(cell: object) -> str:
     return "" if cell is None else fold(str(cell)).replace(" ", "_")
 
 

@@ -1,6 +1,7 @@
 """Everything that a report says, as one JSON-ready dictionary. docs/report.md lists its keys."""
 
 from dataclasses import asdict
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
@@ -41,7 +42,7 @@ def summarize(trials: pd.DataFrame, facts: Facts = NO_FACTS) -> Json:
 def _describe(entry: Entry, facts: Facts, rules: Rules, seen: np.ndarray | None) -> Json:
     scored, alpha = entry.scored, rules.alpha
     void = int(entry.trials["void"].sum())
-    exposed = with_exposure(entry, facts)
+    exposed, designs = with_exposure(entry, facts), designs_of(entry, facts)
     zeroed = entry.trials.assign(score=entry.trials["score"].mask(entry.trials["void"], 0.0)).dropna(
         subset="score"
     )
@@ -50,6 +51,8 @@ def _describe(entry: Entry, facts: Facts, rules: Rules, seen: np.ndarray | None)
         "name": entry.name,
         "policy": entry.policy,
         "design": entry.design,
+        "strategy": designs[0].strategy if designs else None,
+        "demonstrations": fmean(sum(one.demonstrations.values()) for one in designs) if designs else None,
         **scores_of(scored, alpha),
         "gap": _judged_gap(scored, rules),
         "novel_to_all": None if seen is None else score_of(novel_to_all, alpha),
@@ -58,7 +61,7 @@ def _describe(entry: Entry, facts: Facts, rules: Rules, seen: np.ndarray | None)
         "unscored": len(entry.trials) - len(scored) - void,
         "earlier": len(entry.history) - len(entry.trials),
         "voids_as_zero": scores_of(zeroed, alpha) | {"gap": _judged_gap(zeroed, rules)} if void else None,
-        "design_fits": exposed is not None if designs_of(entry, facts) and len(scored) else None,
+        "design_fits": exposed is not None if designs and len(scored) else None,
         "confounding": None if exposed is None else confounding_of(exposed, alpha),
         "funnel": breakdowns.funnel(scored),
         "seconds_to_success": breakdowns.time_to_success(scored),

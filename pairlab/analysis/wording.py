@@ -34,6 +34,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
+def some(names: Sequence[str], most: int) -> str:
+    """As in "a, b, c", or "a, b, c and 5 more"."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
 def listed(items: Sequence[str], most: int = MOST_NAMED) -> str:
     """As in "a, b and c", or "a, b, c, d and 5 more"."""
     shown = list(items) if len(items) <= most + 1 else [*items[:most], f"{len(items) - most} more"]

@@ -55,8 +55,8 @@ class DraftWriter:
         datasets.disable_progress_bars()  # resuming turns them on
 
     def add(self, frames: Iterable[dict[str, np.ndarray]], placement: Placement, *, task: str) -> Episode:
-        shift = [*placement.target_shift, *placement.goal_shift, placement.target_yaw]
-        labels = dict(zip(LABEL_FEATURES, (*placement.pair, np.array(shift, np.float32)), strict=True))
+        shift = np.array(placement.shifts, np.float32)
+        labels = dict(zip(LABEL_FEATURES, (*placement.pair, shift), strict=True))
         content = hashlib.sha256(f"{placement.id} {task}".encode())
         meta = self._dataset.meta
         index, first_frame = meta.total_episodes, meta.total_frames

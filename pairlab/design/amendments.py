@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from pairlab.analysis.wording import some
 from pairlab.design.matrix import Pair
 
 Record = Mapping[str, Any]
@@ -30,9 +31,8 @@ def _trials(old: Sequence[Record], new: Sequence[Record]) -> Iterator[str]:
     old_pairs, new_pairs = ({pair for pair, _ in blocks} for blocks in (before, after))
     for pairs, verb in ((new_pairs - old_pairs, "added"), (old_pairs - new_pairs, "removed")):
         if pairs:
-            named = ", ".join(map(str, sorted(pairs)[:MOST_PAIRS_NAMED]))
-            more = f" and {len(pairs) - MOST_PAIRS_NAMED} more" if len(pairs) > MOST_PAIRS_NAMED else ""
-            yield f"{len(pairs)} {'pair was' if len(pairs) == 1 else 'pairs were'} {verb}: {named}{more}."
+            named = some([str(pair) for pair in sorted(pairs)], MOST_PAIRS_NAMED)
+            yield f"{len(pairs)} {'pair was' if len(pairs) == 1 else 'pairs were'} {verb}: {named}."
     if len(old) == len(new) and old_pairs == new_pairs and before.keys() != after.keys():
         yield "The trials were shared out differently among the same pairs."
     kept = [block for block in before if block in after]

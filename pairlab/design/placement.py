@@ -20,6 +20,11 @@ class Placement:
     """Degrees."""
 
     @property
+    def shifts(self) -> tuple[float, ...]:
+        """As a dataset's column `placement.shift` holds them."""
+        return *self.target_shift, *self.goal_shift, self.target_yaw
+
+    @property
     def id(self) -> str:
         return digest(*vars(self).values())
 

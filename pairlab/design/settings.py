@@ -115,7 +115,7 @@ class PlanSettings(Settings):
     """What to test: "all", "reserved", a list of [target, goal], or how many pairs to choose, half of them
     novel. Absent: as many as `trials` allows."""
     trials: StrictInt | None = Field(default=None, ge=1, le=MOST_TRIALS)
-    """The budget of trials for each checkpoint. Absent with `pairs`: 30 pairs; when sequential, 100."""
+    """The budget of trials for each checkpoint. Without it and `pairs`: 30 pairs. Sequential: 100."""
     repeats: StrictInt | None = Field(default=None, ge=1, le=MOST_TRIALS)
     """Trials a pair. Absent: one, or as many as fill `trials` once the pairs run out."""
     shift: float = Field(default=0.015, ge=0)

@@ -53,8 +53,7 @@ def publish_study(study: Study, on_part: Callable[[str, Pinned], None] = lambda 
         )
         on_part(name, parts[name])
     for best, _ in best_checkpoints(study):
-        if best.folder.is_dir():
-            on_part(f"{best.policy} best", tag_best(study, best))
+        on_part(f"{best.policy} best", tag_best(study, best))
     held_back = why_no_results(study) or (None if report_is_current(study) else "the report is out of date")
     if held_back and SUMMARY in listing(pin(hub.study)):
         return Publication(parts, f"{held_back}, so {hub.study} keeps its earlier results")

@@ -21,7 +21,7 @@ def replace_report(folder: Path, files: Mapping[str, bytes], *, keep: Path | Non
         for name in sorted(earlier, key=lambda name: "/" in name):  # the page and summary go first
             (folder / name).unlink(missing_ok=True)
         for name, content in files.items():
-            _write(folder / name, content)
+            write_whole(folder / name, content)
         _claim(folder, files)
     except OSError as error:
         raise UserError(
@@ -53,10 +53,3 @@ def _refuse_to_harm(folder: Path, names: Iterable[str], earlier: set[str], keep:
 
 def _claim(folder: Path, names: Iterable[str]) -> None:
     write_whole(folder / OWN_FILES, "".join(f"{name}\n" for name in sorted(names)))
-
-
-def _write(path: Path, content: bytes) -> None:
-    path.parent.mkdir(exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)

@@ -48,7 +48,7 @@ def build_sections(trials: pd.DataFrame, facts: Facts, summary: Json) -> list[Se
                 rows.gaps(summary),
             ),
             _section("Confounding", [details.exposure(summary)]),
-            _section("Comparisons", [tables.comparisons(summary)]),
+            _section("Comparisons", [tables.comparisons(summary)], curves.demonstrations(summary)),
             _section("Pair by pair", [], grids, table_top(entries, facts), linked=bool(facts.clips)),
             _section(
                 "Where trials fail",

@@ -2,13 +2,16 @@
 
 from typing import Any
 
+from pairlab.analysis.wording import level
 from pairlab.design.describe import describe, render
 from pairlab.design.plan import forecast
 from pairlab.study.draws import Draws
+from pairlab.study.limits import check_size
 
 
 def overview(draws: Draws) -> dict[str, Any]:
     """The first design's description, with that of every design under `designs`."""
+    check_size(draws)
     seconds = draws.settings.recording.seconds_an_episode
     designs = [
         {"name": name, "seed": seed} | describe(draws.matrix, design, seconds_an_episode=seconds)
@@ -42,6 +45,6 @@ def _plan_text(plan: dict[str, Any]) -> str:
     return (
         f"Plan {plan['id']}: {'up to ' if plan['sequential'] else ''}{plan['trials']:,} trials a checkpoint, "
         f"on {plan['pairs']:,} pairs ({plan['seen_pairs']:,} seen, {plan['novel_pairs']:,} novel).\n"
-        f"Expected widths of the {100 * (1 - assumed['alpha']):g}% intervals, at scores near "
+        f"Expected widths of the {level(assumed['alpha'])} intervals, at scores near "
         f"{assumed['score']}: {', '.join(widths) or 'none, with so few pairs'}."
     )

@@ -9,6 +9,7 @@ import pandas as pd
 from pairlab.analysis.facts import CheckpointFacts, DesignFacts, Facts
 from pairlab.analysis.trials import complete
 from pairlab.design.matrix import Pair
+from pairlab.design.strategies import Design
 from pairlab.study.draws import Draws
 from pairlab.study.episodes import design_episodes
 from pairlab.study.folder import Study
@@ -64,8 +65,11 @@ def study_facts(study: Study) -> Facts:
 
 
 def design_facts(draws: Draws) -> list[DesignFacts]:
+    def strategy(name: str, design: Design) -> str:
+        return draws.settings.designs[name].strategy + (", scattered" if design.scatter else "")
+
     return [
-        DesignFacts(name, seed, dict.fromkeys(design.pairs, design.demonstrations))
+        DesignFacts(name, seed, dict.fromkeys(design.pairs, design.demonstrations), strategy(name, design))
         for (name, seed), design in draws.designs.items()
     ]
 

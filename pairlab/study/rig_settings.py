@@ -79,5 +79,10 @@ class RigSettings(Settings):
         return self.kind == "sim"
 
     @property
+    def table_camera(self) -> str:
+        """The one named top, or else the first that is not on the arm."""
+        return min(self.cameras, key=lambda name: (self.cameras[name].on_arm, name != "top"))
+
+    @property
     def picture_sizes(self) -> dict[str, tuple[int, int]]:
         return {name: (camera.height, camera.width) for name, camera in self.cameras.items()}

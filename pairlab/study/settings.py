@@ -7,7 +7,7 @@ from pydantic import Field, StrictInt, StringConstraints, field_validator, model
 
 from pairlab.adoption.settings import FollowSettings
 from pairlab.design.matrix import Factor, Pair, Position
-from pairlab.design.settings import DesignSettings, PlanSettings
+from pairlab.design.settings import LARGEST_SHIFT, DesignSettings, PlanSettings
 from pairlab.errors import suggest
 from pairlab.hub.settings import HubSettings
 from pairlab.settings import Settings
@@ -64,7 +64,7 @@ class PairSettings(Settings):
 
 
 class RecordingSettings(Settings):
-    shift: float = Field(default=0.015, ge=0, le=0.2)
+    shift: float = Field(default=0.015, ge=0, le=LARGEST_SHIFT)
     """Metres by which a pair's shifted demonstrations move the target, the goal or both."""
     yaw: float = Field(default=10.0, ge=0, le=180)
     """Degrees by which the target may be turned either way."""

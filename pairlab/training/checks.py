@@ -37,7 +37,9 @@ def check_recipe(recipe: Recipe, cameras: Sequence[str]) -> None:
 
 def require_extra(policy_type: str) -> None:
     if not all(map(importlib.util.find_spec, EXTRAS.get(policy_type, ()))):
-        raise UserError(f"{policy_type} needs an extra. Install it with `uv sync --extra {policy_type}`.")
+        raise UserError(
+            f"{policy_type} needs an extra. In pairlab's folder, run `pip install '.[{policy_type}]'`."
+        )
 
 
 def base_folder(reference: str) -> Path:

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import psutil
-
-from pairlab.machine import usable_cores, visible_gpus
+from pairlab.machine import usable_bytes, usable_cores, visible_gpus
 from pairlab.training.recipe import Recipe
 
 SMALL_GB = 2
@@ -22,6 +20,6 @@ def lanes_for(recipes: Sequence[Recipe]) -> Lanes:
     """Give it all the study's runs, trained or not: rounding depends on the threads, and must not change."""
     if visible_gpus() or any(recipe.resolved().memory_gb > SMALL_GB for recipe in recipes):
         return Lanes()
-    in_half_the_memory = int(psutil.virtual_memory().total / 2e9 // SMALL_GB)
+    in_half_the_memory = int(usable_bytes() / 2e9 // SMALL_GB)
     count = min(len(recipes), usable_cores(), in_half_the_memory)
     return Lanes(count, usable_cores() // count) if count > 1 else Lanes()

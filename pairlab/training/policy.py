@@ -2,7 +2,6 @@
 
 import io
 import logging
-from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -35,21 +34,14 @@ class LoadedPolicy:
         self.device = torch.device(policy.config.device)
         self.plays_chunks = policy.config.type in FAMILIES and _ignores_frames_within_a_chunk(policy)
         """Whether a chunk follows from one observation alone."""
-        self._queue: deque[np.ndarray] = deque()
+        self.resizes_pictures = policy.config.type in RESIZING_TYPES
         self.reset(0)
 
     def reset(self, seed: int) -> None:
         """Forget the last trial. The same seed and observations then give the same actions."""
         for part in (self.policy, self.preprocessor, self.postprocessor):
             part.reset()
-        self._queue.clear()
         self._next_seed = seed
-
-    def act(self, observation: Mapping[str, np.ndarray], task: str) -> np.ndarray:
-        """One action, in the dataset's units. Pictures are uint8, height x width x 3."""
-        if not self._queue:
-            self._queue.extend(self.chunk(observation, task))
-        return self._queue.popleft()
 
     def check_inputs(self, observation: Mapping[str, np.ndarray]) -> None:
         """Raise UserError unless the observation has all that the policy was trained on."""
@@ -63,14 +55,17 @@ class LoadedPolicy:
             expected = tuple(feature.shape)
             if feature.type is FeatureType.VISUAL:
                 expected = (*expected[1:], expected[0])
-            if shape != expected and self.policy.config.type not in RESIZING_TYPES:
+            if shape != expected and not self.resizes_pictures:
                 raise UserError(
                     f"The policy was trained on {source} of shape {expected}, and the rig gives {shape}. "
                     "Set the rig up as it was for the recording."
                 )
 
     def chunk(self, observation: Mapping[str, np.ndarray], task: str) -> np.ndarray:
-        """The actions to play before the next observation, one a row. Only one if it must see every frame."""
+        """The actions to play before the next observation, one a row. Only one if it must see every frame.
+
+        They are in the dataset's units. Pictures are uint8, height x width x 3.
+        """
         self._next_seed += 1
         return np.asarray(self.chunks([observation], task, [self._next_seed - 1])[0])
 

@@ -1,5 +1,6 @@
 """One training run, as its caller sees it. The work is done in a subprocess, by `trainer`."""
 
+import json
 import os
 import re
 import signal
@@ -66,10 +67,6 @@ class Failure(BaseModel):
     message: str
 
 
-class TrainingFailed(UserError):
-    """This run cannot go on. Others can."""
-
-
 def train_run(spec: RunSpec, on_progress: Callable[[Progress], None]) -> list[Manifest]:
     """Train, or resume, or find the run finished. Gives the checkpoints to evaluate, earliest first."""
     kept = spec.recipe.kept_steps()
@@ -79,11 +76,9 @@ def train_run(spec: RunSpec, on_progress: Callable[[Progress], None]) -> list[Ma
             if not any(manifest.step == kept[-1] for manifest in saved_manifests(spec.output)):
                 check_recipe(spec.recipe, spec.cameras())
                 _supervise(spec, on_progress)
-    except UserError as error:
-        raise TrainingFailed(str(error)) from None
     except OSError as error:
         if is_disk_full(error):
-            raise TrainingFailed(DISK_FULL) from None
+            raise UserError(DISK_FULL) from None
         raise
     return [manifest for manifest in saved_manifests(spec.output) if manifest.step in kept]
 
@@ -101,6 +96,8 @@ def is_disk_full(error: BaseException) -> bool:
 
 def _supervise(spec: RunSpec, on_progress: Callable[[Progress], None]) -> None:
     spec_file, log_file = spec.output / "run.json", spec.output / LOG_FILE
+    if spec_file.exists() and saved_manifests(spec.output):  # other threads would round differently
+        spec = spec.model_copy(update={"threads": json.loads(spec_file.read_bytes()).get("threads")})
     write_whole(spec_file, spec.model_dump_json(indent=2))
     messages: TypeAdapter[Progress | Failure] = TypeAdapter(Progress | Failure)
     log_start = log_file.stat().st_size if log_file.exists() else 0

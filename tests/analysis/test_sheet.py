@@ -10,7 +10,8 @@ from openpyxl import Workbook
 from pandas.testing import assert_frame_equal
 
 from pairlab.analysis import sheet_cells
-from pairlab.analysis.sheet import apply_design, parse_score_map, read_sheet
+from pairlab.analysis.sheet import apply_design, read_sheet
+from pairlab.analysis.sheet_values import parse_score_map
 from pairlab.analysis.trials import COLUMNS, complete
 from pairlab.design.matrix import Factor, Matrix, Pair
 from pairlab.errors import UserError

@@ -41,3 +41,12 @@ def test_ids_never_change_since_recorded_episodes_are_found_by_them():
     design = Design((Pair("T1", "G5"),), 2)
     assert [placement.id for placement in placements(table(), design)] == ["d27d4754e2bd", "8ef82ce5191a"]
     assert placements(table(), design, seed=1)[1].id != placements(table(), design)[1].id
+
+
+def test_a_scattered_design_moves_both_ends_from_the_first_demonstration_on():
+    matrix = table()
+    design = Design(tuple(matrix.pairs), demonstrations=1, scatter=True)
+    found = placements(matrix, design)
+    reaches = [hypot(*shift) for one in found for shift in (one.target_shift, one.goal_shift)]
+    assert [one.pair for one in found] == list(matrix.pairs)
+    assert 0 < min(reaches) < 0.005 < 0.014 < max(reaches) < 0.01502

@@ -11,7 +11,7 @@ from tests.hardware.emulator.client import HOME, REST, TOUCHING
 from tests.support.console import Page, emulated_study, sitting, table_processes
 from tests.support.studies import TINY, pairlab
 from tests.support.waiting import wait_until
-from tests.training.miniatures import _backbone
+from tests.training.miniatures import save_backbone
 
 pytestmark = pytest.mark.slow
 SIZE = (192, 256)
@@ -22,7 +22,7 @@ STUDY = TINY.replace("demonstrations = 2", "demonstrations = 1").replace(
 
 
 def test_from_the_doctor_to_a_trained_policy(tmp_path, prefect, browser):
-    _backbone(tmp_path)
+    save_backbone(tmp_path)
     with EmulatedTable(tmp_path, {"top": SIZE, "wrist": SIZE}) as emulator:
         folder = emulated_study(tmp_path / "étude 1", emulator, STUDY)
         study = Study(folder)

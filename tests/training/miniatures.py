@@ -60,14 +60,14 @@ def build_miniatures(folder):
     act = {f"policy.{key}": value for key, value in act.items()} | {"policy.optimizer_lr": 1e-3}
     pi05_base = _pi05_base(folder)
     return {
-        "act": {"recipe": "act", "backbone": _backbone(folder), "options": act, **sizes},
+        "act": {"recipe": "act", "backbone": save_backbone(folder), "options": act, **sizes},
         "smolvla": {"recipe": "smolvla", "base": _smolvla_base(folder), "options": dict(QUICK), **sizes},
         "pi05": {"recipe": "pi05", "base": pi05_base, "options": pi05, **sizes},
         "pi05-expert": {"recipe": "pi05-expert", "base": pi05_base, "options": dict(pi05), **sizes},
     }
 
 
-def _backbone(folder):
+def save_backbone(folder):
     import torch
     import torchvision
     from safetensors.torch import save_file

@@ -17,7 +17,10 @@ def frames():
 
 def play(policy, frames, seed):
     policy.reset(seed)
-    return np.array([policy.act(frame, TASK) for frame in frames])
+    actions = []
+    while len(actions) < len(frames):
+        actions.extend(policy.chunk(frames[len(actions)], TASK))
+    return np.array(actions[: len(frames)])
 
 
 def stock_actions(folder, policy_type, frames):
@@ -88,4 +91,4 @@ def test_pictures_of_another_size_are_refused(trained):
     from pairlab.training.policy import load_policy
 
     with pytest.raises(UserError, match=r"\(64, 96, 3\), and the rig gives \(96, 128, 3\)"):
-        load_policy(trained("act")[0]).act(observation(np.random.default_rng(0), (96, 128)), TASK)
+        load_policy(trained("act")[0]).chunk(observation(np.random.default_rng(0), (96, 128)), TASK)

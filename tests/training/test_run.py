@@ -4,8 +4,9 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from pairlab.errors import UserError
 from pairlab.training.manifest import existing_checkpoint, saved_manifests
-from pairlab.training.run import RunSpec, TrainingFailed, train_run
+from pairlab.training.run import RunSpec, train_run
 from tests.support.processes import trainers
 from tests.training import miniatures
 from tests.training.samples import changed, run_spec
@@ -24,7 +25,7 @@ def test_a_killed_run_resumes_and_a_finished_one_returns_at_once(dataset, tmp_pa
             with suppress(psutil.NoSuchProcess):
                 trainer.kill()
 
-    with pytest.raises(TrainingFailed, match="was killed"):
+    with pytest.raises(UserError, match="was killed"):
         train_run(spec, kill_after_a_checkpoint)
     before, reports = saved_manifests(spec.output), []
     manifests = train_run(spec, reports.append)
@@ -41,7 +42,7 @@ def test_a_killed_run_resumes_and_a_finished_one_returns_at_once(dataset, tmp_pa
 
 def test_an_option_that_lerobot_refuses_is_named(dataset, tmp_path):
     table = {"recipe": "act-positions", "options": {"policy.chunk_size": "many"}}
-    with pytest.raises(TrainingFailed, match=r"LeRobot refused an option .*chunk_size"):
+    with pytest.raises(UserError, match=r"LeRobot refused an option .*chunk_size"):
         train_run(run_spec(table, dataset, tmp_path), print)
 
 

@@ -75,7 +75,7 @@ def test_another_policy_type_trains_and_acts(dataset, tmp_path):
     spec = run_spec(table | {"options": {"policy": small, "num_workers": 0}}, dataset, tmp_path)
     train_here(spec)
     policy = load_policy(spec.output / saved_manifests(spec.output)[0].checkpoint)
-    assert policy.act(observation(np.random.default_rng(0)), "").shape == (6,)
+    assert policy.chunk(observation(np.random.default_rng(0)), "").shape == (1, 6)
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_before_a_save(dataset, tmp_path):

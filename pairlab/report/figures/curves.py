@@ -76,6 +76,28 @@ def steps(summary: Json) -> Iterator[Chart]:
             )
 
 
+def demonstrations(summary: Json) -> Iterator[Chart]:
+    entries = [one for one in summary["policies"] if one["novel_to_all"] and one["demonstrations"]]
+    several_policies = len({one["policy"] for one in entries}) > 1
+    lines: dict[str, list[Json]] = {}
+    for one in sorted(entries, key=lambda one: -one["demonstrations"]):
+        name = one["strategy"] or one["design"]
+        point = one["novel_to_all"] | {"at": one["demonstrations"]}
+        lines.setdefault(f"{one['policy']} ({name})" if several_policies else name, []).append(point)
+    if all(points[0]["at"] == points[-1]["at"] for points in lines.values()):
+        return
+    simulated = "simulated " if summary["simulated"] else ""
+    title, by_strategy = (
+        "Novel score against demonstrations",
+        {"policies": [{"name": name} for name in lines]},
+    )
+    for figure, _ in _lines(
+        title, by_strategy, lambda one: lines[one["name"]], "demonstrations", f"{simulated}task score"
+    ):
+        caption = "On the pairs that no design showed. Bars are intervals over those pairs and the seeds."
+        yield Chart("score-by-demonstrations", title, caption, figure)
+
+
 def drift(summary: Json) -> Iterator[Chart]:
     def scores(policy: Json) -> list[Json]:
         return [each | {"at": each["sitting"]} for each in policy["by_sitting"]]
