@@ -1,5 +1,6 @@
 """The `pairlab` command. Each subcommand imports what it needs, so that `--help` answers at once."""
 
+import os
 import sys
 from importlib.metadata import version
 from pathlib import Path
@@ -60,7 +61,8 @@ def init(
     from pairlab.study.presets import init_study
 
     path = init_study(folder, preset or "sim")
-    return print(f"Wrote {path}. Edit it, then see `pairlab design` and `pairlab run`.")
+    print(f"Wrote {path}. Edit it, then see `pairlab design` and `pairlab run`.")
+    return print("It has the published design, and above it, commented out, the one that pairlab recommends.")
 
 
 @app.command(sort_key=(2, 0))
@@ -171,7 +173,7 @@ def adopt(
 @app.command(sort_key=(4, 0))
 def status(folder: Folder = HERE, /, *, as_json: AsJson = False) -> None:
     """Show how far a study has come."""
-    from deployments.commands.stages import show_status
+    from deployments.commands.status import show_status
 
     show_status(folder, as_json=as_json)
 
@@ -258,6 +260,7 @@ def serve_policy(checkpoint: str, /, *, port: int = 7447, picture: str = "480x64
 
 def main() -> None:
     collect_garbage_less_often()
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # it would search every installed package for one
     try:
         app(sys.argv[1:], exit_on_error=False)
     except CycloptsError:  # it has printed its own message

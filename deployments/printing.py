@@ -1,7 +1,6 @@
-"""Results and status, for the terminal."""
+"""Results, for the terminal."""
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,6 @@ from rich.console import Console
 from rich.table import Table
 
 from pairlab.report.tables import headline_table
-from pairlab.study.status import StageStatus
 
 
 def print_json(value: object) -> None:
@@ -29,11 +27,3 @@ def print_results(summary: dict[str, Any], page: Path) -> None:
         console.print(finding)
     console.print(table)
     print(f"Report: {page}")
-
-
-def print_status(stages: Sequence[StageStatus]) -> None:
-    for stage in stages:
-        count = "waits" if stage.total is None else f"{stage.done:,} of {stage.total:,} {stage.unit}"
-        print(f"{stage.command:<10}{count}")
-    unfinished = [stage.command for stage in stages if not stage.finished]
-    print(f"Next: pairlab {unfinished[0]}, or pairlab run for all the rest." if unfinished else "Finished.")

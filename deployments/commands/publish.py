@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from deployments.commands.stages import show_status
+from deployments.commands.status import show_status
 from pairlab.errors import UserError
 from pairlab.hub.access import check_access
 from pairlab.hub.rebuild import rebuild_study

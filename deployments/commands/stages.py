@@ -1,12 +1,11 @@
-"""The commands that carry a study forward, and `status`."""
+"""The commands that carry a study forward."""
 
-from dataclasses import asdict
 from pathlib import Path
 
-from deployments.printing import print_json, print_results, print_status
+from deployments.commands.status import show_status
+from deployments.printing import print_results
 from pairlab.errors import UserError
 from pairlab.study.blinding import unblind
-from pairlab.study.episodes import unused_episodes
 from pairlab.study.folder import Study, working_on
 from pairlab.study.presets import init_demo
 from pairlab.study.reporting import read_summary
@@ -45,14 +44,3 @@ def run_report(folder: Path, *, early: bool) -> None:
 def run_demo(folder: Path, *, operator: bool) -> None:
     init_demo(folder, operator=operator)
     run_stage("run", folder)
-
-
-def show_status(folder: Path, *, as_json: bool) -> None:
-    study = Study(folder)
-    stages, unused = study_status(study), len(unused_episodes(study))
-    if as_json:
-        print_json({"stages": [asdict(stage) for stage in stages], "unused_episodes": unused})
-    else:
-        if unused:
-            print(f"No policy trains on {unused:,} of the adopted episodes: no design has their pairs.")
-        print_status(stages)

@@ -1,6 +1,8 @@
 """Where the objects stand for one demonstration or one trial."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from pairlab.design.matrix import Matrix, Pair, Position
 from pairlab.naming import digest
@@ -25,8 +27,12 @@ class Placement:
         return *self.target_shift, *self.goal_shift, self.target_yaw
 
     @property
+    def fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    @cached_property
     def id(self) -> str:
-        return digest(*vars(self).values())
+        return digest(*self.fields.values())
 
 
 def place(

@@ -38,7 +38,7 @@ class Plan:
             {"id": placement.id}
             | {
                 key: list(value) if isinstance(value, tuple) else value
-                for key, value in vars(placement).items()
+                for key, value in placement.fields.items()
             }
             for placement in self.placements
         ]

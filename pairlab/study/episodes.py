@@ -3,11 +3,13 @@
 import json
 import sqlite3
 from collections.abc import Sequence
+from functools import lru_cache
 
 from pydantic import TypeAdapter
 
 from pairlab.dataset.episode import Episode
 from pairlab.design.placement import Placement
+from pairlab.design.strategies import MOST_DEMONSTRATIONS
 from pairlab.errors import UserError
 from pairlab.study.draws import DesignKey
 from pairlab.study.folder import Study
@@ -104,6 +106,7 @@ def recording_conditions(study: Study) -> dict[str, object]:
     return {"task": study.settings.task, "rig.kind": rig.kind, "rig.fps": rig.fps, "rig.cameras": sizes}
 
 
+@lru_cache(MOST_DEMONSTRATIONS)  # `status` reads every row a dozen times
 def _episode(row: sqlite3.Row) -> Episode:
     placement, flags = PLACEMENT.validate_json(row["placement"]), tuple(json.loads(row["flags"]))
     return Episode(

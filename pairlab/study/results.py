@@ -25,7 +25,7 @@ def trial_table(study: Study, slots: Sequence[Slot]) -> pd.DataFrame:
     seen = {key: set(design.pairs) for key, design in study.draws.designs.items()}
     policies, designs = list(study.settings.policies), list(study.settings.designs)
     rounds = dict(map(tuple, study.ledger.read("SELECT checkpoints, number FROM rounds")))
-    placement_ids, rows = [placement.id for placement in study.draws.plan.placements], []
+    rows = []
     for slot in sorted(
         (slot for slot in slots if not slot.checkpoint.comparator),
         key=lambda slot: (policies.index(slot.checkpoint.policy), designs.index(slot.checkpoint.design)),
@@ -40,7 +40,7 @@ def trial_table(study: Study, slots: Sequence[Slot]) -> pd.DataFrame:
             "step": checkpoint.manifest.step,
             **placement.pair._asdict(),
             "split": "seen" if is_seen else "novel",
-            "placement": placement_ids[slot.block],
+            "placement": placement.id,
             "block": slot.block,
             "round": rounds.get(slot.round, max(rounds.values(), default=1)),
             **dict(zip(("target_dx", "target_dy", "goal_dx", "goal_dy"), shifts, strict=True)),

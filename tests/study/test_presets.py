@@ -1,13 +1,16 @@
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from pairlab.errors import UserError
 from pairlab.study.draws import Draws
 from pairlab.study.folder import Study
+from pairlab.study.parsing import parse_settings
 from pairlab.study.presets import init_demo, init_study, preset_settings
 from tests.support.studies import edit_study
 
+EXPERIMENT = Path(__file__).parents[2] / "examples/follow-up"
 DIAGONAL = {"T1-G5", "T2-G9", "T3-G7", "T4-G6", "T5-G8", "T6-G4", "T7-G3", "T8-G2", "T9-G1"}
 PUBLISHED = DIAGONAL | {f"T{n}-G8" for n in range(1, 10)} | {f"T5-G{n}" for n in range(1, 10)}
 
@@ -51,3 +54,20 @@ def test_the_demo_refuses_a_study_of_a_real_arm(tmp_path):
     init_study(tmp_path, "cube-cup")
     with pytest.raises(UserError, match="real arm"):
         init_demo(tmp_path, operator=False)
+
+
+@pytest.mark.parametrize("preset", ["sim", "cube-cup", "follow-up"])
+def test_init_recommends_a_design_that_the_experiment_tested(tmp_path, preset):
+    text = init_study(tmp_path, preset).read_text(encoding="utf-8")
+    advice = text[text.index("# [designs.recommended]") :].partition("\n\n")[0].replace("# ", "")
+    recommended = parse_settings(f"{text}\n{advice}").designs["recommended"]
+    assert recommended.model_copy(update={"redraw": True}) in Study(EXPERIMENT).settings.designs.values()
+
+
+def test_the_experiment_tests_on_pairs_that_no_design_and_no_pilot_trial_has():
+    draws, pilot = Study(EXPERIMENT).draws, Study(EXPERIMENT.with_name("follow-up-pilot")).draws
+    tested = Counter(placement.pair for placement in draws.plan.placements)
+    assert (len(tested), set(tested.values())) == (16, {5})
+    assert tested.keys().isdisjoint(pair for design in draws.designs.values() for pair in design.pairs)
+    assert tested.keys() == pilot.matrix.forbidden
+    assert set(draws.settings.training.seeds).isdisjoint(pilot.settings.training.seeds)
