@@ -4,7 +4,8 @@ UV := $(or $(shell uv --version >/dev/null 2>&1 && command -v uv),.tools/bin/uv)
 PYTHON := $(or $(lastword $(wildcard $(shell pyenv root 2>/dev/null)/versions/3.12*/bin/python)),3.12)
 BIN := .venv/bin
 READY := .venv/.ready
-TWO_AT_ONCE := --numprocesses 2 --dist loadfile
+# Reordered by their number of tests, the long drills would come last and leave one worker idle.
+TWO_AT_ONCE := --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo test test-fast drills bench lint setup
 

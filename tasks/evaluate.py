@@ -27,7 +27,10 @@ def run_open_trials(study: Study) -> None:
 
 
 def _simulate(study: Study) -> None:
-    from hardware.evaluation import evaluate_unattended  # loads LeRobot, which a finished stage does not need
+    from pairlab.training.startup import load_lerobot  # only now: a finished stage has no need of it
+
+    load_lerobot()
+    from hardware.evaluation import evaluate_unattended
 
     dismiss_table(study)
     done, total = count_scored(study, planned_names(study))

@@ -5,6 +5,8 @@ import signal
 import pytest
 from hypothesis import settings
 
+from pairlab.processes import collect_garbage_less_often
+
 pytest_plugins = ["tests.support.fixtures", "tests.support.rounds"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -18,6 +20,7 @@ def _own_machine_folder(tmp_path_factory):
 
 
 def pytest_configure(config):
+    collect_garbage_less_often()
     if hasattr(config, "workerinput"):
         os.environ["OMP_NUM_THREADS"] = "1"  # two tests with two threads each spend their time waiting
     else:

@@ -70,6 +70,10 @@ def _sit_or_fail(study: Study, desk: Desk, job: str) -> None:
 
 
 def _sit(study: Study, desk: Desk, job: str) -> None:
+    if job == "evaluate":
+        from pairlab.training.startup import load_lerobot
+
+        load_lerobot()
     work: Callable[[Study, Rig, Desk], bool] = resolve_name(JOBS[job])
     study.dataset.recover()
     while True:

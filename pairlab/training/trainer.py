@@ -42,9 +42,13 @@ def main(spec_file: Path) -> int:
         print(message.model_dump_json(), file=messages, flush=True)
 
     try:
-        from pairlab.training.session import Session  # only now: libraries print while they are imported
+        from pairlab.training.startup import load_lerobot  # only now: libraries print while they load
 
-        Session(RunSpec.model_validate_json(spec_file.read_bytes()), send).train()
+        spec = RunSpec.model_validate_json(spec_file.read_bytes())
+        load_lerobot(for_act_alone=spec.recipe.resolved().policy_type == "act")
+        from pairlab.training.session import Session
+
+        Session(spec, send).train()
     except Exception as error:
         try:
             traceback.print_exc()

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import tomllib
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -96,7 +97,7 @@ class Reader:
 
 
 @pytest.mark.slow
-def test_the_guides_in_turn(tmp_path, prefect, hub):
+def test_the_guides_in_turn(tmp_path, trained_study, prefect, hub):
     reader, mine, adopting = Reader(tmp_path, prefect.env), tmp_path / "my-study", tmp_path / "study"
     (tmp_path / "trials.csv").write_text(blocks("sheets", "csv")[0])
     sheet = pd.read_csv(tmp_path / "trials.csv")
@@ -104,7 +105,8 @@ def test_the_guides_in_turn(tmp_path, prefect, hub):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     write_study(tmp_path / "other-study")
 
-    assert "Finished." in reader.follow("README", after_init=lambda: write_study(mine))
+    shrink = partial(shutil.copytree, trained_study, mine, dirs_exist_ok=True)
+    assert "Finished." in reader.follow("README", after_init=shrink)
     shutil.copytree(mine / "report", tmp_path / "pairlab-demo/report")
     sheet.rename(columns={"policy": "Model"}).assign(Result=["S", "P"]).drop(columns="score").to_excel(
         tmp_path / "trials.xlsx", index=False

@@ -41,14 +41,15 @@ def test_the_list_of_its_files_cannot_reach_outside_the_folder(tmp_path):
 
 def test_running_again_mends_an_interruption(tmp_path, monkeypatch):
     replace_report(tmp_path, {"figures/old.png": b"1", "summary.json": b"1"})
-    write = folder._write
+    write = folder.write_whole
 
     def interrupted(path, content):
         write(path, content)
-        raise KeyboardInterrupt
+        if path.suffix == ".png":
+            raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(folder, "_write", interrupted)
+        patch.setattr(folder, "write_whole", interrupted)
         replace_report(tmp_path, {"figures/half.png": b"2", "summary.json": b"2"})
     assert not (tmp_path / "summary.json").exists()
     replace_report(tmp_path, {"summary.json": b"3"})

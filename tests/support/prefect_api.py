@@ -1,5 +1,7 @@
 """Prefect's REST API as its UI uses it, so that tests need not import Prefect."""
 
+from threading import get_ident
+
 import httpx
 
 from tests.support.waiting import wait_until
@@ -18,8 +20,9 @@ class PrefectApi:
         return self.http.get(path).raise_for_status().json()
 
     def post(self, path, **body):
-        token = self.get("/csrf-token?client=tests")["token"]  # each lasts an hour
-        headers = {"Prefect-Csrf-Token": token, "Prefect-Csrf-Client": "tests"}
+        client = f"thread-{get_ident()}"  # a token lasts an hour, or until its client asks for another
+        token = self.get(f"/csrf-token?client={client}")["token"]
+        headers = {"Prefect-Csrf-Token": token, "Prefect-Csrf-Client": client}
         return self.http.post(path, json=body, headers=headers).raise_for_status().json()
 
     def log_in(self, page):

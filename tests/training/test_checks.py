@@ -48,5 +48,5 @@ def test_a_missing_tokenizer_is_found_before_training(base, tmp_path):
 
 def test_a_missing_extra_says_how_to_install_it(base, monkeypatch):
     monkeypatch.setitem(EXTRAS, "pi05", ("not_installed_anywhere",))
-    with pytest.raises(UserError, match="--extra pi05"):
+    with pytest.raises(UserError, match=r"pip install .\.\[pi05\]"):
         check_recipe(Recipe(recipe="pi05", base=base), ["top"])
