@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any
 from unittest import mock
+from uuid import uuid4
 
 import av
 import datasets
@@ -83,7 +84,7 @@ class DraftWriter:
 
 @contextmanager
 def _without_needless_work(*, has_stills: bool) -> Iterator[None]:
-    """LeRobot searches each row for still images, and takes colour statistics from 19,200 pixels a frame."""
+    """LeRobot searches rows for stills, hashes them for a cache that it never reads, and bins pixels."""
 
     def sample(picture: np.ndarray) -> np.ndarray:
         step = max(1, picture.shape[2] // PIXELS_SAMPLED_ACROSS)
@@ -94,5 +95,6 @@ def _without_needless_work(*, has_stills: bool) -> Iterator[None]:
         mock.patch.object(dataset_writer, "embed_images", embed),
         mock.patch.object(compute_stats, "auto_downsample_height_width", sample),
         mock.patch.object(compute_stats, "RunningQuantileStats", Collected),
+        mock.patch.object(datasets.arrow_dataset, "generate_fingerprint", lambda _rows: uuid4().hex),
     ):
         yield

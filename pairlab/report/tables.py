@@ -44,8 +44,8 @@ class Table(NamedTuple):
 
 
 def headline_table(summary: Json) -> list[Row]:
-    """The main table. Brackets hold intervals; a column that no policy fills is left out."""
-    return without_empty_columns(
+    """The main table. Brackets hold intervals; a column that is empty, or only repeats Novel, is left out."""
+    rows = without_empty_columns(
         [
             {
                 "Policy": policy["name"],
@@ -58,6 +58,9 @@ def headline_table(summary: Json) -> list[Row]:
             for policy in summary["policies"]
         ]
     )
+    parts = {"Overall": "overall", "Novel to all": "novel_to_all"}
+    repeats = [name for name, key in parts.items() if all(p[key] == p["novel"] for p in summary["policies"])]
+    return [{column: cell for column, cell in row.items() if column not in repeats} for row in rows]
 
 
 def results(summary: Json) -> Table:

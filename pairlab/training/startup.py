@@ -12,11 +12,14 @@ import torch
 
 def load_lerobot(*, for_act_alone: bool = False) -> None:
     """Call it before LeRobot is imported. `for_act_alone` is for a process that will never hold a VLA."""
-    if for_act_alone:
-        sys.modules.setdefault("transformers", None)  # type: ignore[arg-type]  # as if it were not installed
+    # While they load, LeRobot and its libraries note which extras there are. They work without this one.
+    if hidden := for_act_alone and "transformers" not in sys.modules:
+        sys.modules["transformers"] = None  # type: ignore[assignment]
     import_module("torchvision")  # it loads torch's compiler, which must not be given the stand-in
     with mock.patch.object(torch, "compile", _compile_when_called):
         import_module("lerobot.policies")
+    if hidden:
+        del sys.modules["transformers"]
 
 
 def _compile_when_called(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:

@@ -9,8 +9,8 @@ import os, sys, torch
 from pairlab.training.startup import load_lerobot
 stock = torch.compile
 load_lerobot(for_act_alone=True)
-from lerobot.policies.act.modeling_act import ACTPolicy
-print(torch.compile is stock, "torch._inductor.compile_fx" in sys.modules, sys.modules["transformers"])
+import lerobot.scripts.lerobot_train, pairlab.training.session
+print(torch.compile is stock, "torch._inductor.compile_fx" in sys.modules, "transformers" in sys.modules)
 sys.stdout.flush()
 os._exit(0)
 """
@@ -20,5 +20,5 @@ def test_act_loads_without_the_compiler_s_backend_or_transformers():
     assert subprocess.check_output([sys.executable, "-c", SCRIPT], text=True).split() == [
         "True",
         "False",
-        "None",
+        "False",
     ]
