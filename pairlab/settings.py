@@ -10,7 +10,9 @@ from pairlab.errors import suggest
 class Settings(BaseModel):
     """Frozen and typed. A field's docstring is its description; a misspelt key gets a suggestion."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+    )
 
     @model_validator(mode="before")
     @classmethod

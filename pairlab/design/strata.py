@@ -4,10 +4,7 @@ import cmath
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from pairlab.design.chance import shuffled
-from pairlab.design.graph import indices
 from pairlab.design.matrix import Matrix, Pair
 
 Stratum = tuple[int, int]
@@ -35,6 +32,10 @@ def stratify(matrix: Matrix, pairs: Iterable[Pair], seed: int) -> dict[Pair, Str
 
 def stratified_order(matrix: Matrix, pairs: Iterable[Pair], seed: int) -> Iterator[Pair]:
     """`pairs` in an order whose every beginning is spread over the strata and over the levels."""
+    import numpy as np  # only now: `status` draws nothing
+
+    from pairlab.design.graph import indices
+
     strata = stratify(matrix, pairs, seed)
     order = list(strata)
     rows, columns = indices(matrix, order)

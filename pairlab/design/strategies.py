@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pairlab.design.chance import shuffled
 from pairlab.design.diagonal import check_diagonal, diagonal_pairs
 from pairlab.design.matrix import Matrix, Pair
-from pairlab.design.optimal import optimal_pairs
 from pairlab.design.settings import DesignSettings
 from pairlab.design.shapes import central_pair, l_pairs, stair_pairs
 from pairlab.errors import UserError
@@ -63,6 +62,8 @@ def _draw(matrix: Matrix, settings: DesignSettings, seed: int) -> list[Pair]:
         case "random":
             return shuffled(matrix.demonstrable, "random", seed)[: _budget(matrix, settings.pairs)]
         case "optimal":
+            from pairlab.design.optimal import optimal_pairs  # loads NumPy
+
             return optimal_pairs(matrix, _budget(matrix, settings.pairs), seed)
         case _:
             return matrix.demonstrable

@@ -60,7 +60,7 @@ def planned_runs(study: Study) -> list[Run]:
 
 def untrained_runs(study: Study) -> list[Run]:
     """Each once: two policies or designs that come to the same inputs share a run."""
-    finished = _finished(study)
+    finished = finished_runs(study)
     return list({run.id: run for run in planned_runs(study) if run.id not in finished}.values())
 
 
@@ -95,7 +95,7 @@ def record_run(study: Study, run: Run, manifests: Sequence[Manifest]) -> None:
 
 def current_checkpoints(study: Study) -> list[Checkpoint]:
     """What `study.toml` now asks to evaluate, in the order of its policies."""
-    settings, finished = study.settings, _finished(study)
+    settings, finished = study.settings, finished_runs(study)
     if not settings.policies:
         raise UserError("The study has no policy. Add a [policies.NAME] table to study.toml.")
     checkpoints = [
@@ -118,7 +118,7 @@ def current_checkpoints(study: Study) -> list[Checkpoint]:
     return sorted(checkpoints, key=lambda checkpoint: list(settings.policies).index(checkpoint.policy))
 
 
-def _finished(study: Study) -> dict[str, list[tuple[Path, Manifest]]]:
+def finished_runs(study: Study) -> dict[str, list[tuple[Path, Manifest]]]:
     """A run whose checkpoints were deleted counts as not trained."""
     runs: dict[str, list[tuple[Path, Manifest]]] = {}
     for row in study.ledger.read("SELECT * FROM checkpoints ORDER BY run, step"):

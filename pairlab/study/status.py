@@ -6,7 +6,7 @@ from pairlab.study.agenda import count_scored, due_slots
 from pairlab.study.episodes import design_episodes, missing_demonstrations
 from pairlab.study.folder import Study
 from pairlab.study.reporting import report_is_current, report_is_published
-from pairlab.study.runs import planned_runs, untrained_runs
+from pairlab.study.runs import finished_runs, planned_runs
 from pairlab.study.slots import planned_names, planned_slots
 
 
@@ -55,8 +55,8 @@ def _recorded(study: Study) -> tuple[int, int]:
 
 
 def _trained(study: Study) -> tuple[int, int]:
-    total = len({run.id for run in planned_runs(study)})
-    return total - len(untrained_runs(study)), total
+    names = {run.id for run in planned_runs(study)}
+    return len(names & finished_runs(study).keys()), len(names)
 
 
 def _scored(study: Study) -> tuple[int, int]:

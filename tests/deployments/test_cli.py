@@ -5,8 +5,13 @@ import sys
 import pytest
 
 from deployments.cli import main
+from pairlab.study.folder import working_on
+from tests.support.studies import write_study
 
 SHEET = "Policy;Target;Goal;Split;Result\na;T1;G8;seen;S\na;T5;G2;seen;F\na;T9;G5;new;F\na;T1;G9;new;F\n"
+LISTING_MODULES = (
+    "import atexit, sys, deployments.cli as c; atexit.register(lambda: print(*sys.modules)); c.main()"
+)
 ANALYZE = "analyze", "trials.csv", "--column", "score=Result", "--score-map", "S=1,F=0"
 
 
@@ -31,13 +36,18 @@ def run(monkeypatch, capsys, tmp_path):
     [(["--help"], {"numpy", "pydantic"}), (["design", "--preset", "sim"], {"pandas", "matplotlib"})],
 )
 def test_quick_commands_load_nothing_heavy(arguments, unwanted):
-    script = (
-        "import atexit, sys, deployments.cli as c; atexit.register(lambda: print(*sys.modules)); c.main()"
-    )
-    printed = subprocess.check_output([sys.executable, "-c", script, *arguments], text=True)
+    printed = subprocess.check_output([sys.executable, "-c", LISTING_MODULES, *arguments], text=True)
     loaded = set(printed.splitlines()[-1].split())
     assert "cyclopts" in loaded
     assert not loaded & (unwanted | {"torch", "prefect", "lerobot", "mujoco"})
+
+
+def test_status_of_a_drawn_study_loads_no_numpy(tmp_path):
+    with working_on(write_study(tmp_path)):
+        printed = subprocess.check_output(
+            [sys.executable, "-c", LISTING_MODULES, "status", tmp_path], text=True
+        )
+    assert "0 of 6 demonstrations" in printed and "numpy" not in printed.split()
 
 
 def test_init_design_and_status(run):
