@@ -4,7 +4,6 @@ The parent holds the write end of the child's standard input. The system closes 
 however it ends, and the child then kills its own process group.
 """
 
-import atexit
 import gc
 import os
 import runpy
@@ -22,7 +21,6 @@ SECONDS_TO_STOP = 10
 def collect_garbage_less_often() -> None:
     """At Python's own threshold, a quarter of the time that torch or Prefect takes to load is collection."""
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)  # or all that was loaded is searched once more at the end
 
 
 @contextmanager
