@@ -52,8 +52,8 @@ def review_routes(study: Study, *, live: bool) -> APIRouter:
     def trials(page: int = 1) -> str:
         newest, place = _paged(study.ledger.read("SELECT trial FROM trials ORDER BY trial DESC"), page)
         numbers = [row["trial"] for row in newest]
-        query = "SELECT * FROM scored_trials WHERE trial = ?"
-        rows = [row for number in numbers for row in study.ledger.read(query, number)]
+        query = "SELECT * FROM scored_trials WHERE trial BETWEEN ? AND ? ORDER BY trial DESC"
+        rows = study.ledger.read(query, numbers[-1], numbers[0]) if numbers else []
         cards = [(row, PLACEMENT.validate_json(row["placement"]).pair, in_a_word(row)) for row in rows]
         videos = trial_clips(study, numbers)
         return show(

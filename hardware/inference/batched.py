@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from itertools import batched
 from math import prod
 
@@ -54,7 +55,7 @@ class Batches:
         """`slots` are those that may be asked for, each checkpoint's in that order."""
         self._settings, self._policies = study.settings, policies
         pixels = sum(map(prod, study.settings.rig.picture_sizes.values()))
-        size = int(np.clip(MOST_PIXELS // max(pixels, 1), 1, MOST_TRIALS))
+        size = min(max(MOST_PIXELS // pixels, 1), MOST_TRIALS)
         by_checkpoint: dict[int, list[Slot]] = {}
         for slot in slots:
             by_checkpoint.setdefault(id(slot.checkpoint), []).append(slot)
@@ -68,7 +69,7 @@ class Batches:
         own = self._batch_of[slot.id]
         for number, batch in enumerate(self._batches[own : own + 2], own):
             if number not in self._played and batch[0].checkpoint == slot.checkpoint:
-                self._played[number] = self._policies.with_policy(batch[0].checkpoint, self._play, batch)
+                self._played[number] = self._policies.with_policy(slot.checkpoint, partial(self._play, batch))
         if isinstance(error := self._played[own].exception(), torch.OutOfMemoryError):
             return self._policies.driver(slot)
         if error and not isinstance(error, UserError):
@@ -78,7 +79,7 @@ class Batches:
     def close(self) -> None:
         self._closed = True
 
-    def _play(self, policy: ChunkPolicy, slots: Sequence[Slot]) -> dict[str, Replay]:
+    def _play(self, slots: Sequence[Slot], policy: ChunkPolicy) -> dict[str, Replay]:
         """Nothing for a policy that is served, or that remembers what it saw."""
         if not (isinstance(policy, LoadedPolicy) and policy.plays_chunks):
             return {}

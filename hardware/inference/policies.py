@@ -58,10 +58,8 @@ class Policies:
 
         return self._thread.submit(padded)
 
-    def with_policy[A, T](
-        self, checkpoint: Checkpoint, work: Callable[[ChunkPolicy, A], T], argument: A
-    ) -> Future[T]:
-        return self._thread.submit(lambda: work(self._policy(self._key(checkpoint)), argument))
+    def with_policy[T](self, checkpoint: Checkpoint, work: Callable[[ChunkPolicy], T]) -> Future[T]:
+        return self._thread.submit(lambda: work(self._policy(self._key(checkpoint))))
 
     def driver(self, slot: Slot) -> Ahead:
         return self.controller(slot.checkpoint, slot.seed)

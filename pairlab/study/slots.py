@@ -12,7 +12,7 @@ from pairlab.study.folder import Study
 from pairlab.study.runs import Checkpoint, current_checkpoints
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Slot:
     id: str
     """Changes with anything that could change the outcome, so that a trial is reused only where it holds."""
