@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
@@ -23,17 +23,24 @@ PRIVATE_AND_QUIET = {
 }
 
 
-def run_flow(name: str, folder: Path) -> None:
-    """`name` is a module of `flows`."""
-    with working_on(folder) as study, connected(study.folder / SERVER_FOLDER) as server:
-        flow = resolve_name(f"flows.{name}:{name}_flow")
+def run_flow(name: str, folder: Path, meanwhile: Callable[[], object] = bool) -> None:
+    """`name` is a module of `flows`. `meanwhile` is called while the server starts."""
+    flow = f"flows.{name}:{name}_flow"
+
+    def load() -> None:
+        resolve_name(flow)  # first: if another library sets logging up, Prefect's lines reach the terminal
+        meanwhile()
+
+    with working_on(folder) as study, connected(study.folder / SERVER_FOLDER, meanwhile=load) as server:
         if server and server.process:
             close_dead_runs()
-        flow(study.folder)
+        resolve_name(flow)(study.folder)
 
 
 @contextmanager
-def connected(home: Path | None, *, host: str = HOST, port: int = 0) -> Iterator[OwnServer | None]:
+def connected(
+    home: Path | None, *, host: str = HOST, port: int = 0, meanwhile: Callable[[], object] = bool
+) -> Iterator[OwnServer | None]:
     """To the server in PREFECT_API_URL (giving None), or that of `pairlab up`, or else a new one in `home`.
 
     Enter before importing Prefect, which reads its settings once. A server in the user's Prefect profile is
@@ -60,6 +67,8 @@ def connected(home: Path | None, *, host: str = HOST, port: int = 0) -> Iterator
         from prefect.logging.handlers import APILogWorker
 
         if server:
+            if server.process:
+                meanwhile()
             server.wait_until_ready()
             _announce(server)
         else:

@@ -34,9 +34,9 @@ def train_flow(folder: Path) -> None:
 
 
 def _train_here(study: Study, runs: list[Run]) -> dict[str, UserError]:
-    lanes, threads = lanes_for([run.recipe for run in planned_runs(study)])
+    lanes = lanes_for([run.recipe for run in planned_runs(study)])
 
     def train(run: Run) -> None:
-        record_run(study, run, train_run_flow(run_spec(study, run, threads), title=str(run)))
+        record_run(study, run, train_run_flow(run_spec(study, run, lanes), title=str(run)))
 
-    return train_in_lanes(train, runs, lanes)
+    return train_in_lanes(train, runs, lanes.number)

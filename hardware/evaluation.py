@@ -1,6 +1,6 @@
 """Trials that the simulator runs and judges, with nobody at the table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from itertools import chain, islice
 
@@ -18,14 +18,16 @@ from pairlab.study.agenda import agenda, open_slots
 from pairlab.study.folder import Study
 from pairlab.study.rollouts import commit_rollouts
 from pairlab.study.scores import Answer
-from pairlab.study.slots import planned_slots
+from pairlab.study.slots import Slot
 from pairlab.study.trials import Sitting, next_trial
 
 
-def evaluate_unattended(study: Study, rig: Rig, on_trial: Callable[[], None]) -> None:
+def evaluate_unattended(
+    study: Study, rig: Rig, planned: Sequence[Slot], on_trial: Callable[[], None]
+) -> None:
     """Each score is kept at once. The videos are kept in batches, so a kill can cost the last few."""
     torch.set_num_threads(1)  # more threads gain little at this size, and collapse beside any other load
-    sitting, planned, slots = Sitting(study), planned_slots(study), agenda(study)
+    sitting, slots = Sitting(study), agenda(study, planned)
     study.rollout_dataset.recover()
     with (
         closing(Policies(study, rig, (slot.checkpoint for slot in planned))) as policies,

@@ -9,7 +9,8 @@ from hardware.faults import HaltError
 from hardware.inference.ahead import Driver
 from hardware.loop import ticks
 from hardware.rig import Action, Observation, Rig
-from hardware.timing import TIMING, Timing
+from hardware.timing import Timing
+from pairlab.dataset.episode import TIMING
 from pairlab.errors import UserError
 from pairlab.study.folder import Study
 from pairlab.study.slots import Slot

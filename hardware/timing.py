@@ -5,9 +5,8 @@ from collections import Counter
 import numpy as np
 
 from hardware.rig import Observation, Sent
+from pairlab.dataset.episode import TAKEN_AT
 
-TIMING = {"timing.seconds": {"dtype": "float32", "shape": (1,), "names": None}}
-"""When each frame was really taken. LeRobot's own timestamp is only its index over the rate."""
 SLOW_SHARE = 0.1
 """Of ticks that may be late, or without a new picture from a camera whose clock runs apart from ours."""
 FROZEN_SECONDS = 0.15
@@ -31,7 +30,7 @@ class Timing:
             self._first_at = sent.at
         self._count(sent)
         seconds = np.array([sent.at - self._first_at], np.float32)
-        return observation | {"action": sent.action.astype(np.float32)} | dict.fromkeys(TIMING, seconds)
+        return observation | {"action": sent.action.astype(np.float32), TAKEN_AT: seconds}
 
     def _count(self, sent: Sent) -> None:
         self.ticks += 1

@@ -7,11 +7,11 @@ from prefect import task
 
 from hardware.rigs import open_rig
 from hardware.table.client import dismiss_table
-from pairlab.study.agenda import agenda, count_scored, due_slots
+from pairlab.study.agenda import count_scored, due_slots
 from pairlab.study.folder import Study
 from pairlab.study.limits import check_size
 from pairlab.study.scores import Question, open_question
-from pairlab.study.slots import planned_names, planned_slots
+from pairlab.study.slots import Slot, planned_slots
 from pairlab.study.trials import changes_so_far
 from tasks.options import UNCACHED
 from tasks.pause import Pauses
@@ -22,28 +22,27 @@ from tasks.sitting import attend
 @task(name="run and score trials", **UNCACHED)
 def run_open_trials(study: Study) -> None:
     check_size(study.draws)
-    if next(agenda(study), None):
-        (_simulate if study.settings.scorer == "simulator" else _wait_on_operator)(study)
+    if due_slots(study, slots := planned_slots(study)):
+        (_simulate if study.settings.scorer == "simulator" else _wait_on_operator)(study, slots)
 
 
-def _simulate(study: Study) -> None:
+def _simulate(study: Study, slots: list[Slot]) -> None:
     from pairlab.training.startup import load_lerobot  # only now: a finished stage has no need of it
 
     load_lerobot()
     from hardware.evaluation import evaluate_unattended
 
     dismiss_table(study)
-    done, total = count_scored(study, planned_names(study))
+    done, total = count_scored(study, {slot.id for slot in slots})
     with (
         closing(open_rig(study.settings.rig, study.folder)) as rig,
         progress("Evaluating", total=total - done) as meter,
     ):
-        evaluate_unattended(study, rig, meter.advance)
+        evaluate_unattended(study, rig, slots, meter.advance)
 
 
-def _wait_on_operator(study: Study) -> None:
-    slots, pauses = planned_slots(study), Pauses(study)
-    names = {slot.id for slot in slots}
+def _wait_on_operator(study: Study, slots: list[Slot]) -> None:
+    names, pauses = {slot.id for slot in slots}, Pauses(study)
 
     @lru_cache(1)
     def standing(_changes: int) -> tuple[Question | None, bool, tuple[int, int]]:

@@ -39,8 +39,11 @@ def train(study: Study) -> Work:
 def evaluate(study: Study) -> Work:
     from hardware.evaluation import evaluate_unattended
     from hardware.rigs import open_rig
+    from pairlab.study.slots import planned_slots
 
-    return lambda: evaluate_unattended(study, open_rig(study.settings.rig), lambda: None)
+    return lambda: evaluate_unattended(
+        study, open_rig(study.settings.rig), planned_slots(study), lambda: None
+    )
 
 
 def report(study: Study) -> Work:

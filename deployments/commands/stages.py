@@ -1,5 +1,6 @@
 """The commands that carry a study forward."""
 
+from importlib import import_module
 from pathlib import Path
 
 from deployments.commands.status import show_status
@@ -27,11 +28,24 @@ def run_stage(command: str, folder: Path) -> None:
     if not all(stage.finished for stage in asked_for):  # otherwise even the server can stay off
         from deployments.launch import run_flow
 
-        run_flow(FLOWS[command], folder)
+        first = next(stage.command for stage in asked_for if not stage.finished)
+        run_flow(FLOWS[command], folder, _load_simulator if _simulates(study, first) else bool)
     if command in ("report", "run"):
         print_results(read_summary(study), study.report / "index.html")
     else:
         show_status(folder, as_json=False)
+
+
+def _simulates(study: Study, command: str) -> bool:
+    simulated = {"record": study.settings.rig.simulated, "evaluate": study.settings.scorer == "simulator"}
+    return simulated.get(command, False)
+
+
+def _load_simulator() -> None:
+    from pairlab.training.startup import load_lerobot
+
+    load_lerobot()
+    import_module("hardware.sim.rig")
 
 
 def run_report(folder: Path, *, early: bool) -> None:

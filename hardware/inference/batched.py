@@ -67,17 +67,24 @@ class Batches:
 
     def driver(self, slot: Slot) -> Driver:
         own = self._batch_of[slot.id]
-        for number, batch in enumerate(self._batches[own : own + 2], own):
-            if number not in self._played and batch[0].checkpoint == slot.checkpoint:
-                self._played[number] = self._policies.with_policy(slot.checkpoint, partial(self._play, batch))
-        if isinstance(error := self._played[own].exception(), torch.OutOfMemoryError):
+        if isinstance(error := self._playing(own).exception(), torch.OutOfMemoryError):
             return self._policies.driver(slot)
         if error and not isinstance(error, UserError):
             raise RigError(NO_REPLY) from error
-        return self._played[own].result().pop(slot.id, None) or self._policies.driver(slot)
+        if (replay := self._played[own].result().pop(slot.id, None)) is None:
+            return self._policies.driver(slot)
+        if own + 1 < len(self._batches):
+            self._playing(own + 1)
+        return replay
 
     def close(self) -> None:
         self._closed = True
+
+    def _playing(self, number: int) -> Future[dict[str, Replay]]:
+        if number not in self._played:
+            batch = self._batches[number]
+            self._played[number] = self._policies.with_policy(batch[0].checkpoint, partial(self._play, batch))
+        return self._played[number]
 
     def _play(self, slots: Sequence[Slot], policy: ChunkPolicy) -> dict[str, Replay]:
         """Nothing for a policy that is served, or that remembers what it saw."""

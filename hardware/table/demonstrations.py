@@ -11,7 +11,8 @@ from hardware.faults import HaltError
 from hardware.loop import ticks
 from hardware.rig import Action, Controller, Observation, Rig
 from hardware.table.resting import BREAK
-from hardware.timing import TIMING, Timing
+from hardware.timing import Timing
+from pairlab.dataset.episode import TIMING
 from pairlab.dataset.take import Take
 from pairlab.dataset.writer import LEAST_FRAMES
 from pairlab.design.placement import Placement

@@ -17,11 +17,10 @@ from lerobot.datasets.feature_utils import get_hf_features_from_features
 from lerobot.datasets.utils import update_chunk_file_indices
 
 from pairlab.adoption.columns import Columns, fingerprint
-from pairlab.adoption.fit import TIMING
 from pairlab.adoption.labels import GOAL, SHIFT, TARGET
 from pairlab.adoption.offer import Offer
 from pairlab.adoption.videos import Cut, copy_cut, pictures
-from pairlab.dataset.episode import Episode
+from pairlab.dataset.episode import TAKEN_AT, TIMING, Episode
 from pairlab.dataset.writer import LABEL_FEATURES, REPO_ID
 from pairlab.design.placement import Placement
 from pairlab.naming import digest
@@ -83,7 +82,7 @@ def _open_draft(study: Study, offer: Offer) -> LeRobotDatasetMetadata:
             feature["dtype"] = "float32"
     features |= LABEL_FEATURES
     if not rig.simulated:  # or episodes that are recorded later would lose theirs
-        features[TIMING] = {"dtype": "float32", "shape": (1,), "names": None}
+        features |= TIMING
     return LeRobotDatasetMetadata.create(
         REPO_ID, rig.fps, features, offer.source.robot_type, root=store.draft
     )
@@ -101,7 +100,7 @@ def _columns(meta: LeRobotDatasetMetadata, theirs: Columns, placement: Placement
     }
     counters = {"timestamp": times, "frame_index": frames, "index": meta.total_frames + frames}
     repeated = {key: np.array([value] * len(frames)) for key, value in constants.items()}
-    return {TIMING: times} | theirs | repeated | counters
+    return {TAKEN_AT: times} | theirs | repeated | counters
 
 
 def _next_files(

@@ -3,13 +3,13 @@
 from typing import Any
 
 from pairlab.adoption.source import Source
+from pairlab.dataset.episode import TAKEN_AT
 from pairlab.errors import UserError
 from pairlab.study.folder import Study
 from pairlab.training.checks import IMAGES
 
 JOINTS = ("shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll", "gripper")
 ACTION, STATE, POSITIONS = "action", "observation.state", "observation.environment_state"
-TIMING = "timing.seconds"
 BOOKKEEPING = ("timestamp", "frame_index", "episode_index", "index", "task_index")
 
 
@@ -26,8 +26,8 @@ def features_to_take(source: Source, study: Study) -> dict[str, dict[str, Any]]:
                 "Adopt them into a new study."
             )
         keys.append(POSITIONS)
-    if TIMING in source.features:
-        keys.append(TIMING)
+    if TAKEN_AT in source.features:
+        keys.append(TAKEN_AT)
     return {key: source.features[key] for key in keys}
 
 

@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from pairlab.design.placement import Placement
 from pairlab.naming import digest
 
+TAKEN_AT = "timing.seconds"
+"""When each frame was really taken. LeRobot's own timestamp is only its index over the rate."""
+TIMING = {TAKEN_AT: {"dtype": "float32", "shape": (1,), "names": None}}
+
 
 @dataclass(frozen=True)
 class Episode:

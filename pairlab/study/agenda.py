@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pairlab.study.folder import Study
-from pairlab.study.slots import Slot, planned_slots
+from pairlab.study.slots import Slot
 from pairlab.study.trials import slots_with
 
 
@@ -27,11 +27,10 @@ def due_slots(study: Study, slots: Sequence[Slot]) -> list[Slot]:
     return [slot for slot in pending if slot.block == block]
 
 
-def agenda(study: Study) -> Iterator[Slot]:
-    """Each slot as it falls due. Score each before asking for the next."""
-    slots = planned_slots(study)
+def agenda(study: Study, slots: Sequence[Slot]) -> Iterator[Slot]:
+    """Each of the planned `slots` as it falls due. Score each before asking for the next."""
     if not study.settings.policies_take_turns:
-        slots.sort(key=lambda slot: str(slot.checkpoint.folder))
+        slots = sorted(slots, key=lambda slot: str(slot.checkpoint.folder))
     while due := due_slots(study, slots):
         yield from due
 

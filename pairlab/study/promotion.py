@@ -8,7 +8,7 @@ import pandas as pd
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.summary import summarize
 from pairlab.report.tables import difference_cell
-from pairlab.study.agenda import agenda
+from pairlab.study.agenda import due_slots
 from pairlab.study.best import comparators, record_best, unjudged_candidates
 from pairlab.study.folder import Study
 from pairlab.study.plans import plan_facts
@@ -19,13 +19,13 @@ from pairlab.study.slots import planned_slots
 
 def judge_candidates(study: Study) -> None:
     """Decide once for each policy that has new checkpoints, and only when the plan has run to its end."""
-    if not (unjudged := unjudged_candidates(study)) or next(agenda(study), None):
+    if not (unjudged := unjudged_candidates(study)) or due_slots(study, planned := planned_slots(study)):
         return
     # The table needs a design of today's to call a pair seen or novel, which plays no part here.
     design, seed = next(iter(study.draws.designs))
     slots = [
         replace(slot, checkpoint=replace(slot.checkpoint, comparator=False, design=design, seed=seed))
-        for slot in planned_slots(study)
+        for slot in planned
     ]
     trials = trial_table(study, slots).drop_duplicates("trial")
     by_checkpoint = trials.assign(policy=trials["checkpoint"]).drop(

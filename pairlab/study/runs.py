@@ -10,6 +10,7 @@ from pairlab.errors import UserError
 from pairlab.study.episodes import design_episodes, missing_demonstrations
 from pairlab.study.folder import Study
 from pairlab.study.ledger import insert
+from pairlab.training.lanes import ALONE, Lanes
 from pairlab.training.manifest import Manifest, existing_checkpoint
 from pairlab.training.recipe import Recipe, run_id
 from pairlab.training.run import RunSpec
@@ -64,7 +65,7 @@ def untrained_runs(study: Study) -> list[Run]:
     return list({run.id: run for run in planned_runs(study) if run.id not in finished}.values())
 
 
-def run_spec(study: Study, run: Run, threads: int | None = None) -> RunSpec:
+def run_spec(study: Study, run: Run, lanes: Lanes = ALONE) -> RunSpec:
     return RunSpec(
         recipe=run.recipe,
         dataset=study.dataset.root,
@@ -74,7 +75,8 @@ def run_spec(study: Study, run: Run, threads: int | None = None) -> RunSpec:
         output=study.runs / run.id,
         cache=study.cache,
         cache_gb=study.settings.training.cache_gb,
-        threads=threads,
+        threads=lanes.threads,
+        lanes=lanes.number,
     )
 
 

@@ -16,10 +16,13 @@ class Lanes(NamedTuple):
     """For each run. None leaves it to torch."""
 
 
+ALONE = Lanes()
+
+
 def lanes_for(recipes: Sequence[Recipe]) -> Lanes:
     """Give it all the study's runs, trained or not: rounding depends on the threads, and must not change."""
     if visible_gpus() or any(recipe.resolved().memory_gb > SMALL_GB for recipe in recipes):
-        return Lanes()
+        return ALONE
     in_half_the_memory = int(usable_bytes() / 2e9 // SMALL_GB)
     count = min(len(recipes), usable_cores(), in_half_the_memory)
-    return Lanes(count, usable_cores() // count) if count > 1 else Lanes()
+    return Lanes(count, usable_cores() // count) if count > 1 else ALONE

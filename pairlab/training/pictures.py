@@ -6,6 +6,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import batched
 from typing import Any
@@ -51,7 +52,7 @@ class Pictures:
     def size(self, episode: int, depth: int = -1) -> int:
         return len(self.clips[episode].times) * self.examples[depth].nbytes
 
-    def encoded(self, episode: int, turn: threading.Lock) -> Iterator[memoryview]:
+    def encoded(self, episode: int, turn: AbstractContextManager[object]) -> Iterator[memoryview]:
         """The episode's rows, carried on from the furthest step of the chain that the cache holds."""
         held = (
             d
@@ -107,17 +108,18 @@ class Pictures:
         return result
 
 
-def fill(cache: Cache, cameras: Iterable[Pictures], *, side_by_side: bool) -> None:
-    """Store as many episodes as fit. `side_by_side` is for when the encoders leave the processor idle."""
+def fill(cache: Cache, cameras: Iterable[Pictures], *, at_once: int, on_gpu: bool = False) -> None:
+    """Store as many episodes as fit, `at_once` at a time. They take turns on a GPU, for its memory's sake."""
     wanted = {key: (camera, episode) for camera in cameras for episode, key in camera.keys.items()}
-    turn = threading.Lock()
+    turn = threading.Lock() if on_gpu else nullcontext()
 
     def store(key: str) -> None:
         camera, episode = wanted[key]
         cache.write(key, camera.encoded(episode, turn))
 
-    with cache.room_for({key: camera.size(episode) for key, (camera, episode) in wanted.items()}) as missing:
-        list((_in_threads if side_by_side else map)(store, missing))
+    sizes = {key: camera.size(episode) for key, (camera, episode) in wanted.items()}
+    with cache.room_for(sizes) as missing, ThreadPoolExecutor(at_once) as pool:
+        list((pool.map if at_once > 1 else map)(store, missing))
 
 
 def _in_threads(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:

@@ -20,6 +20,7 @@ from pairlab.training.device import best_device, has_native_bf16
 from pairlab.training.loading import load_strictly
 from pairlab.training.presets import FAMILIES
 from pairlab.training.sources import offline
+from pairlab.training.upstream import without_help_texts
 
 RESIZING_TYPES = ("smolvla", "pi05", "pi0", "pi0_fast")
 
@@ -109,7 +110,7 @@ def load_policy(checkpoint: Path, cameras: Mapping[str, str] | None = None) -> L
     require_extra(policy_type := read_config(checkpoint)["type"])
     fetch_companions(checkpoint)
     device = best_device()
-    with offline(policy_type in FAMILIES), _silently():
+    with offline(policy_type in FAMILIES), _silently(), without_help_texts():
         config = PreTrainedConfig.from_pretrained(checkpoint, cli_overrides=[f"--device={device}"])
         if config.type == "act":
             config.pretrained_backbone_weights = None  # the checkpoint holds them

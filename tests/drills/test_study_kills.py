@@ -54,6 +54,7 @@ def test_a_study_killed_in_each_stage_finishes_whole(tmp_path, request):
             wait_until(lambda c=command, due=has_come: c.poll() is not None or due(study), 300, every=0.02)
             assert command.poll() is None, command.stdout.read()
             assert kill_and_see_its_children_go(command) == (2 if stage == "train" else 1)
+            assert "INFO" not in command.stdout.read()
         assert not (study.report / "index.html").exists()
         assert LeRobotDataset("a/b", root=study.dataset.root).num_episodes == study.dataset.episode_count()
 

@@ -8,6 +8,7 @@ from hardware.rigs import open_rig
 from pairlab.errors import UserError
 from pairlab.study.folder import Study
 from pairlab.study.rollouts import trial_clips
+from pairlab.study.slots import planned_slots
 from tests.support.studies import edit_study
 
 pytestmark = pytest.mark.slow
@@ -17,7 +18,7 @@ def evaluate(folder):
     from hardware.evaluation import evaluate_unattended
 
     study = Study(folder)
-    evaluate_unattended(study, open_rig(study.settings.rig), lambda: None)
+    evaluate_unattended(study, open_rig(study.settings.rig), planned_slots(study), lambda: None)
     return study, study.ledger.read("SELECT * FROM scored_trials")
 
 

@@ -8,6 +8,7 @@ from pairlab.study.episodes import commit_episodes, missing_demonstrations
 from pairlab.study.folder import Study, working_on
 from pairlab.study.runs import record_run, untrained_runs
 from pairlab.study.scores import Answer
+from pairlab.study.slots import planned_slots
 from pairlab.study.trials import Sitting
 from pairlab.training.manifest import Manifest
 from tests.support.studies import TINY
@@ -36,7 +37,7 @@ def carry_out(folder, reached=lambda slot: "place"):
             )
             record_run(study, run, [manifest])
         sitting, trials = Sitting(Study(folder)), 0
-        for slot in agenda(study):
+        for slot in agenda(study, planned_slots(study)):
             sitting.record_trial(slot, (Answer(reached=reached(slot)), "simulator"), seconds=5)
             trials += 1
     return len(episodes), len(runs), trials

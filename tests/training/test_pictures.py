@@ -19,7 +19,7 @@ def filled(root, folder, limit=10**9, episodes=None, encoders=()):
 
     dataset = LeRobotDataset("test/tiny", root, episodes, video_backend="pyav", return_uint8=True)
     pictures = Pictures(clips(dataset, CAMERA), Cache(folder, limit), encoders)
-    fill(pictures.cache, [pictures], side_by_side=True)
+    fill(pictures.cache, [pictures], at_once=2)
     return dataset, pictures
 
 
