@@ -20,7 +20,7 @@ from pairlab.study.slots import planned_slots
 from pairlab.study.trials import Sitting, next_trial
 from tests.hardware.emulator import EmulatedTable
 from tests.support.console import Page, sitting
-from tests.support.rounds import emulated_round, train_with_stock_lerobot
+from tests.support.rounds import emulated_round, named_checkpoints, train_with_stock_lerobot
 
 FIRST_TRIALS, MEASURED = (5, 500), 20
 PLANS = {"fixed": "repeats = 50", "sequential": "sequential = true\ntrials = 200\nmargin = 0.001"}
@@ -44,7 +44,8 @@ def timed_trial(console: Page, emulator: EmulatedTable) -> float:
 
 def main(plan: str = "fixed") -> None:
     with tempfile.TemporaryDirectory() as scratch, EmulatedTable(scratch) as emulator:
-        checkpoints, folder = train_with_stock_lerobot(Path(scratch)), Path(scratch, "study")
+        train_with_stock_lerobot(Path(scratch))
+        checkpoints, folder = named_checkpoints(Path(scratch)), Path(scratch, "study")
         study = Study(
             emulated_round(folder, emulator, checkpoints, f'pairs = "all"\nseconds = 0.3\n{PLANS[plan]}')
         )

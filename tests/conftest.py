@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -17,6 +18,19 @@ settings.load_profile("seeded")
 def _own_machine_folder(tmp_path_factory):
     """Or a command would join the developer's own `pairlab up`."""
     os.environ["PAIRLAB_HOME"] = str(tmp_path_factory.mktemp("machine"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _plain_install():
+    """For the processes that tests start. One that is given its own `sitecustomize` has the extras."""
+    paths = [str(Path(__file__).parent / "support/without_vla_extras"), os.environ.get("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+
+
+def pytest_collection_modifyitems(items):
+    """Files with slow tests go first, so that the two workers end together."""
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in slow)
 
 
 def pytest_configure(config):

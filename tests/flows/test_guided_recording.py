@@ -17,7 +17,8 @@ pytestmark = pytest.mark.slow
 SIZE = (192, 256)
 STUDY = TINY.replace("demonstrations = 2", "demonstrations = 1").replace(
     'recipe = "act-positions"\nsteps = 20',
-    'recipe = "act-small"\nsteps = 2\nbatch_size = 2\nbackbone = "../resnet"\ncameras = { top = "top" }',
+    'recipe = "act-small"\nsteps = 2\nbatch_size = 2\nfrozen_stages = 0\nbackbone = "../resnet"\n'
+    'cameras = { top = "top" }',
 )
 
 

@@ -1,12 +1,25 @@
 """Costly things that many tests share."""
 
+import os
 import shutil
 
 import pytest
+from filelock import FileLock
 
 from deployments.server import own_server
 from tests.support.prefect_api import PrefectApi
 from tests.support.studies import write_study
+
+
+def built_once(tmp_path_factory, name, build):
+    """A folder that `build` has filled, shared by the workers of one test run."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / name
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.with_suffix(".built").exists():
+            build(folder)
+            folder.with_suffix(".built").touch()
+    return folder
 
 
 @pytest.fixture(scope="session")
@@ -26,11 +39,13 @@ def _trained_study(tmp_path_factory):
     from pairlab.study.runs import record_run, run_spec, untrained_runs
     from pairlab.training.run import train_run
 
-    with working_on(write_study(tmp_path_factory.mktemp("trained"))) as study:
-        record(study, open_rig(study.settings.rig), missing_demonstrations(study), lambda: None)
-        for run in untrained_runs(study):
-            record_run(study, run, train_run(run_spec(study, run), lambda _: None))
-    return study.folder
+    def build(folder):
+        with working_on(write_study(folder)) as study:
+            record(study, open_rig(study.settings.rig), missing_demonstrations(study), lambda: None)
+            for run in untrained_runs(study):
+                record_run(study, run, train_run(run_spec(study, run), lambda _: None))
+
+    return built_once(tmp_path_factory, "trained", build)
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from pairlab.study.folder import working_on
 from pairlab.study.scores import Answer, in_a_word
 from pairlab.study.slots import planned_slots
 from pairlab.study.trials import Sitting
+from tests.support.fixtures import built_once
 from tests.support.studies import TINY, write_study
 
 NAMES = ("walrus", "pelican", "ocelot")
@@ -36,7 +37,7 @@ STOCK_OPTIONS = {
 
 
 def train_with_stock_lerobot(folder):
-    """Three small ACT checkpoints, by name, that keep the arm near home."""
+    """Three small ACT checkpoints that keep the arm near home."""
     from lerobot.utils.feature_utils import hw_to_dataset_features
 
     from hardware.so101.links import MOTORS
@@ -66,12 +67,15 @@ def train_with_stock_lerobot(folder):
     alone = os.environ | {"HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1"}
     run = subprocess.run(command, env=alone, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr[-3000:]
+
+
+def named_checkpoints(folder):
     return dict(zip(NAMES, sorted(folder.glob("run/checkpoints/0*/pretrained_model")), strict=True))
 
 
 @pytest.fixture(scope="session")
 def stock_checkpoints(tmp_path_factory):
-    return train_with_stock_lerobot(tmp_path_factory.mktemp("stock"))
+    return named_checkpoints(built_once(tmp_path_factory, "stock", train_with_stock_lerobot))
 
 
 def round_text(checkpoints, plan, text=TINY):

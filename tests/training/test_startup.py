@@ -6,6 +6,7 @@ import pytest
 pytestmark = pytest.mark.slow
 SCRIPT = """
 import os, sys, torch
+sys.modules.pop("transformers", None)  # the suite hides it
 from pairlab.training.startup import load_lerobot
 stock = torch.compile
 load_lerobot(for_act_alone=True)
