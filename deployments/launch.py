@@ -23,13 +23,14 @@ PRIVATE_AND_QUIET = {
 }
 
 
-def run_flow(name: str, folder: Path, meanwhile: Callable[[], object] = bool) -> None:
-    """`name` is a module of `flows`. `meanwhile` is called while the server starts."""
+def run_flow(name: str, folder: Path, load_early: Callable[[], object] | None = None) -> None:
+    """`name` is a module of `flows`. `load_early` is called while a new server starts."""
     flow = f"flows.{name}:{name}_flow"
 
     def load() -> None:
         resolve_name(flow)  # first: if another library sets logging up, Prefect's lines reach the terminal
-        meanwhile()
+        if load_early:
+            load_early()
 
     with working_on(folder) as study, connected(study.folder / SERVER_FOLDER, meanwhile=load) as server:
         if server and server.process:
@@ -39,7 +40,7 @@ def run_flow(name: str, folder: Path, meanwhile: Callable[[], object] = bool) ->
 
 @contextmanager
 def connected(
-    home: Path | None, *, host: str = HOST, port: int = 0, meanwhile: Callable[[], object] = bool
+    home: Path | None, *, host: str = HOST, port: int = 0, meanwhile: Callable[[], None] | None = None
 ) -> Iterator[OwnServer | None]:
     """To the server in PREFECT_API_URL (giving None), or that of `pairlab up`, or else a new one in `home`.
 
@@ -67,7 +68,7 @@ def connected(
         from prefect.logging.handlers import APILogWorker
 
         if server:
-            if server.process:
+            if server.process and meanwhile:
                 meanwhile()
             server.wait_until_ready()
             _announce(server)

@@ -14,7 +14,7 @@ from hardware.rig import Rig
 from hardware.rollout import Rollout, rollout_dataset
 from pairlab.dataset.writer import DraftWriter
 from pairlab.errors import UserError
-from pairlab.study.agenda import agenda, open_slots
+from pairlab.study.agenda import agenda, in_running_order, open_slots
 from pairlab.study.folder import Study
 from pairlab.study.rollouts import commit_rollouts
 from pairlab.study.scores import Answer
@@ -27,6 +27,7 @@ def evaluate_unattended(
 ) -> None:
     """Each score is kept at once. The videos are kept in batches, so a kill can cost the last few."""
     torch.set_num_threads(1)  # more threads gain little at this size, and collapse beside any other load
+    planned = in_running_order(study, planned)
     sitting, slots = Sitting(study), agenda(study, planned)
     study.rollout_dataset.recover()
     with (

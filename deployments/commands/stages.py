@@ -29,23 +29,21 @@ def run_stage(command: str, folder: Path) -> None:
         from deployments.launch import run_flow
 
         first = next(stage.command for stage in asked_for if not stage.finished)
-        run_flow(FLOWS[command], folder, _load_simulator if _simulates(study, first) else bool)
+        run_flow(FLOWS[command], folder, lambda: _load_libraries(study, first))
     if command in ("report", "run"):
         print_results(read_summary(study), study.report / "index.html")
     else:
         show_status(folder, as_json=False)
 
 
-def _simulates(study: Study, command: str) -> bool:
-    simulated = {"record": study.settings.rig.simulated, "evaluate": study.settings.scorer == "simulator"}
-    return simulated.get(command, False)
+def _load_libraries(study: Study, command: str) -> None:
+    """Those that a simulated stage needs in this process. They take as long as the server does to start."""
+    if command == "record" and study.settings.rig.simulated:
+        import_module("hardware.recording")
+    elif command == "evaluate" and study.settings.scorer == "simulator":
+        from pairlab.training.startup import load_lerobot
 
-
-def _load_simulator() -> None:
-    from pairlab.training.startup import load_lerobot
-
-    load_lerobot()
-    import_module("hardware.sim.rig")
+        load_lerobot()
 
 
 def run_report(folder: Path, *, early: bool) -> None:

@@ -27,10 +27,15 @@ def due_slots(study: Study, slots: Sequence[Slot]) -> list[Slot]:
     return [slot for slot in pending if slot.block == block]
 
 
+def in_running_order(study: Study, slots: Sequence[Slot]) -> Sequence[Slot]:
+    """Where policies need not take turns, each checkpoint's together, so that it is loaded once."""
+    if study.settings.policies_take_turns:
+        return slots
+    return sorted(slots, key=lambda slot: str(slot.checkpoint.folder))
+
+
 def agenda(study: Study, slots: Sequence[Slot]) -> Iterator[Slot]:
-    """Each of the planned `slots` as it falls due. Score each before asking for the next."""
-    if not study.settings.policies_take_turns:
-        slots = sorted(slots, key=lambda slot: str(slot.checkpoint.folder))
+    """Each of `slots` as it falls due. Score each before asking for the next."""
     while due := due_slots(study, slots):
         yield from due
 

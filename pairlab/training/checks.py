@@ -21,6 +21,8 @@ def check_recipe(recipe: Recipe, cameras: Sequence[str]) -> None:
             raise UserError(f"`cameras` names {camera!r}, which the study lacks. {suggest(camera, cameras)}")
     if recipe.checkpoint:
         return
+    if recipe.base and recipe.backbone:
+        raise UserError("A `base` holds its own backbone, so `backbone` would not be used. Remove one.")
     preset = recipe.resolved()
     require_extra(preset.policy_type)
     if preset.backbone:

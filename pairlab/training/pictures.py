@@ -21,6 +21,7 @@ from pairlab.training.video import Clip
 
 FORMAT = 1
 FRAMES_AT_ONCE = 32
+FULL_SIZE_BYTES = 480 * 640 * 3
 LARGE_ROW_BYTES = 2**17  # below this a copy is over sooner than a thread starts on it
 
 
@@ -41,7 +42,8 @@ class Pictures:
         self.fingerprints = {episode: clip.fingerprint() for episode, clip in clips.items()}
         self.depth = len(encoders)
         self.keys = {episode: self._key(episode, self.depth) for episode in clips}
-        # One row after 0, 1, ... encoders, for its shape and type.
+        # One row after 0, 1, ... encoders, for its shape and type. It also lets each encoder reorder its
+        # weights before several threads share them.
         self.examples = [torch.from_numpy(next(next(iter(clips.values())).frames()))]
         for encoder in encoders:
             self.examples.append(encoder.apply(self.examples[-1][None])[0].cpu())
@@ -108,8 +110,12 @@ class Pictures:
         return result
 
 
-def fill(cache: Cache, cameras: Iterable[Pictures], *, at_once: int, on_gpu: bool = False) -> None:
-    """Store as many episodes as fit, `at_once` at a time. They take turns on a GPU, for its memory's sake."""
+def fill(cache: Cache, cameras: Sequence[Pictures], *, on_gpu: bool = False, lanes: int = 1) -> None:
+    """Store as many episodes as fit. Runs in other `lanes` wait for the cache, so it takes their cores."""
+    if on_gpu or not any(camera.encoders for camera in cameras):
+        at_once = torch.get_num_threads()
+    else:  # an encoder keeps all of torch's threads busy, and takes memory by the pixel
+        at_once = max(1, min(lanes, FULL_SIZE_BYTES // max(camera.examples[0].nbytes for camera in cameras)))
     wanted = {key: (camera, episode) for camera in cameras for episode, key in camera.keys.items()}
     turn = threading.Lock() if on_gpu else nullcontext()
 

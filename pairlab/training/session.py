@@ -32,8 +32,6 @@ from pairlab.training.run import Progress, RunSpec
 from pairlab.training.sources import WEIGHTS, described, offline
 
 Stock = Callable[..., Any]
-MOST_LANES_BORROWED = 4
-"""Other runs wait while one fills the cache, so it takes their cores. Each costs memory."""
 
 
 class Session:
@@ -117,10 +115,7 @@ class Session:
         cache = Cache(self.spec.cache, int(self.spec.cache_gb * device.GB), self.disk_needed)
         encoders = {key: fast.encoders[key] if fast and gathers else [] for key in videos}
         cameras = {key: Pictures(episodes.clips(self.dataset, key), cache, encoders[key]) for key in videos}
-        on_gpu = self.device.type != "cpu"
-        only_decodes = on_gpu or not any(encoders.values())  # an encoder keeps all of torch's threads busy
-        at_once = min(self.spec.lanes, MOST_LANES_BORROWED) * (torch.get_num_threads() if only_decodes else 1)
-        fill(cache, cameras.values(), at_once=at_once, on_gpu=on_gpu)
+        fill(cache, list(cameras.values()), on_gpu=self.device.type != "cpu", lanes=self.spec.lanes)
         if fast:
             self.step = Step(fast, cfg, self.history.record)
         if not gathers:

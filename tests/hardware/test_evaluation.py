@@ -8,6 +8,7 @@ from hardware.rigs import open_rig
 from pairlab.errors import UserError
 from pairlab.study.folder import Study
 from pairlab.study.rollouts import trial_clips
+from pairlab.study.runs import current_checkpoints
 from pairlab.study.slots import planned_slots
 from tests.support.studies import edit_study
 
@@ -44,6 +45,22 @@ def test_batched_trials_move_as_they_do_one_at_a_time(trained_study, tmp_path, m
     monkeypatch.setattr("hardware.inference.batched.Batches._play", lambda *_: {})
     np.testing.assert_allclose(together, actions(copy), atol=0.05)
     assert np.ptp(together[19::20], axis=0).max() > 0.2, "the four trials must differ"
+
+
+def test_each_checkpoint_is_loaded_once(trained_study, monkeypatch):
+    from hardware.inference import policies
+
+    [trained] = current_checkpoints(Study(trained_study))
+    for name in "abcd":
+        copy = shutil.copytree(trained.folder, trained_study / name)
+        with (copy / "config.json").open("a") as config:
+            config.write(" " * ord(name))  # so that it counts as another checkpoint
+        edit_study(trained_study, "[plan]", f'[policies.{name}]\ncheckpoint = "{name}"\n[plan]')
+    loaded, load = [], policies.load_policy
+    monkeypatch.setattr(policies, "load_policy", lambda *given: loaded.append(given[0]) or load(*given))
+    monkeypatch.setattr("hardware.inference.batched.MOST_TRIALS", 2)
+    assert len(evaluate(trained_study)[1]) == 20
+    assert len(loaded) == len(set(loaded)) == 5
 
 
 def test_an_action_that_is_not_finite_ends_the_trial_and_counts(trained_study, monkeypatch):

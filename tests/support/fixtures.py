@@ -17,6 +17,7 @@ def built_once(tmp_path_factory, name, build):
     folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / name
     with FileLock(folder.with_suffix(".lock")):
         if not folder.with_suffix(".built").exists():
+            shutil.rmtree(folder, ignore_errors=True)  # left by a build that failed
             build(folder)
             folder.with_suffix(".built").touch()
     return folder

@@ -3,7 +3,7 @@
 import json
 
 from pairlab.dataset.episode import Episode
-from pairlab.study.agenda import agenda
+from pairlab.study.agenda import agenda, in_running_order
 from pairlab.study.episodes import commit_episodes, missing_demonstrations
 from pairlab.study.folder import Study, working_on
 from pairlab.study.runs import record_run, untrained_runs
@@ -37,7 +37,7 @@ def carry_out(folder, reached=lambda slot: "place"):
             )
             record_run(study, run, [manifest])
         sitting, trials = Sitting(Study(folder)), 0
-        for slot in agenda(study, planned_slots(study)):
+        for slot in agenda(study, in_running_order(study, planned_slots(study))):
             sitting.record_trial(slot, (Answer(reached=reached(slot)), "simulator"), seconds=5)
             trials += 1
     return len(episodes), len(runs), trials

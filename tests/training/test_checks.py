@@ -31,6 +31,7 @@ def test_cameras_fill_the_slots_in_order_with_the_wrist_last(base):
         ({"cameras": {"top": "base_rgb"}}, ["top"], "Did you mean 'base_0_rgb'"),
         ({"cameras": {"a": "base_0_rgb", "b": "base_0_rgb"}}, ["a", "b"], "the same slot"),
         ({"recipe": "smolvla"}, ["top"], "of type pi05, not smolvla"),
+        ({"recipe": "act", "backbone": "a/b"}, ["top"], "its own backbone"),
         ({"recipe": "diffusion", "base": None, "cameras": {"a": "b"}}, ["a", "b"], "no camera slots"),
     ],
 )

@@ -19,7 +19,7 @@ def filled(root, folder, limit=10**9, episodes=None, encoders=()):
 
     dataset = LeRobotDataset("test/tiny", root, episodes, video_backend="pyav", return_uint8=True)
     pictures = Pictures(clips(dataset, CAMERA), Cache(folder, limit), encoders)
-    fill(pictures.cache, [pictures], at_once=2)
+    fill(pictures.cache, [pictures])
     return dataset, pictures
 
 
@@ -96,3 +96,12 @@ def test_memory_stays_flat_while_ten_times_the_frames_are_read(tmp_path):
 
     memory_after_reading([0])
     assert memory_after_reading(list(range(10))) < 40e6  # the frames come to 147 MB
+
+
+def test_borrowed_lanes_store_the_same_features(tables, dataset, tmp_path):
+    def stored(lanes):
+        spec = run_spec(changed(tables["act"], frozen_stages=3), dataset, tmp_path / str(lanes), lanes=lanes)
+        prepared(spec)
+        return {path.name: path.read_bytes() for path in spec.cache.glob("*.rows")}
+
+    assert stored(3) == stored(1) != {}

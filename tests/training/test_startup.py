@@ -6,7 +6,6 @@ import pytest
 pytestmark = pytest.mark.slow
 SCRIPT = """
 import os, sys, torch
-sys.modules.pop("transformers", None)  # the suite hides it
 from pairlab.training.startup import load_lerobot
 stock = torch.compile
 load_lerobot(for_act_alone=True)
@@ -17,7 +16,8 @@ os._exit(0)
 """
 
 
-def test_act_loads_without_the_compiler_s_backend_or_transformers():
+def test_act_loads_without_the_compiler_s_backend_or_transformers(monkeypatch):
+    monkeypatch.delenv("PYTHONPATH")  # with which the suite hides transformers itself
     assert subprocess.check_output([sys.executable, "-c", SCRIPT], text=True).split() == [
         "True",
         "False",
