@@ -34,6 +34,7 @@ setup: $(READY)
 
 $(READY): pyproject.toml | $(UV)
 	$(UV) sync --python $(PYTHON) --all-extras
+	$(BIN)/python -m compileall -q deployments flows hardware pairlab tasks
 	touch $@
 
 .tools/bin/uv:

@@ -9,7 +9,7 @@ from typing import Annotated
 from cyclopts import App, CycloptsError, Parameter
 
 from pairlab.errors import UserError
-from pairlab.processes import collect_garbage_less_often
+from pairlab.processes import collect_garbage_less_often, run_then_exit
 
 app = App(
     name="pairlab",
@@ -259,6 +259,10 @@ def serve_policy(checkpoint: str, /, *, port: int = 7447, picture: str = "480x64
 
 
 def main() -> None:
+    run_then_exit(run_command)
+
+
+def run_command() -> None:
     collect_garbage_less_often()
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # it would search every installed package for one
     try:

@@ -33,11 +33,11 @@ def run_and_score(operator, reached):
     operator.press(reached)
 
 
-def test_kills_an_outage_and_a_fault(tmp_path, stock_checkpoints, request):
+def test_kills_an_outage_and_a_fault(tmp_path, stock_checkpoints, server_home, request):
     outage = 120 if request.config.getoption("--full-drills") else 2
     two = dict(list(stock_checkpoints.items())[:2])
     with ExitStack() as stack, ExitStack() as running:
-        server = running.enter_context(own_server(tmp_path / "prefect"))
+        server = running.enter_context(own_server(server_home(tmp_path / "prefect")))
         emulator = stack.enter_context(EmulatedTable(tmp_path))
         folder = emulated_round(tmp_path / "study", emulator, two, 'pairs = "all"\nseconds = 1')
         server.wait_until_ready()

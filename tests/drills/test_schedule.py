@@ -15,7 +15,7 @@ pytestmark = pytest.mark.slow
 STUDY = TINY.replace("seconds = 2", "seconds = 6") + '[hub]\nrepo = "lab/tiny"\n'
 
 
-def test_only_new_episodes_retrain_and_a_worse_candidate_is_not_best(tmp_path, hub, request):
+def test_only_new_episodes_retrain_and_a_worse_candidate_is_not_best(tmp_path, hub, server_home, request):
     by_the_clock = request.config.getoption("--full-drills")
     cron = "* * * * *" if by_the_clock else "0 3 1 1 *"
     text = STUDY + f'[retraining]\ncron = "{cron}"\ntimezone = "Europe/Warsaw"\n'
@@ -23,6 +23,7 @@ def test_only_new_episodes_retrain_and_a_worse_candidate_is_not_best(tmp_path, h
     with working_on(write_study(tmp_path / "elsewhere", TINY + "[recording]\nseed = 1")) as source:
         record(source, open_rig(source.settings.rig), missing_demonstrations(source), lambda: None)
 
+    server_home(folder / ".server")
     with lab.up(folder, tmp_path) as api:
         [schedule] = lab.deployment(api, "retrain")["schedules"]
         assert schedule["schedule"]["timezone"] == "Europe/Warsaw"

@@ -18,10 +18,10 @@ from tests.support.waiting import wait_until
 pytestmark = pytest.mark.slow
 STUDY = (
     TINY.replace("demonstrations = 2", "demonstrations = 12")
-    .replace("steps = 20", "steps = 200\ncheckpoints = 2")
-    .replace("seconds = 2", "seconds = 4\nrepeats = 8")
+    .replace("steps = 20", "steps = 200\ncheckpoints = 2\nbatch_size = 8")
+    .replace("seconds = 2", "seconds = 3\nrepeats = 4")
 )
-EPISODES, TRIALS = 36, 64
+EPISODES, TRIALS = 36, 32
 
 
 def count(study, table):

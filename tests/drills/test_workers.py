@@ -31,10 +31,11 @@ def pushed_halfway(hub):
     return any(name.endswith("pairlab_manifest.json") for name in names)
 
 
-def test_from_the_ui_to_a_published_report_though_a_worker_dies(tmp_path, hub, browser, request):
+def test_from_the_ui_to_a_published_report_though_a_worker_dies(tmp_path, hub, browser, server_home, request):
     seeds = [0, 1] if request.config.getoption("--full-drills") else [0]
     text = TINY.replace("steps = 20", "steps = 600\ncheckpoints = 2") + REMOTE.format(timeout=15, seeds=seeds)
     folder = write_study(tmp_path / "mon étude", text)
+    server_home(folder / ".server")
     with lab.up(folder, tmp_path) as api, ExitStack() as machines:
         page = browser.new_page()
         page.goto(f"{api.url}/v2/deployments/deployment/{lab.deployment(api, 'study')['id']}")
@@ -75,7 +76,8 @@ def test_from_the_ui_to_a_published_report_though_a_worker_dies(tmp_path, hub, b
     assert not any(WRITE_TOKEN.encode() in content for content in kept)
 
 
-def test_a_run_outlasts_a_server_restart_and_stops_when_cancelled(tmp_path, hub, trained_study):
+def test_a_run_outlasts_a_server_restart_and_stops_when_cancelled(tmp_path, hub, trained_study, server_home):
+    server_home(trained_study / ".server")
     edit_study(trained_study, "steps = 20", "steps = 1_000_000")
     edit_study(trained_study, "[plan]", REMOTE.format(timeout=60, seeds=[0]) + "[plan]")
     with ExitStack() as machines:
@@ -83,6 +85,7 @@ def test_a_run_outlasts_a_server_restart_and_stops_when_cancelled(tmp_path, hub,
             first = lab.start_run(api, "train")
             worker = machines.enter_context(lab.worker(tmp_path / "worker", api, hub))
             [trainer] = lab.wait_during(api, first, lambda: trainers(worker))
+            trainer.nice(19)  # it never ends, and would hold up all else
         with lab.up(trained_study, tmp_path) as api:
             again = lab.start_run(api, "train")
             logs = {"flow_run_id": {"any_": [again["id"]]}}

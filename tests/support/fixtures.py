@@ -24,9 +24,26 @@ def built_once(tmp_path_factory, name, build):
 
 
 @pytest.fixture(scope="session")
-def prefect(tmp_path_factory):
+def server_home(tmp_path_factory):
+    """Gives a folder the empty history of a server that has started once, which halves the next start."""
+
+    def start_once(folder):
+        with own_server(folder) as server:
+            server.wait_until_ready()
+
+    def prepare(home):
+        home.mkdir(mode=0o700, exist_ok=True)
+        for path in built_once(tmp_path_factory, "server", start_once).glob("prefect.db*"):
+            shutil.copy(path, home)
+        return home
+
+    return prepare
+
+
+@pytest.fixture(scope="session")
+def prefect(tmp_path_factory, server_home):
     """A real server. Give `prefect.env` to a command, and it reports there and starts none of its own."""
-    with own_server(tmp_path_factory.mktemp("prefect")) as server:
+    with own_server(server_home(tmp_path_factory.mktemp("prefect"))) as server:
         server.wait_until_ready()
         yield PrefectApi(server)
 
