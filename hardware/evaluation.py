@@ -11,9 +11,11 @@ from hardware.inference.batched import Batches
 from hardware.inference.policies import Policies
 from hardware.recording import SIMULATED_EPISODES_A_COMMIT
 from hardware.rig import Rig
-from hardware.rollout import Rollout, rollout_dataset
+from hardware.rollout import Rollout, rollout_dataset, trial_label
+from pairlab.dataset.episode import Episode
 from pairlab.dataset.writer import DraftWriter
 from pairlab.errors import UserError
+from pairlab.stages import Stage
 from pairlab.study.agenda import agenda, in_running_order, open_slots
 from pairlab.study.folder import Study
 from pairlab.study.rollouts import commit_rollouts
@@ -38,16 +40,8 @@ def evaluate_unattended(
             writer, trials = DraftWriter(study.rollout_dataset, **rollout_dataset(study, rig)), {}
             try:
                 for slot in chain([first], islice(slots, SIMULATED_EPISODES_A_COMMIT - 1)):
-                    rig.place(slot.placement)
-                    rollout = Rollout(study, rig, slot, next_trial(study))
-                    episode = writer.add_if_moving(
-                        rollout.frames(batches.driver), slot.placement, task=study.settings.task
-                    )
-                    if isinstance(rollout.halt, RigError):
-                        raise UserError(
-                            f"Policy {slot.checkpoint.policy!r} gave no action: {rollout.halt.__cause__}"
-                        )
-                    answer = Answer(reached=rig.stage() or "none", scorer="simulator")
+                    episode, rollout, stage = _film(study, rig, slot, batches, writer)
+                    answer = Answer(reached=stage or "none", scorer="simulator")
                     trial = sitting.record_trial(slot, (answer, "simulator"), **rollout.measured())
                     if episode:
                         trials[episode.index] = trial
@@ -55,3 +49,18 @@ def evaluate_unattended(
             finally:
                 writer.finish()
             commit_rollouts(study, trials)
+
+
+def _film(
+    study: Study, rig: Rig, slot: Slot, batches: Batches, writer: DraftWriter
+) -> tuple[Episode | None, Rollout, Stage | None]:
+    number, task = next_trial(study), study.settings.task
+    if played := batches.take(slot):
+        frames = (frame | trial_label(number) for frame in played.frames)
+        return writer.add_if_moving(frames, slot.placement, task=task), played.rollout, played.stage
+    rig.place(slot.placement)
+    rollout = Rollout(study, rig, slot, number)
+    episode = writer.add_if_moving(rollout.frames(batches.driver), slot.placement, task=task)
+    if isinstance(rollout.halt, RigError):
+        raise UserError(f"Policy {slot.checkpoint.policy!r} gave no action: {rollout.halt.__cause__}")
+    return episode, rollout, rig.stage()

@@ -1,6 +1,6 @@
 """One trial's motion: the policy drives until time is up, it is ended, or something halts the arm."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,10 @@ from pairlab.study.slots import Slot
 TRIAL = {"trial": {"dtype": "int64", "shape": (1,), "names": None}}
 
 
+def trial_label(trial: int) -> Observation:
+    return dict.fromkeys(TRIAL, np.array([trial]))
+
+
 class Rollout:
     def __init__(self, study: Study, rig: Rig, slot: Slot, trial: int) -> None:
         self.halt: HaltError | None = None
@@ -27,9 +31,9 @@ class Rollout:
 
     def frames(
         self, driver_for: Callable[[Slot], Driver], *, ended: Callable[[], object] = lambda: False
-    ) -> Iterator[Observation]:
+    ) -> Generator[Observation]:
         """Drive the arm, and give each tick as a frame of the rollouts' dataset."""
-        rig, label = self._rig, dict.fromkeys(TRIAL, np.array([self._trial]))
+        rig, label = self._rig, trial_label(self._trial)
         try:
             self._driver = driver = driver_for(self._slot)
 

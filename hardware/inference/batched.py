@@ -1,117 +1,131 @@
-"""Simulated trials that share each call to their policy.
-
-Several tables are played in step, and drawn only when the policy looks. Each trial then runs as any other,
-with the actions that this gave. The simulator repeats itself exactly, so they are the ones that it would get.
-"""
+"""Simulated trials that share each call to their policy: several tables are played in step."""
 
 from collections import deque
 from collections.abc import Sequence
-from concurrent.futures import Future
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from itertools import batched
+from itertools import batched, compress, islice
 from math import prod
 
 import numpy as np
 import torch
-from lerobot.utils.constants import OBS_STATE
 
-from hardware.faults import HaltError, RigError
+from hardware.faults import RigError
 from hardware.inference.ahead import NO_REPLY, ChunkPolicy, Driver
 from hardware.inference.policies import Policies
 from hardware.rig import Action, Observation, Rig
 from hardware.rigs import open_rig
+from hardware.rollout import Rollout
 from pairlab.errors import UserError
+from pairlab.machine import usable_cores
 from pairlab.study.folder import Study
 from pairlab.study.slots import Slot
 from pairlab.training.policy import LoadedPolicy
 
 MOST_TRIALS = 27
 MOST_PIXELS = 2_500_000
+"""In one call to the policy."""
+MOST_FILMED_BYTES = 500_000_000
+"""Of a batch's frames, which wait in memory to be written. A longer trial runs alone, and is not held."""
 MOST_ENLARGED = 4
 """Trials in a call to a model that brings each picture to its own size, however small the rig's is."""
 
 
-class Replay:
+class Script(deque[Action]):
+    """A driver that is handed its actions."""
+
     stalled = 0
 
-    def __init__(self) -> None:
-        self.chunks: deque[tuple[np.ndarray, np.ndarray]] = deque()
-        """Each with the joints from which it was worked out."""
-        self._queue: deque[Action] = deque()
-
     def __call__(self, observation: Observation) -> Action:
-        if not self._queue:
-            joints, chunk = self.chunks.popleft()
-            assert np.array_equal(joints, observation[OBS_STATE]), "the simulator did not repeat itself"
-            self._queue.extend(chunk)
-        return self._queue.popleft()
+        return self.popleft()
+
+
+class Played:
+    """One trial at a table of its own, which moves only as far as it has been given actions."""
+
+    def __init__(self, study: Study, table: Rig, slot: Slot) -> None:
+        table.place(slot.placement)
+        self.table, self.next_seed, self.stage = table, slot.seed, table.stage()
+        self.rollout = Rollout(study, table, slot, trial=0)  # it is numbered when it is kept
+        self.frames: list[Observation] = []
+        self._script = script = Script()
+        self._ticks = self.rollout.frames(lambda _: script)
+
+    def goes_on_after(self, chunk: np.ndarray) -> bool:
+        self._script.extend(chunk)
+        self.frames += islice(self._ticks, len(chunk))
+        self.next_seed, self.stage = self.next_seed + 1, self.table.stage()
+        return not self.rollout.halt and self.stage != "place"
+
+    def end(self) -> None:
+        self._ticks.close()
 
 
 class Batches:
-    """While one batch's trials are filmed, the next is played in the policies' thread."""
+    """While one batch's trials are written, the next is played in the policies' thread."""
 
     def __init__(self, study: Study, policies: Policies, slots: Sequence[Slot]) -> None:
-        """`slots` are those that may be asked for, each checkpoint's in that order."""
-        self._settings, self._policies = study.settings, policies
-        pixels = sum(map(prod, study.settings.rig.picture_sizes.values()))
-        size = min(max(MOST_PIXELS // pixels, 1), MOST_TRIALS)
+        """`slots` are those that may be asked for, in that order."""
+        self._study, self._policies, settings = study, policies, study.settings
+        self._ticks = round(settings.plan.seconds * settings.rig.fps)
+        pixels = sum(map(prod, settings.rig.picture_sizes.values()))
+        # Where policies take turns, a batch of each waits at once.
+        waiting = len({id(slot.checkpoint) for slot in slots}) if settings.policies_take_turns else 1
+        filmed = max(3 * pixels * self._ticks * waiting, 1)
+        size = min(max(MOST_PIXELS // pixels, 1), MOST_FILMED_BYTES // filmed, MOST_TRIALS)
         by_checkpoint: dict[int, list[Slot]] = {}
-        for slot in slots:
+        for slot in slots if size else ():
             by_checkpoint.setdefault(id(slot.checkpoint), []).append(slot)
         self._batches = [batch for own in by_checkpoint.values() for batch in batched(own, size)]
         self._batch_of = {slot.id: number for number, batch in enumerate(self._batches) for slot in batch}
-        self._played: dict[int, Future[dict[str, Replay]]] = {}
+        self._played: dict[int, Future[dict[str, Played]]] = {}
         self._tables: list[Rig] = []
         self._closed = False
 
-    def driver(self, slot: Slot) -> Driver:
-        own = self._batch_of[slot.id]
-        if isinstance(error := self._playing(own).exception(), torch.OutOfMemoryError):
-            return self._policies.driver(slot)
-        if error and not isinstance(error, UserError):
-            raise RigError(NO_REPLY) from error
-        if (replay := self._played[own].result().pop(slot.id, None)) is None:
-            return self._policies.driver(slot)
-        if own + 1 < len(self._batches):
+    def take(self, slot: Slot) -> Played | None:
+        """None for a trial that must run alone, with `driver`."""
+        if (own := self._batch_of.get(slot.id)) is None or self._playing(own).exception():
+            return None
+        played = self._played[own].result().pop(slot.id, None)
+        if played and own + 1 < len(self._batches):
             self._playing(own + 1)
-        return replay
+        return played
+
+    def driver(self, slot: Slot) -> Driver:
+        error = self._played[self._batch_of[slot.id]].exception() if slot.id in self._batch_of else None
+        if isinstance(error, UserError):
+            raise error
+        if error and not isinstance(error, torch.OutOfMemoryError):
+            raise RigError(NO_REPLY) from error
+        return self._policies.driver(slot)
 
     def close(self) -> None:
         self._closed = True
 
-    def _playing(self, number: int) -> Future[dict[str, Replay]]:
+    def _playing(self, number: int) -> Future[dict[str, Played]]:
         if number not in self._played:
             batch = self._batches[number]
             self._played[number] = self._policies.with_policy(batch[0].checkpoint, partial(self._play, batch))
         return self._played[number]
 
-    def _play(self, slots: Sequence[Slot], policy: ChunkPolicy) -> dict[str, Replay]:
+    def _play(self, slots: Sequence[Slot], policy: ChunkPolicy) -> dict[str, Played]:
         """Nothing for a policy that is served, or that remembers what it saw."""
         if not (isinstance(policy, LoadedPolicy) and policy.plays_chunks):
             return {}
-        settings, replays = self._settings, {slot.id: Replay() for slot in slots}
+        settings = self._study.settings
         self._tables += [open_rig(settings.rig) for _ in slots[len(self._tables) :]]
-        going = list(zip(slots, self._tables, strict=False))
-        for slot, table in going:
-            table.place(slot.placement)
+        trials = {
+            one.id: Played(self._study, table, one) for one, table in zip(slots, self._tables, strict=False)
+        }
+        going, ticks_left = list(trials.values()), self._ticks
         at_once = MOST_ENLARGED if policy.resizes_pictures else len(slots)
-        ticks_left = round(settings.plan.seconds * settings.rig.fps)
-        while going and ticks_left > 0 and not self._closed:
-            seen = [table.observe() for _, table in going]
-            seeds = [slot.seed + len(replays[slot.id].chunks) for slot, _ in going]
-            calls = zip(batched(seen, at_once), batched(seeds, at_once), strict=True)
-            chunks = np.concatenate([policy.chunks(some, settings.task, own) for some, own in calls])
-            for (slot, _), observation, chunk in zip(going, seen, chunks, strict=True):
-                replays[slot.id].chunks.append((observation[OBS_STATE], chunk))
-            going = [one for one, chunk in zip(going, chunks, strict=True) if _goes_on(one[1], chunk)]
-            ticks_left -= chunks.shape[1]
-        return replays
-
-
-def _goes_on(table: Rig, chunk: np.ndarray) -> bool:
-    with suppress(HaltError):
-        for action in chunk:
-            table.send(action)
-        return table.stage() != "place"
-    return False
+        with ThreadPoolExecutor(usable_cores()) as cores:  # MuJoCo lets other threads run
+            while going and ticks_left > 0 and not self._closed:
+                seen, seeds = [one.table.observe() for one in going], [one.next_seed for one in going]
+                calls = zip(batched(seen, at_once), batched(seeds, at_once), strict=True)
+                chunks = np.concatenate([policy.chunks(some, settings.task, own) for some, own in calls])
+                going = list(compress(going, list(cores.map(Played.goes_on_after, going, chunks))))
+                ticks_left -= chunks.shape[1]
+        for trial in trials.values():
+            trial.end()
+        return trials

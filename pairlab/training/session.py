@@ -23,6 +23,7 @@ from pairlab.training.checks import IMAGES, base_folder, camera_slots
 from pairlab.training.fast import fast_path
 from pairlab.training.fast.act import freeze_stages
 from pairlab.training.fast.layouts import make_contiguous
+from pairlab.training.fast.spare_lanes import spare_lanes
 from pairlab.training.fast.step import Step
 from pairlab.training.history import History
 from pairlab.training.loading import load_backbone, load_strictly
@@ -116,6 +117,7 @@ class Session:
         encoders = {key: fast.encoders[key] if fast and gathers else [] for key in videos}
         cameras = {key: Pictures(episodes.clips(self.dataset, key), cache, encoders[key]) for key in videos}
         fill(cache, list(cameras.values()), on_gpu=self.device.type != "cpu", lanes=self.spec.lanes)
+        spare_lanes.lanes = self.spec.lanes
         if fast:
             self.step = Step(fast, cfg, self.history.record)
         if not gathers:

@@ -42,7 +42,7 @@ def test_batched_trials_move_as_they_do_one_at_a_time(trained_study, tmp_path, m
     copy = shutil.copytree(trained_study, tmp_path / "copy")
     monkeypatch.setattr("hardware.inference.batched.MOST_TRIALS", 3)
     together = actions(trained_study)
-    monkeypatch.setattr("hardware.inference.batched.Batches._play", lambda *_: {})
+    monkeypatch.setattr("hardware.inference.batched.MOST_FILMED_BYTES", 1)
     np.testing.assert_allclose(together, actions(copy), atol=0.05)
     assert np.ptp(together[19::20], axis=0).max() > 0.2, "the four trials must differ"
 
@@ -71,6 +71,13 @@ def test_an_action_that_is_not_finite_ends_the_trial_and_counts(trained_study, m
     assert {(trial["stage"], trial["void"], trial["seconds"]) for trial in trials} == {("none", 0, 0)}
     assert "finite" in trials[0]["remark"]
     assert trial_clips(study) == {}
+
+
+def test_a_policy_that_fails_stops_the_stage_and_scores_nothing(trained_study, monkeypatch):
+    monkeypatch.setattr("pairlab.training.policy.LoadedPolicy.chunks", lambda *_: 1 / 0)
+    with pytest.raises(UserError, match="'brief' gave no action: division by zero"):
+        evaluate(trained_study)
+    assert not Study(trained_study).ledger.read("SELECT * FROM trials")
 
 
 def test_rollouts_of_another_rig_are_not_mixed_in(trained_study):

@@ -13,6 +13,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from pairlab.training.fast.spare_lanes import spare_lanes
+
 MOST_POSITIONS = 32  # of an output map; the matrices that gather and scatter grow with its square
 WINOGRAD_POINTS = (0, 1, -1, 2)
 WINOGRAD_TILE = (2, 3)
@@ -61,8 +63,8 @@ class _Products(torch.autograd.Function):
             x = _combine(scheme.gather.T, _group_by_group(y, weights, scheme))
         if ctx.needs_input_grad[1]:
             taps = torch.empty_like(weights)
-            for left, right, out in zip(_split(y, scheme), _split(rows, scheme), taps, strict=True):
-                torch.mm(left.T, right, out=out)
+            transposed = (group.T for group in _split(y, scheme))
+            spare_lanes.multiply(zip(transposed, _split(rows, scheme), taps, strict=True))
             taps = taps if scheme.mix is None else _combine(scheme.mix.T, taps)
         return x, taps, None
 
@@ -77,8 +79,7 @@ def _split(rows: Tensor, scheme: _Scheme) -> list[Tensor]:
 
 def _group_by_group(rows: Tensor, weights: Tensor, scheme: _Scheme) -> Tensor:
     result = rows.new_empty(*rows.shape[:2], weights.shape[2])
-    for group, weight, out in zip(_split(rows, scheme), weights, _split(result, scheme), strict=True):
-        torch.mm(group, weight, out=out)
+    spare_lanes.multiply(zip(_split(rows, scheme), weights, _split(result, scheme), strict=True))
     return result
 
 
