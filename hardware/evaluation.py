@@ -57,7 +57,9 @@ def _film(
     number, task = next_trial(study), study.settings.task
     if played := batches.take(slot):
         frames = (frame | trial_label(number) for frame in played.frames)
-        return writer.add_if_moving(frames, slot.placement, task=task), played.rollout, played.stage
+        episode = writer.add_if_moving(frames, slot.placement, task=task)
+        played.frames.clear()  # a halt's traceback would keep them
+        return episode, played.rollout, played.stage
     rig.place(slot.placement)
     rollout = Rollout(study, rig, slot, number)
     episode = writer.add_if_moving(rollout.frames(batches.driver), slot.placement, task=task)

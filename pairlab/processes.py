@@ -25,7 +25,7 @@ def collect_garbage_less_often() -> None:
 
 
 def run_then_exit(command: Callable[[], None]) -> None:
-    """Threads and exit handlers finish as ever, but no module is unloaded: LeRobot's take two seconds."""
+    """Its threads and exit handlers finish as ever, but no module is unloaded: that takes two seconds."""
     status = 1
 
     @atexit.register  # first, and so called last

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from itertools import batched, compress, islice
 from math import prod
@@ -26,7 +27,7 @@ MOST_TRIALS = 27
 MOST_PIXELS = 2_500_000
 """In one call to the policy."""
 MOST_FILMED_BYTES = 500_000_000
-"""Of a batch's frames, which wait in memory to be written. A longer trial runs alone, and is not held."""
+"""Of a batch's frames. Two batches are held at once. A longer trial runs alone, and is not held."""
 MOST_ENLARGED = 4
 """Trials in a call to a model that brings each picture to its own size, however small the rig's is."""
 
@@ -95,7 +96,7 @@ class Batches:
         error = self._played[self._batch_of[slot.id]].exception() if slot.id in self._batch_of else None
         if isinstance(error, UserError):
             raise error
-        if error and not isinstance(error, torch.OutOfMemoryError):
+        if error:
             raise RigError(NO_REPLY) from error
         return self._policies.driver(slot)
 
@@ -105,8 +106,13 @@ class Batches:
     def _playing(self, number: int) -> Future[dict[str, Played]]:
         if number not in self._played:
             batch = self._batches[number]
-            self._played[number] = self._policies.with_policy(batch[0].checkpoint, partial(self._play, batch))
+            self._played[number] = self._policies.with_policy(batch[0].checkpoint, partial(self._try, batch))
         return self._played[number]
+
+    def _try(self, slots: Sequence[Slot], policy: ChunkPolicy) -> dict[str, Played]:
+        with suppress(torch.OutOfMemoryError):  # each alone may still fit
+            return self._play(slots, policy)
+        return {}
 
     def _play(self, slots: Sequence[Slot], policy: ChunkPolicy) -> dict[str, Played]:
         """Nothing for a policy that is served, or that remembers what it saw."""

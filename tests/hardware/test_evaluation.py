@@ -35,15 +35,19 @@ def test_each_trial_is_scored_and_filmed_under_its_number(trained_study):
 
 
 def test_batched_trials_move_as_they_do_one_at_a_time(trained_study, tmp_path, monkeypatch):
-    def actions(folder):
-        files = sorted(evaluate(folder)[0].rollout_dataset.root.glob("data/*/*.parquet"))
-        return np.stack(pd.read_parquet(files)["action"])
+    def outcome(folder):
+        study, trials = evaluate(folder)
+        frames = pd.read_parquet(sorted(study.rollout_dataset.root.glob("data/*/*.parquet")))
+        ends = [(trial["stage"], trial["seconds"], trial["remark"]) for trial in trials]
+        return np.stack(frames["action"]), frames["trial"].tolist(), ends
 
     copy = shutil.copytree(trained_study, tmp_path / "copy")
     monkeypatch.setattr("hardware.inference.batched.MOST_TRIALS", 3)
-    together = actions(trained_study)
+    together, *kept_together = outcome(trained_study)
     monkeypatch.setattr("hardware.inference.batched.MOST_FILMED_BYTES", 1)
-    np.testing.assert_allclose(together, actions(copy), atol=0.05)
+    alone, *kept_alone = outcome(copy)
+    assert kept_together == kept_alone
+    np.testing.assert_allclose(together, alone, atol=0.05)
     assert np.ptp(together[19::20], axis=0).max() > 0.2, "the four trials must differ"
 
 
