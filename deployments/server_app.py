@@ -10,7 +10,7 @@ from http import HTTPStatus
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-PAUSES = (0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
+PAUSES = (0.02,) * 10 + (0.1,) * 20 + (0.5,) * 30
 """Seconds before each further try."""
 
 
@@ -21,14 +21,19 @@ def create_app() -> ASGIApp:
 
 
 def retrying(app: ASGIApp) -> ASGIApp:
+    turn = asyncio.Lock()  # or requests that met once would keep meeting
+
     async def patient_app(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await app(scope, receive, send)
         body = await Request(scope, receive).body()
+        if await _answered(app, scope, _replay(body, receive), send):
+            return None
         for pause in PAUSES:
-            if await _answered(app, scope, _replay(body, receive), send):
-                return None
             await asyncio.sleep(pause)
+            async with turn:
+                if await _answered(app, scope, _replay(body, receive), send):
+                    return None
         return await app(scope, _replay(body, receive), send)
 
     return patient_app

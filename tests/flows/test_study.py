@@ -72,6 +72,6 @@ def test_the_server_answers_only_to_its_secret(prefect):
 def test_runs_started_at_once_are_all_taken_once(prefect):
     flow = prefect.post("/flows/", name="crowd")
     deployment = prefect.post("/deployments/", name="crowd", flow_id=flow["id"])
-    with ThreadPoolExecutor(4) as clicks:
-        list(clicks.map(prefect.post, [f"/deployments/{deployment['id']}/create_flow_run"] * 12))
-    assert len(prefect.runs(flow="crowd")) == 12
+    with ThreadPoolExecutor(8) as clicks:
+        list(clicks.map(prefect.post, [f"/deployments/{deployment['id']}/create_flow_run"] * 24))
+    assert len(prefect.runs(flow="crowd")) == 24
