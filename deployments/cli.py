@@ -101,6 +101,14 @@ def doctor(folder: Folder = HERE, /, *, as_json: AsJson = False) -> None:
     run_doctor(folder, as_json=as_json)
 
 
+@app.command(sort_key=(2, 2))
+def park(folder: Folder = HERE, /) -> None:
+    """Open the console only to put the arm away."""
+    from deployments.commands.park import park
+
+    park(folder)
+
+
 def _add_stage(command: str, summary: str) -> None:
     def run_stage(folder: Folder = HERE, /) -> None:
         from deployments.commands.stages import run_stage
