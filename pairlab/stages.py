@@ -12,3 +12,12 @@ DEFAULT_SCORES: dict[Stage, float] = {
     "transport": 0.5,
     "place": 1.0,
 }
+STAGE_MEANINGS: dict[Stage, str] = {
+    "none": "never came near the object",
+    "approach": "brought the jaws to the object",
+    "grasp": "held it between both jaws",
+    "lift": "raised it off the table",
+    "transport": "carried it over the goal",
+    "place": "let go of it at the goal",
+}
+"""What the arm did. A trial stands at the furthest stage that it reached, whatever happened afterwards."""
