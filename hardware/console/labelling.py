@@ -12,7 +12,7 @@ from PIL import Image
 from hardware.console.serving import LOOPBACK, new_secret, render, serving
 from pairlab.adoption.labels import Labels
 from pairlab.adoption.offer import Offer
-from pairlab.adoption.videos import pictures
+from pairlab.dataset.videos import pictures
 from pairlab.design.matrix import Pair
 from pairlab.errors import UserError
 from pairlab.study.folder import Study

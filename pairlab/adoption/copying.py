@@ -16,11 +16,12 @@ from lerobot.datasets.compute_stats import (
 from lerobot.datasets.feature_utils import get_hf_features_from_features
 from lerobot.datasets.utils import update_chunk_file_indices
 
-from pairlab.adoption.columns import Columns, fingerprint
+from pairlab.adoption.fingerprint import fingerprint
 from pairlab.adoption.labels import GOAL, SHIFT, TARGET
 from pairlab.adoption.offer import Offer
-from pairlab.adoption.videos import Cut, copy_cut, pictures
+from pairlab.dataset.columns import Columns
 from pairlab.dataset.episode import TAKEN_AT, TIMING, Episode
+from pairlab.dataset.videos import Cut, copy_cut, pictures
 from pairlab.dataset.writer import LABEL_FEATURES, REPO_ID
 from pairlab.design.placement import Placement
 from pairlab.naming import digest

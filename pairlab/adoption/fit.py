@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from pairlab.adoption.source import Source
 from pairlab.dataset.episode import TAKEN_AT
+from pairlab.dataset.source import Source
 from pairlab.errors import UserError
 from pairlab.study.folder import Study
 from pairlab.training.checks import IMAGES

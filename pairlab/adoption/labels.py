@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from pairlab.adoption.columns import Columns
 from pairlab.analysis.sheet_cells import Fit, Row, read_cells
 from pairlab.analysis.sheet_header import fold, heading
+from pairlab.dataset.columns import Columns
 from pairlab.design.matrix import Factor, Matrix, Pair
 from pairlab.errors import UserError, suggest
 

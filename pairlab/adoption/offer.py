@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pairlab.adoption.columns import Columns, check_columns, fingerprint, read_columns
+from pairlab.adoption.fingerprint import fingerprint
 from pairlab.adoption.fit import ACTION, STATE, features_to_take
 from pairlab.adoption.labels import GOAL, SHIFT, TARGET, Labels, labels_in_columns
-from pairlab.adoption.source import Source, open_source, reading
+from pairlab.adoption.source import open_source
 from pairlab.adoption.units import check_degrees, in_degrees
-from pairlab.adoption.videos import Cut, find_cuts
+from pairlab.dataset.columns import Columns, check_columns, read_columns
+from pairlab.dataset.source import Source, reading
+from pairlab.dataset.videos import Cut, find_cuts
 from pairlab.hub.settings import LABELS_FILE
 from pairlab.study.episodes import counted_episodes, latest_episodes
 from pairlab.study.folder import Study

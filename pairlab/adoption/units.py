@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pairlab.adoption.columns import Columns
 from pairlab.adoption.fit import ACTION, JOINTS, STATE
+from pairlab.dataset.columns import Columns
 from pairlab.errors import UserError
 
 DEGREES_A_TICK = 360 / 4095

@@ -1,6 +1,5 @@
 """Each episode's columns as arrays, checked against what its dataset says of it."""
 
-import hashlib
 from collections.abc import Iterable
 from itertools import groupby
 
@@ -8,8 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pairlab.adoption.fit import ACTION, STATE
-from pairlab.adoption.source import Source, SourceEpisode, reading
+from pairlab.dataset.source import Source, SourceEpisode, reading
 from pairlab.errors import UserError
 
 Columns = dict[str, np.ndarray]
@@ -50,13 +48,6 @@ def bad_episode(source: Source, episode: SourceEpisode, problem: str) -> UserErr
         f"Episode {episode.index} of {source.name} {problem}. Get a sound copy, or make one without that "
         "episode with `lerobot-edit-dataset --operation.type=delete_episodes --new_root=COPY`."
     )
-
-
-def fingerprint(columns: Columns) -> str:
-    """The same for an episode however its dataset is renamed, renumbered, merged or encoded."""
-    return hashlib.sha256(
-        np.stack([columns[ACTION], columns[STATE]]).astype(np.float32).tobytes()
-    ).hexdigest()
 
 
 def _array(column: pa.ChunkedArray) -> np.ndarray:

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import av
 import numpy as np
 
-from pairlab.adoption.columns import bad_episode
-from pairlab.adoption.source import Source, SourceEpisode
+from pairlab.dataset.columns import bad_episode
+from pairlab.dataset.source import Source, SourceEpisode
 from pairlab.errors import UserError
 
 TOLERANCE = 1e-4
