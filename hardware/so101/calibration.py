@@ -17,6 +17,8 @@ TICKS_A_TURN = 4095
 MOST_BYTES = 100_000
 LEAST_RANGE = 30.0
 """Degrees. Every joint, the gripper too, travels over three times as far."""
+MAX_RANGE = 300.0
+"""Degrees. Only wrist_roll turns over 240°. A sweep across the encoder's seam reads as nearly 360°."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,12 @@ def read_calibration(role: Role, settings: RigSettings, study_folder: Path, port
             raise UserError(
                 f"{path} gives {joint} only {calibration.travel(joint):.0f}° of travel. "
                 f"Calibrate again with `{command}`, and move every joint from end to end."
+            )
+        if calibration.travel(joint) > MAX_RANGE and joint != "wrist_roll":
+            raise UserError(
+                f"{path} gives {joint} {calibration.travel(joint):.0f}° of travel, more than the joint has: "
+                "its sweep crossed the encoder's seam, so its zero and its limits are wrong. Switch the arm "
+                f"off and on, run `{command}`, and start with every joint in the middle of its range."
             )
     return calibration
 

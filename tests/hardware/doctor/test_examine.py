@@ -10,7 +10,7 @@ from hardware.doctor import examine
 from pairlab.errors import UserError
 from pairlab.study.presets import init_study
 from tests.hardware.emulator.client import REST
-from tests.hardware.emulator.servos import MAX, OFFSET
+from tests.hardware.emulator.servos import MAX, MIN, OFFSET
 
 pytestmark = pytest.mark.slow
 
@@ -79,6 +79,17 @@ def test_an_offset_between_the_arms_shows_in_their_poses_or_their_ranges(emulate
     emulated.set_register("elbow_flex", MAX + 1, 10, "leader")
     emulated.write_calibrations()
     assert "ranges for elbow_flex" in (found := failures()["leader offset"]) and "--teleop.id=leader" in found
+
+
+def test_a_wrapped_calibration_is_blamed_on_its_own_arm_which_does_not_open(emulated, failures, opened):
+    for address, value in {MIN: 0, MIN + 1: 0, MAX: 255, MAX + 1: 15}.items():
+        emulated.set_register("shoulder_lift", address, value)
+    emulated.write_calibrations()
+    found = failures()
+    assert found.keys() == {"follower calibration"}
+    assert "follower.json gives shoulder_lift 360°" in found["follower calibration"]
+    with pytest.raises(UserError, match="encoder's seam"):
+        opened()
 
 
 def test_a_table_in_use_is_left_alone_and_a_holding_arm_stays_up(emulated, at_home, failures):

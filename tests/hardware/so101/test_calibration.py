@@ -60,3 +60,16 @@ def test_a_joint_that_was_not_moved_while_calibrating_is_refused(read):
     stuck = GOOD | {"wrist_flex": GOOD["wrist_flex"] | {"range_max": 1010}}
     with pytest.raises(UserError, match="wrist_flex only 1° of travel"):
         read("blue", {"robots/so_follower/blue.json": stuck})
+
+
+@pytest.mark.parametrize("ends", [(0, 4095), (130, 3990), (900, 32800)])
+@pytest.mark.parametrize("joint", [joint for joint in JOINTS if joint != "wrist_roll"])
+def test_a_sweep_across_the_encoders_seam_is_refused(read, joint, ends):
+    wrapped = GOOD | {joint: GOOD[joint] | {"range_min": ends[0], "range_max": ends[1]}}
+    with pytest.raises(UserError, match=rf"blue.json gives {joint} \d+° .*seam.*--robot.id=blue"):
+        read("blue", {"robots/so_follower/blue.json": wrapped})
+
+
+def test_wrist_roll_may_span_a_whole_turn(read):
+    whole = GOOD | {"wrist_roll": GOOD["wrist_roll"] | {"range_min": 0, "range_max": 4095}}
+    assert read("blue", {"robots/so_follower/blue.json": whole}).travel("wrist_roll") == 360
