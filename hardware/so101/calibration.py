@@ -77,6 +77,14 @@ def read_calibration(role: Role, settings: RigSettings, study_folder: Path, port
 def _motors_in(path: Path) -> dict[str, MotorCalibration]:
     with path.open("rb") as file:
         try:
-            return TypeAdapter(dict[str, MotorCalibration]).validate_json(file.read(MOST_BYTES))
-        except ValidationError:
+            return TypeAdapter(dict[str, MotorCalibration]).validate_json(
+                file.read(MOST_BYTES), extra="forbid"
+            )
+        except ValidationError as error:
+            mistakes = error.errors()
+            if all(mistake["type"] == "unexpected_keyword_argument" for mistake in mistakes):
+                keys = ", ".join(".".join(map(str, mistake["loc"])) for mistake in mistakes)
+                raise UserError(
+                    f"LeRobot cannot read {path}, because it does not know {keys}. Delete that from the file."
+                ) from None
             return {}

@@ -73,3 +73,9 @@ def test_a_sweep_across_the_encoders_seam_is_refused(read, joint, ends):
 def test_wrist_roll_may_span_a_whole_turn(read):
     whole = GOOD | {"wrist_roll": GOOD["wrist_roll"] | {"range_min": 0, "range_max": 4095}}
     assert read("blue", {"robots/so_follower/blue.json": whole}).travel("wrist_roll") == 360
+
+
+def test_a_key_that_lerobot_cannot_read_is_named_with_its_file(read):
+    noted = GOOD | {"wrist_roll": GOOD["wrist_roll"] | {"note_ticks": 12}}
+    with pytest.raises(UserError, match=r"blue\.json, because it does not know wrist_roll\.note_ticks"):
+        read("blue", {"robots/so_follower/blue.json": noted})
