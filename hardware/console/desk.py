@@ -91,12 +91,11 @@ class Desk:
         """Whether it counted."""
         with self._lock:
             name, screen = self.showing
-            key = next((key for key in screen.keys if key.name == press.key), None)
-            known = key or (screen.wants_click and press.key == "click")
-            if not known or press.screen != name or self.pressed or self.closing.is_set():
+            key = screen.key(press.key)
+            if not key or press.screen != name or self.pressed or self.closing.is_set():
                 return False
             self.seen_at = time.monotonic()
-            if key and key.moves and self.rig:
+            if key.moves and self.rig:
                 self.stopped_because = None
                 self.rig.go()
             self.note, self.pressed = None, press

@@ -12,7 +12,7 @@ from PIL import Image
 from hardware.console.desk import Desk
 from hardware.console.mat import render_mat
 from hardware.console.placing import ends
-from hardware.console.screens import Press, Screen
+from hardware.console.screens import GO_BACK, Press, Screen
 from hardware.console.serving import render
 from pairlab.study.folder import Study
 
@@ -76,7 +76,8 @@ def _drawn(study: Study, desk: Desk, screen: Screen) -> dict[str, Any]:
     camera = study.settings.rig.cameras[study.settings.rig.table_camera]
     placed = ends(study.settings, screen.placement, desk.calibration) if screen.placement else []
     return {
-        "panel": render("panel.html", screen=screen, ends=placed),
+        "panel": render("panel.html", screen=screen, ends=placed, back=GO_BACK),
         "overlay": render("overlay.html", screen=screen, ends=placed, camera=camera),
         "sound": screen.sound,
+        "remarks": screen.remarks,
     }

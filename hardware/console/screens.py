@@ -25,7 +25,22 @@ class Key:
     moves: bool = False
     """Pressing it is the operator's word that the arm may move."""
     hint: str = ""
-    row: int = 0
+    opens: Sequence["Key"] = ()
+    """Keys that it brings up in place of the others. They belong to the same screen."""
+
+
+GO_BACK = Key("back", "Back", BACK)
+
+
+@dataclass(frozen=True)
+class RemarksSoFar:
+    """What the fields for a trial's remarks start with."""
+
+    trial: int
+    subject: str
+    """Names the trial among those of all studies, for the page to keep what is typed."""
+    note: str
+    tags: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -42,7 +57,13 @@ class Screen:
     """A click on that picture presses the key named `click`."""
     picture: str | None = None
     """A file of the study that stands in for that picture."""
-    wants_remarks: bool = False
+    remarks: RemarksSoFar | None = None
+
+    def key(self, name: str) -> Key | None:
+        offered = [inner for key in self.keys for inner in key.opens or [key]]
+        if self.wants_click:
+            offered.append(Key("click", ""))
+        return next((key for key in offered if key.name == name), None)
 
 
 class Press(BaseModel):

@@ -108,7 +108,8 @@ def void_behind_an_open_form(console, ui, prefect, folder):
     prefect.paused_run(folder, trial=3)
     ui.fill("place")
     assert ui.form.get_by_label("Trial", exact=True).input_value() == "3"
-    console.hit("v", "void")
+    console.wait_for("void")
+    console.page.keyboard.press("v")
     console.hit("7", "placed")
     console.hit(" ", "home")  # a void trial does not send the arm home by itself
     console.hit(" ", "go")

@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 from contextlib import contextmanager, suppress
 from html import unescape
 
@@ -13,7 +14,6 @@ from pairlab.study.folder import Study
 from tests.support.studies import TINY, start, write_study
 from tests.support.waiting import wait_until
 
-BOUNCE_MS = 400
 TIMED_PRESS = """([key, until]) => new Promise((shown) => {
   const start = performance.now();
   const look = () => document.querySelector(`[data-key="${until}"]`) && shown(performance.now() - start);
@@ -131,7 +131,32 @@ class Page:
         assert failure or not self.errors, self.errors
 
     def wait_for(self, key):
-        self.page.locator(f'#panel:not(.answered) [data-key="{key}"]').wait_for()
+        """Until the key is offered, and has lit up."""
+        self.page.locator(f'body.ready #panel:not(.answered) [data-key="{key}"]').wait_for()
+
+    def reads(self, text, where="body"):
+        self.page.locator(where).get_by_text(text).locator("visible=true").first.wait_for()
+
+    def stream(self, presses, *, gap, since=None):
+        """Keys, and taps at (x, y), `gap` seconds apart by their own times, however busy the machine is."""
+        wire, at = self.page.context.new_cdp_session(self.page), since or time.time() - gap
+        for press in presses:
+            at += gap
+            time.sleep(max(0, at - time.time()))
+            if isinstance(press, str):
+                text = {"text": press} if len(press) == 1 else {}
+                for event in {"type": "keyDown", **text}, {"type": "keyUp"}:
+                    wire.send("Input.dispatchKeyEvent", event | {"key": press, "timestamp": at})
+            else:
+                tap = {"x": press[0], "y": press[1], "button": "left", "clickCount": 1, "timestamp": at}
+                for kind in "mousePressed", "mouseReleased":
+                    wire.send("Input.dispatchMouseEvent", tap | {"type": kind})
+            yield
+        wire.detach()
+
+    def centre_of(self, key):
+        box = self.page.locator(f'[data-key="{key}"]').bounding_box()
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
     def hit(self, shortcut, key):
         """Press `shortcut` on the keyboard once `key` is offered, and wait until the screen has gone."""
@@ -144,11 +169,11 @@ class Page:
 
     def seconds_from(self, shortcut, *, until):
         """By the page's own clock, from pressing `shortcut` until the key `until` is on the screen."""
-        self.page.wait_for_timeout(BOUNCE_MS)
+        self.page.locator("body.ready").wait_for()
         return self.page.evaluate(TIMED_PRESS, [shortcut, until]) / 1000
 
     def answer(self, action):
-        self.page.wait_for_timeout(BOUNCE_MS)
+        self.page.locator("body.ready").wait_for()
         screen = self.page.locator("#panel").get_attribute("data-screen")
         action()
         self.page.locator(f'#panel:not([data-screen="{screen}"])').wait_for()

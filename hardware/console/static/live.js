@@ -1,30 +1,25 @@
 // Shows what the table sends, and sends back keys. Asking for news also tells the table that a page is in view.
+import { deliberate, listen, waitForQuiet } from "./input.js";
+import { element, refuse, say, sleep } from "./page.js";
+import { askForRemarks, givenRemarks } from "./remarks.js";
 import { play } from "./sounds.js";
 
 const NEWS_MS = 100;
 const PICTURE_MS = 100;
-const BOUNCE_MS = 350; // a second press this soon is a double click or a bouncing pedal, not an answer to the next screen
 const SILENCE_MS = 2000;
-const PEDALS = { " ": "Space", Enter: "Space", ArrowRight: "Space", PageDown: "Space", b: "Space", ArrowLeft: "←", PageUp: "←" };
 const ARM = { limp: "arm limp", holding: "arm holds", moving: "arm moves", lost: "arm lost" };
 
-const element = (id) => document.getElementById(id);
-const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
 let last = { screen: "" };
 let [pressedAt, heardAt, rungAt] = [-Infinity, performance.now(), -Infinity];
-
-function say(id, text) {
-  const place = element(id);
-  if (place.textContent !== (text ?? "")) place.textContent = text ?? "";
-  place.hidden = !text;
-}
 
 function show(news) {
   if (news.drawn) {
     element("panel").innerHTML = news.drawn.panel;
     element("panel").dataset.screen = news.screen;
     element("overlay").innerHTML = news.drawn.overlay;
-    if (element("scorer")) element("scorer").value = localStorage.scorer ?? "";
+    askForRemarks(news.drawn.remarks);
+    if (!document.activeElement.matches("input[type=text]")) document.activeElement.blur();
+    waitForQuiet();
   }
   const [note, warning] = news.note ?? [];
   const [done, total, progress] = news.progress;
@@ -86,48 +81,30 @@ async function followCamera(picture) {
   }
 }
 
-function remarks() {
-  if (!element("scorer")) return {};
-  const tags = [...document.querySelectorAll(".remarks :checked")].map((box) => box.value).join();
-  localStorage.scorer = element("scorer").value;
-  return { note: element("remark").value, tags, scorer: localStorage.scorer };
-}
-
-function press(key, more = {}) {
-  if (performance.now() - pressedAt < BOUNCE_MS) return;
+async function press(key, more = {}) {
   pressedAt = performance.now();
-  const body = JSON.stringify({ screen: last.screen, key, remarks: remarks(), ...more });
-  fetch("/press", { method: "POST", headers: { "content-type": "application/json" }, body });
+  waitForQuiet();
+  refuse(null);
+  const body = JSON.stringify({ screen: last.screen, key, remarks: givenRemarks(), ...more });
+  const reply = await fetch("/press", { method: "POST", headers: { "content-type": "application/json" }, body });
+  if (!(await reply.json())) refuse("That press did not count: the screen had changed.");
 }
 
 const stop = () => fetch("/stop", { method: "POST" });
 element("stop").addEventListener("pointerdown", stop);
 element("stop").addEventListener("click", (event) => event.detail || stop());
+addEventListener("keydown", (event) => event.key === "Escape" && stop());
 
-element("panel").addEventListener("click", (event) => {
-  const key = event.target.closest("[data-key]")?.dataset.key;
-  if (key && event.detail < 2) press(key);
+listen((control) => {
+  if (!("turns" in control.dataset)) return press(control.dataset.key);
+  for (const side of document.querySelectorAll(".keys")) side.hidden = !side.hidden;
 });
 
-element("overlay").addEventListener("pointerup", (event) => {
+element("overlay").addEventListener("click", (event) => {
   const box = event.target.closest(".clickable")?.getBoundingClientRect();
-  if (box) press("click", { spot: [(event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height] });
+  if (box && deliberate(event)) press("click", { spot: [(event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height] });
 });
 
-addEventListener("keydown", (event) => {
-  if (event.key === "Escape") return stop();
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.target.matches("input[type=text]")) return event.key === "Enter" && event.target.blur();
-  // Someone who has tabbed to a control means that control.
-  if (event.target.matches(":is(button, a, summary):focus-visible") && [" ", "Enter"].includes(event.key)) return;
-  const shortcut = PEDALS[event.key] ?? event.key.toUpperCase();
-  const button = [...document.querySelectorAll("[data-key]")].find((one) => one.dataset.shortcut === shortcut);
-  if (button || event.key in PEDALS) event.preventDefault();
-  if (button && !event.repeat) press(button.dataset.key);
-});
-
-// Otherwise the pedal would press whatever was clicked last.
-addEventListener("click", (event) => event.detail && !event.target.matches("input[type=text]") && document.activeElement.blur());
 // A phone that went to sleep would stop the arm. Browsers offer this on loopback and HTTPS only.
 addEventListener("pointerdown", () => navigator.wakeLock?.request().catch(() => {}));
 

@@ -1,5 +1,7 @@
 // Short tones, so that the operator's eyes can stay on the table.
-const TONES = { ready: [660], start: [660, 990], end: [880, 587], warning: [294, 220, 220], alarm: [1320, 880, 1320, 880] };
+const TONES = {
+  ready: [660], start: [660, 990], end: [880, 587], refused: [196], warning: [294, 220, 220], alarm: [1320, 880, 1320, 880],
+};
 const SECONDS_A_TONE = 0.12;
 let audio;
 

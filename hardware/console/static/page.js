@@ -1,0 +1,22 @@
+// What the console's scripts share.
+import { play } from "./sounds.js";
+
+const REFUSAL_MS = 5000;
+let refusalTimer;
+
+export const element = (id) => document.getElementById(id);
+export const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
+
+export function say(id, text) {
+  const place = element(id);
+  if (place.textContent !== (text ?? "")) place.textContent = text ?? "";
+  place.hidden = !text;
+}
+
+// Says why a press did not count. Null takes that back.
+export function refuse(why) {
+  if (why && element("refused").textContent !== why) play("refused");
+  say("refused", why);
+  clearTimeout(refusalTimer);
+  if (why) refusalTimer = setTimeout(refuse, REFUSAL_MS);
+}
