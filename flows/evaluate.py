@@ -5,6 +5,7 @@ from pathlib import Path
 from prefect import flow
 
 from pairlab.study.folder import working_on
+from pairlab.study.units import check_units_of_due_trials
 from tasks.evaluate import run_open_trials
 
 
@@ -16,4 +17,5 @@ def evaluate_flow(folder: Path) -> None:
         folder: The study folder, on the robot's computer.
     """
     with working_on(folder) as study:
+        check_units_of_due_trials(study)
         run_open_trials(study)

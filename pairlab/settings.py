@@ -1,10 +1,13 @@
 """The base of every table in `study.toml`."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from pairlab.errors import suggest
+
+Unit = Literal["degrees", "percent"]
+"""Of the arm's joints. In percent, LeRobot's earlier default, each one's range runs from -100 to 100."""
 
 
 class Settings(BaseModel):

@@ -12,7 +12,8 @@ import numpy as np
 import torch
 
 from hardware.faults import RigError
-from hardware.inference.ahead import NO_REPLY, ChunkPolicy, Driver
+from hardware.inference.ahead import NO_REPLY, Driver
+from hardware.inference.converted import Converted
 from hardware.inference.policies import Policies
 from hardware.rig import Action, Observation, Rig
 from hardware.rigs import open_rig
@@ -21,7 +22,6 @@ from pairlab.errors import UserError
 from pairlab.machine import usable_cores
 from pairlab.study.folder import Study
 from pairlab.study.slots import Slot
-from pairlab.training.policy import LoadedPolicy
 
 MOST_TRIALS = 27
 MOST_PIXELS = 2_500_000
@@ -109,14 +109,14 @@ class Batches:
             self._played[number] = self._policies.with_policy(batch[0].checkpoint, partial(self._try, batch))
         return self._played[number]
 
-    def _try(self, slots: Sequence[Slot], policy: ChunkPolicy) -> dict[str, Played]:
+    def _try(self, slots: Sequence[Slot], policy: Converted) -> dict[str, Played]:
         with suppress(torch.OutOfMemoryError):  # each alone may still fit
             return self._play(slots, policy)
         return {}
 
-    def _play(self, slots: Sequence[Slot], policy: ChunkPolicy) -> dict[str, Played]:
+    def _play(self, slots: Sequence[Slot], policy: Converted) -> dict[str, Played]:
         """Nothing for a policy that is served, or that remembers what it saw."""
-        if not (isinstance(policy, LoadedPolicy) and policy.plays_chunks):
+        if not (policy.loaded and policy.loaded.plays_chunks):
             return {}
         settings = self._study.settings
         self._tables += [open_rig(settings.rig) for _ in slots[len(self._tables) :]]
@@ -124,7 +124,7 @@ class Batches:
             one.id: Played(self._study, table, one) for one, table in zip(slots, self._tables, strict=False)
         }
         going, ticks_left = list(trials.values()), self._ticks
-        at_once = MOST_ENLARGED if policy.resizes_pictures else len(slots)
+        at_once = MOST_ENLARGED if policy.loaded.resizes_pictures else len(slots)
         with ThreadPoolExecutor(usable_cores()) as cores:  # MuJoCo lets other threads run
             while going and ticks_left > 0 and not self._closed:
                 seen, seeds = [one.table.observe() for one in going], [one.next_seed for one in going]

@@ -12,12 +12,14 @@ import psutil
 import torch
 
 from hardware.inference.ahead import Ahead, ChunkPolicy
+from hardware.inference.converted import Converted
+from hardware.ranges import percent_scale
 from hardware.rig import Rig
 from pairlab.errors import UserError
-from pairlab.naming import digest
 from pairlab.study.folder import Study
 from pairlab.study.runs import Checkpoint
 from pairlab.study.slots import Slot
+from pairlab.study.units import check_units
 from pairlab.training.policy import load_policy
 
 if TYPE_CHECKING:
@@ -34,7 +36,10 @@ class Policies:
 
     def __init__(self, study: Study, rig: Rig, checkpoints: Iterable[Checkpoint]) -> None:
         self._study, self._rig = study, rig
-        self._checkpoints = {self._key(checkpoint): checkpoint for checkpoint in checkpoints}
+        distinct = {id(checkpoint): checkpoint for checkpoint in checkpoints}.values()
+        check_units(study, distinct)
+        self._checkpoints = {self._key(checkpoint): checkpoint for checkpoint in distinct}
+        self._percent = percent_scale(study) if any(one.unit == "percent" for one in distinct) else None
         self._thread = ThreadPoolExecutor(1)
         self._served = self._connect()
         self._loaded: dict[str, ChunkPolicy] = {}
@@ -58,7 +63,7 @@ class Policies:
 
         return self._thread.submit(padded)
 
-    def with_policy[T](self, checkpoint: Checkpoint, work: Callable[[ChunkPolicy], T]) -> Future[T]:
+    def with_policy[T](self, checkpoint: Checkpoint, work: Callable[[Converted], T]) -> Future[T]:
         return self._thread.submit(lambda: work(self._policy(self._key(checkpoint))))
 
     def driver(self, slot: Slot) -> Ahead:
@@ -90,9 +95,11 @@ class Policies:
         self._latencies[key] = time.monotonic() - loaded
         self._slowest_load = max(self._slowest_load, loaded - start)
 
-    def _policy(self, key: str) -> ChunkPolicy:
-        if key in self._served:
-            return self._served[key]
+    def _policy(self, key: str) -> Converted:
+        policy = self._served.get(key) or self._load(key)
+        return Converted(policy, self._percent if self._checkpoints[key].unit == "percent" else None)
+
+    def _load(self, key: str) -> ChunkPolicy:
         if key not in self._loaded:
             if self._swapping:
                 self._loaded.clear()
@@ -133,7 +140,7 @@ class Policies:
         return self._study.settings.policies[checkpoint.policy].cameras
 
     def _key(self, checkpoint: Checkpoint) -> str:
-        return digest(checkpoint.manifest.id, self._cameras(checkpoint))
+        return checkpoint.tested_as(self._study)
 
 
 @contextmanager

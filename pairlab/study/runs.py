@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pairlab.dataset.episode import Episode, revision
 from pairlab.errors import UserError
+from pairlab.naming import digest
+from pairlab.settings import Unit
 from pairlab.study.episodes import design_episodes, missing_demonstrations
 from pairlab.study.folder import Study
 from pairlab.study.ledger import insert
@@ -14,6 +17,9 @@ from pairlab.training.lanes import ALONE, Lanes
 from pairlab.training.manifest import Manifest, existing_checkpoint
 from pairlab.training.recipe import Recipe, run_id
 from pairlab.training.run import RunSpec
+
+if TYPE_CHECKING:
+    from pairlab.training.statistics import JointStatistics
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,20 @@ class Checkpoint:
     manifest: Manifest
     comparator: bool = False
     """An earlier best: tested beside the study's own checkpoints to judge them, but not reported."""
+    unit: Unit = "degrees"
+    """The one that it is run in."""
+    joints: "JointStatistics | None" = None
+    """None for one that the study trained."""
+
+    def tested_as(self, study: Study) -> str:
+        """Its name among a round's members, which covers all that decides how it drives."""
+        name = digest(self.manifest.id, study.settings.policies[self.policy].cameras)
+        return converted_mark(self.manifest.id) + name if self.unit == "percent" else name
+
+
+def converted_mark(checkpoint_id: str) -> str:
+    """Found in the members of each round in which that checkpoint was converted from percent."""
+    return f"{checkpoint_id}-percent-"
 
 
 def planned_runs(study: Study) -> list[Run]:
@@ -100,13 +120,7 @@ def current_checkpoints(study: Study) -> list[Checkpoint]:
     settings, finished = study.settings, finished_runs(study)
     if not settings.policies:
         raise UserError("The study has no policy. Add a [policies.NAME] table to study.toml.")
-    checkpoints = [
-        Checkpoint(
-            policy, next(iter(settings.designs)), None, *existing_checkpoint(recipe.checkpoint, study.folder)
-        )
-        for policy, recipe in settings.policies.items()
-        if recipe.checkpoint
-    ]
+    checkpoints = [named_checkpoint(study, name) for name, one in settings.policies.items() if one.checkpoint]
     for named in checkpoints:
         if named.manifest.fps not in (None, settings.rig.fps):
             raise UserError(
@@ -118,6 +132,27 @@ def current_checkpoints(study: Study) -> list[Checkpoint]:
             raise UserError(f"{run} is not trained yet. Run `pairlab train` first.")
         checkpoints += [Checkpoint(run.policy, run.design, run.seed, *kept) for kept in finished[run.id]]
     return sorted(checkpoints, key=lambda checkpoint: list(settings.policies).index(checkpoint.policy))
+
+
+def named_checkpoint(study: Study, policy: str) -> Checkpoint:
+    from pairlab.training.statistics import joint_statistics  # loads numpy, which `status` can often spare
+
+    recipe, design = study.settings.policies[policy], next(iter(study.settings.designs))
+    assert recipe.checkpoint
+    folder, manifest = existing_checkpoint(recipe.checkpoint, study.folder)
+    joints = joint_statistics(folder)
+    converts = joints.unit == "percent" and not _only_ran_unconverted(study, manifest.id)
+    unit = recipe.unit or ("percent" if converts else "degrees")
+    return Checkpoint(policy, design, None, folder, manifest, unit=unit, joints=joints)
+
+
+def _only_ran_unconverted(study: Study, checkpoint_id: str) -> bool:
+    """Such trials stay the study's result, until its owner states the unit and so asks for new ones."""
+    query = """
+        SELECT 1 FROM trials WHERE checkpoint = ?
+        AND NOT EXISTS (SELECT 1 FROM rounds WHERE instr(members, ?)) LIMIT 1
+    """
+    return bool(study.ledger.read(query, checkpoint_id, converted_mark(checkpoint_id)))
 
 
 def finished_runs(study: Study) -> dict[str, list[tuple[Path, Manifest]]]:

@@ -22,7 +22,7 @@ class Slot:
     round: str
     """Names the checkpoints that are tested together."""
     members: tuple[str, ...]
-    """Those checkpoints, each with its camera map."""
+    """Those checkpoints, each with its camera map and its unit."""
 
     @property
     def seed(self) -> int:
@@ -35,7 +35,7 @@ class Lineup:
 
     def __init__(self, study: Study) -> None:
         self.checkpoints, settings = [*current_checkpoints(study), *comparators(study)], study.settings
-        tested = [digest(one.manifest.id, settings.policies[one.policy].cameras) for one in self.checkpoints]
+        tested = [one.tested_as(study) for one in self.checkpoints]
         self.members = tuple(sorted(set(tested)))
         self.round = _round_of(study, self.members)
         # The simulator gives the same result whenever it is asked. A real table drifts between rounds.

@@ -9,7 +9,7 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 
 from pairlab.errors import suggest
 from pairlab.naming import digest
-from pairlab.settings import Settings
+from pairlab.settings import Settings, Unit
 from pairlab.training.options import (
     SPEED_ONLY,
     flattened,
@@ -31,6 +31,8 @@ class Recipe(Settings):
     """A named recipe, or any LeRobot policy type."""
     checkpoint: str | None = Field(None, min_length=1)
     """A folder or Hub repo (`owner/name@revision`) to evaluate in place of training."""
+    unit: Unit | None = None
+    """Of a `checkpoint`'s joints: "degrees", or "percent" for -100 to 100. Absent: as its statistics show."""
     steps: int | None = Field(None, ge=1, strict=True)
     """Training steps; the recipe's own if left out."""
     batch_size: int | None = Field(None, ge=1, strict=True)
@@ -72,12 +74,14 @@ class Recipe(Settings):
             raise ValueError("give either `recipe`, to train a policy, or `checkpoint`, to evaluate one.")
         if self.checkpoint is None:
             self._check_training_keys(self.resolved())
-        elif unused := self.model_dump(exclude_defaults=True).keys() - {"checkpoint", "cameras"}:
+        elif unused := self.model_dump(exclude_defaults=True).keys() - {"checkpoint", "cameras", "unit"}:
             raise ValueError(f"a `checkpoint` is not trained, so remove `{min(unused)}`.")
         return self
 
     def _check_training_keys(self, preset: Preset) -> None:
         refuse_unknown(self.options, preset.policy_type)
+        if self.unit == "percent":
+            raise ValueError("a policy that the study trains learns in degrees. Remove `unit`.")
         if preset.policy_type in ONLY_FINE_TUNED and not preset.base:
             raise ValueError(
                 f"{preset.policy_type} would start from random weights. Name its checkpoint in `base`."

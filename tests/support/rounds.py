@@ -1,6 +1,8 @@
 """Evaluation-only studies on the emulated arm, of checkpoints that stock LeRobot trained."""
 
+import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -78,9 +80,56 @@ def stock_checkpoints(tmp_path_factory):
     return named_checkpoints(built_once(tmp_path_factory, "stock", train_with_stock_lerobot))
 
 
-def round_text(checkpoints, plan, text=TINY):
+def restated(checkpoint, copy, change):
+    """A copy with other statistics of the joints. `change(statistic, values)` gives None to drop one."""
+    from safetensors.numpy import load_file, save_file
+
+    for path in shutil.copytree(checkpoint, copy).glob("policy_*.safetensors"):
+        figures = load_file(path)
+        for key in list(figures):
+            feature, _, statistic = key.rpartition(".")
+            if feature in ("action", "observation.state") and statistic != "count":
+                figures[key] = change(statistic, figures[key])
+        save_file({key: np.array(one, np.float32) for key, one in figures.items() if one is not None}, path)
+    return copy
+
+
+def in_percent(checkpoint, copy, travel, middle=(0,) * 5):
+    """What the same training would have given in LeRobot's earlier unit, on joints with these ranges."""
+    size, middle = np.append(np.array(travel) / 200, 1), np.append(middle, 0)
+
+    def change(statistic, values):
+        ends = {"min": np.full(6, -100), "max": np.full(6, 100), "std": values / size}
+        return ends.get(statistic, (values - middle) / size)
+
+    return restated(checkpoint, copy, change)
+
+
+def made_up_checkpoint(folder, state, action=None, **config):
+    """One that cannot be loaded, with these statistics by name."""
+    from safetensors.numpy import save_file
+
+    folder.mkdir(parents=True, exist_ok=True)
+    config = {"type": "act", "input_features": {"observation.state": {}}} | config
+    (folder / "config.json").write_text(json.dumps(config))
+    (folder / "model.safetensors").write_text(folder.name)
+    for side, feature, figures in ("pre", "observation.state", state), ("post", "action", action or state):
+        (folder / f"policy_{side}processor.json").write_text('{"steps": []}')
+        tensors = {f"{feature}.{name}": np.array(values, np.float32) for name, values in figures.items()}
+        save_file(tensors, folder / f"policy_{side}processor_step_0.safetensors")
+    return folder
+
+
+def bounds_of(states):
+    return {"min": np.min(states, axis=0), "max": np.max(states, axis=0), "mean": np.mean(states, axis=0)}
+
+
+def round_text(checkpoints, plan, text=TINY, unit="degrees"):
     """`text` with these policies, by name, and this `[plan]`."""
-    policies = "".join(f'[policies.{name}]\ncheckpoint = "{path}"\n' for name, path in checkpoints.items())
+    stated = f'unit = "{unit}"\n' if unit else ""
+    policies = "".join(
+        f'[policies.{name}]\ncheckpoint = "{path}"\n{stated}' for name, path in checkpoints.items()
+    )
     return f"{text[: text.index('[policies.')]}{policies}[plan]\n{plan}\n"
 
 
@@ -97,10 +146,7 @@ def emulated_round(folder, emulator, checkpoints, plan, text=TINY):
 def made_up_round(folder, plan='pairs = "all"'):
     """A simulated study, and its slots, of two checkpoints that cannot be loaded."""
     for name in "ab":
-        (folder / name).mkdir()
-        (folder / name / "config.json").write_text('{"type": "act"}')
-        (folder / name / "policy_preprocessor.json").write_text('{"steps": []}')
-        (folder / name / "model.safetensors").write_text(name)
+        made_up_checkpoint(folder / name, bounds_of([[-50] * 6, [50] * 6]))
     text = round_text({name: folder / name for name in "ab"}, f'{plan}\nscorer = "operator"')
     with working_on(write_study(folder, text)) as study:
         return study, planned_slots(study)
