@@ -12,10 +12,12 @@ from lerobot.configs.train import TrainPipelineConfig
 from lerobot.datasets import LeRobotDataset
 from lerobot.datasets.compute_stats import aggregate_stats, compute_relative_action_stats
 from lerobot.datasets.io_utils import load_info
-from lerobot.utils.constants import ACTION, IMAGENET_STATS, OBS_ENV_STATE
+from lerobot.utils.constants import ACTION, IMAGENET_STATS, OBS_ENV_STATE, OBS_STATE
 
+from pairlab.dataset.starts import start_of
 from pairlab.dataset.statistics import describe
 from pairlab.errors import UserError
+from pairlab.training.manifest import Start
 from pairlab.training.sources import offline
 from pairlab.training.video import Clip
 
@@ -57,6 +59,10 @@ def column(dataset: LeRobotDataset, key: str) -> np.ndarray:
         values = values.flatten()
     shape = tuple(dataset.features[key]["shape"])
     return values.to_numpy(zero_copy_only=False).reshape(-1, *(() if shape == (1,) else shape))
+
+
+def start(dataset: LeRobotDataset) -> Start:
+    return start_of(column(dataset, OBS_STATE)[column(dataset, "frame_index") == 0])
 
 
 def numeric_keys(dataset: LeRobotDataset) -> list[str]:

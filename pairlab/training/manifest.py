@@ -3,12 +3,20 @@
 import json
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, FiniteFloat
 
 from pairlab.training.checks import base_folder, fetch_companions, read_config, require_extra
 from pairlab.training.sources import located, remembered_weights_digest
 
 MANIFEST_FILE = "pairlab_manifest.json"
+
+
+class Start(BaseModel):
+    """The state in which episodes begin, and between which values it usually lies."""
+
+    median: list[FiniteFloat]
+    low: list[FiniteFloat]
+    high: list[FiniteFloat]
 
 
 class Manifest(BaseModel):
@@ -32,6 +40,7 @@ class Manifest(BaseModel):
     episodes: int | None = None
     fps: float | None = None
     """Of the episodes, and so the rate at which its actions must be played."""
+    start: Start | None = None
     dataset_revision: str | None = None
     base_weights: str | None = None
     losses: list[tuple[int, float]] = []
@@ -56,6 +65,23 @@ def existing_checkpoint(reference: str, relative_to: Path) -> tuple[Path, Manife
     fetch_companions(folder)
     found = {"checkpoint": reference, "id": remembered_weights_digest(folder), "policy_type": policy_type}
     return folder, Manifest.model_validate(_recorded_facts(folder) | found)
+
+
+def training_dataset(folder: Path) -> tuple[Path, list[int] | None] | None:
+    """The folder and the episodes that stock LeRobot trained a checkpoint on, if they are on this machine."""
+    from huggingface_hub import try_to_load_from_cache
+    from lerobot.utils.constants import HF_LEROBOT_HOME, HF_LEROBOT_HUB_CACHE
+
+    if not (folder / "train_config.json").exists():
+        return None
+    dataset = read_config(folder, "train_config.json", needs="dataset")["dataset"]
+    repo, info = dataset.get("repo_id") or "", "meta/info.json"
+    revision = dataset.get("revision") or "v3.0"  # the tag that LeRobot reads
+    downloaded = try_to_load_from_cache(repo, info, HF_LEROBOT_HUB_CACHE, revision, repo_type="dataset")
+    roots = [dataset.get("root"), HF_LEROBOT_HOME / repo]
+    roots += [Path(downloaded).parents[1]] if isinstance(downloaded, str) else []
+    root = next((Path(root) for root in roots if root and Path(root, info).is_file()), None)
+    return root and (root, dataset.get("episodes"))
 
 
 def _recorded_facts(folder: Path) -> dict[str, object]:

@@ -172,6 +172,7 @@ class Session:
             "precision": "fp32" if mixed == "no" else mixed,
             "episodes": self.dataset.num_episodes,
             "fps": self.dataset.fps,
+            "start": episodes.start(self.dataset),
             "dataset_revision": self.spec.dataset_revision,
             "base_weights": base and described(base),
             "losses": self.history.losses,
