@@ -6,7 +6,7 @@ import numpy as np
 
 from hardware.faults import ActionNotFiniteError, PolicyError
 from hardware.rig import Action
-from hardware.so101.floor import Floor
+from hardware.so101.floor import Floor, raised
 from hardware.so101.links import JOINTS
 
 RAMP_SPEED = 60.0
@@ -31,7 +31,7 @@ class Bounds:
     upper: np.ndarray
     floor: Floor
     lowest: float
-    """The least height over the floor that a goal may have."""
+    """The least clearance that a goal may have."""
     speed: float
     """Degrees a second."""
 
@@ -79,5 +79,5 @@ class Guards:
         lowest = min(bounds.lowest, bounds.floor.clearance(self._last))
         lower = np.maximum(bounds.lower, self._last - self._step)
         upper = np.minimum(bounds.upper, self._last + self._step)
-        raised = bounds.floor.raised(target, to=lowest, lower=lower, upper=upper)
-        return raised if bounds.floor.clearance(raised) >= lowest else self._last
+        goal = raised(target, bounds.floor.clearance, to=lowest, lower=lower, upper=upper)
+        return goal if bounds.floor.clearance(goal) >= lowest else self._last

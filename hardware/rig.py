@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 
+from hardware.so101.taught import PoseName, TaughtPoses
 from pairlab.design.placement import Placement
 from pairlab.stages import Stage
 
@@ -16,7 +17,6 @@ Action = np.ndarray
 """Goals for the six motors: five joints in degrees, then the gripper from 0 to 100."""
 Controller = Callable[[Observation], Action | None]
 """A policy or a demonstrator. None ends the episode."""
-Lesson = Literal["floor", "home", "rest"]
 LATE_AFTER = 0.005
 """Seconds."""
 
@@ -53,17 +53,23 @@ class RigState:
     """What is wrong at this moment, and its mend."""
     release_in: float | None = None
     """Seconds until the torque of a hot motor is cut. An alarm must sound while this is not None."""
-    untaught: tuple[Lesson, ...] = ()
-    """Nothing moves before these are taught."""
+    untaught: tuple[PoseName, ...] = ()
+    """Nothing moves before these are taught, except that parking needs only the floor and rest."""
+    parked: bool = False
+    """The arm is at its rest pose, with or without torque."""
 
 
 class Rig(Protocol):
-    """One thread moves the arm. `go`, `stop`, `state` and the pictures are for any thread at any time."""
+    """One thread moves the arm. `go`, `stop`, `state`, the poses and the images are for any thread."""
 
     fps: int
     robot_type: str
     features: dict[str, dict[str, Any]]
     """LeRobot's description of the observation and the action."""
+
+    @property
+    def taught(self) -> TaughtPoses | None:
+        """None on the simulator, which knows its table."""
 
     def go(self) -> None:
         """The operator's word: allow motion until the next stop or fault. Moves nothing itself."""
@@ -72,6 +78,12 @@ class Rig(Protocol):
         """Hold the arm now. The motion under way, and any other before `go`, raises `StoppedError`."""
 
     def state(self) -> RigState: ...
+
+    def pose(self) -> np.ndarray:
+        """The arm as it is measured now, with or without torque. Raises `RigError` if it does not answer."""
+
+    def leader_pose(self) -> np.ndarray:
+        """The leader as it is measured now. Raises `LeaderError` if it does not answer."""
 
     def pictures(self) -> dict[str, np.ndarray]:
         """Each camera's latest picture, by name: uint8 RGB, not to be written to."""
@@ -97,8 +109,11 @@ class Rig(Protocol):
     def release(self) -> None:
         """Cut the torque. An arm that is not parked falls."""
 
-    def teach(self, lesson: Lesson) -> None:
-        """Keep the present pose: the jaws touch the table, or the arm is at home, or it lies at rest."""
+    def teach(self, poses: TaughtPoses) -> None:
+        """Save these in place of `taught`. They apply from the next motion."""
+
+    def keep_references(self) -> None:
+        """Take each camera's reference image anew. Raises `StaleCameraError`, and then keeps none."""
 
     def place(self, placement: Placement) -> None:
         """The simulator homes its arm and sets its objects. A real rig leaves this to the operator."""

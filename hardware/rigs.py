@@ -6,8 +6,11 @@ from hardware.rig import Rig
 from pairlab.study.rig_settings import RigSettings
 
 
-def open_rig(settings: RigSettings, folder: Path | None = None) -> Rig:
-    """Moves nothing. A real rig needs the study's `folder`, and the caller must `close` it."""
+def open_rig(settings: RigSettings, folder: Path | None = None, *, cameras: bool = True) -> Rig:
+    """Moves nothing. A real rig needs the study's `folder`, and the caller must `close` it.
+
+    Without `cameras`, a real rig watches, parks and releases its arm, and makes no other motion.
+    """
     if settings.simulated:
         from hardware.sim.rig import SimRig  # loads LeRobot and MuJoCo
 
@@ -15,4 +18,4 @@ def open_rig(settings: RigSettings, folder: Path | None = None) -> Rig:
     from hardware.so101.rig import RealRig  # loads LeRobot
 
     assert folder, "what a real rig is taught lies in the study's folder"
-    return RealRig(settings, folder)
+    return RealRig(settings, folder, cameras=cameras)

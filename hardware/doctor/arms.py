@@ -19,8 +19,8 @@ from hardware.so101.devices import (
     make_device,
     open_bus,
 )
-from hardware.so101.lessons import Lessons
 from hardware.so101.ports import Role, find_port, lock_port
+from hardware.so101.taught import TaughtFile
 from pairlab.errors import UserError
 from pairlab.study.rig_settings import RigSettings
 
@@ -57,7 +57,7 @@ def check_arms(settings: RigSettings, folder: Path, locks: ExitStack, *, leader:
         other = _examine("leader", settings, folder, locks)
         checks += [*other.in_order(), check_offset(follower.stance, other.stance)]
     if follower.calibration:
-        checks.append(_check_lessons(folder, follower.calibration))
+        checks.append(_check_taught(folder, follower.calibration))
     return checks
 
 
@@ -106,12 +106,12 @@ def _examine_motors(found: _Findings, bus: SerialMotorsBus, settings: RigSetting
             found.stance = Stance(read("Present_Position"), calibration, holding)
 
 
-def _check_lessons(folder: Path, calibration: Calibration) -> Check:
+def _check_taught(folder: Path, calibration: Calibration) -> Check:
     try:
-        untaught = Lessons(folder, calibration.path).untaught
+        untaught = TaughtFile(folder, calibration.path).read().untaught
     except UserError as mistake:
         return Check("taught poses", "failed", str(mistake))
     if untaught:
         mend = f"Still to teach: {', '.join(untaught)}. The console asks for that before the arm moves."
         return Check("taught poses", "warning", mend)
-    return Check("taught poses", "ok", "The floor, home and rest are taught.")
+    return Check("taught poses", "ok", "The wrist, the floor, home and rest are taught.")

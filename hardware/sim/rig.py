@@ -10,13 +10,14 @@ from lerobot.utils.feature_utils import build_dataset_frame, hw_to_dataset_featu
 
 from hardware.faults import StoppedError
 from hardware.guards import checked
-from hardware.rig import Action, Controller, Lesson, Observation, RigState, Sent
+from hardware.rig import Action, Controller, Observation, RigState, Sent
 from hardware.sim import arm
 from hardware.sim.camera import VIEWS, RayCamera
 from hardware.sim.cube_cup import TRUE_POSITIONS
 from hardware.sim.demonstrator import plan_demonstration
 from hardware.sim.robot import SimulatedSO101, SimulatedSO101Config
 from hardware.so101.links import MOTORS
+from hardware.so101.taught import TaughtPoses
 from pairlab.design.placement import Placement
 from pairlab.errors import UserError, suggest
 from pairlab.stages import Stage
@@ -39,6 +40,7 @@ class SimRig:
         self.features = (
             hw_to_dataset_features(self.robot.action_features, ACTION) | self._sensed | {OBS_ENV_STATE: truth}
         )
+        self.taught: TaughtPoses | None = None
         self._stopped = self._moving = False
         self._ticks = 0
         self._scene_in_use = Lock()
@@ -51,6 +53,12 @@ class SimRig:
 
     def state(self) -> RigState:
         return RigState("moving" if self._moving else "holding", self._stopped)
+
+    def pose(self) -> np.ndarray:
+        with self._scene_in_use:
+            return arm.to_motor_units(self.scene.joints)
+
+    leader_pose = pose
 
     def pictures(self) -> dict[str, np.ndarray]:
         with self._scene_in_use:
@@ -96,7 +104,7 @@ class SimRig:
     def close(self) -> None:
         """Time stands still between ticks, so there is nothing to home, park, release or close."""
 
-    home = park = release = close
+    home = park = release = keep_references = close
 
-    def teach(self, lesson: Lesson) -> None:
+    def teach(self, poses: TaughtPoses) -> None:
         """The simulator knows its table."""

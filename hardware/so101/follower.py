@@ -28,6 +28,8 @@ class Follower:
         self.fault: RigError | None = None
         self.powered: list[str] = []
         """The motors whose torque is on."""
+        self.last_seen: dict[str, float] = {}
+        """Each motor's position when it was last read."""
         self.check_torque()
 
     @property
@@ -37,16 +39,20 @@ class Follower:
     def pose(self) -> np.ndarray:
         with self._talking(whole=True):
             seen = self._robot.get_observation()
+            self.last_seen = {joint: seen[motor] for joint, motor in zip(JOINTS, MOTORS, strict=True)}
         return np.array([seen[motor] for motor in MOTORS], dtype=np.float32)
 
     def move(self, goal: np.ndarray) -> None:
         with self._talking(whole=True):
             self._robot.send_action(dict(zip(MOTORS, goal.tolist(), strict=True)))
 
-    def read(self, register: str) -> dict[str, int]:
-        """Raw figures, of the motors that answer."""
+    def read(self, register: str) -> dict[str, float]:
+        """Of the motors that answer: positions in degrees, and anything else raw."""
         with self._talking():
-            return self._read(register, self._heard)
+            values = self._bus.sync_read(register, self._heard, num_retry=RETRIES)
+            if register == "Present_Position":
+                self.last_seen = self.last_seen | values
+            return values
 
     def check_torque(self) -> list[str]:
         """The motors that have lost their torque unasked."""

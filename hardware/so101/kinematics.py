@@ -8,6 +8,12 @@ from hardware.so101.links import LINKS, Box, Link, to_radians
 
 PITCH_JOINTS = [1, 2, 3]
 """Those that raise and lower the jaws."""
+LIFT, ELBOW, ROLL = 1, 2, 4
+UPRIGHT_ROLL = 2.8
+"""Degrees of wrist_roll at which the moving jaw of a level gripper is straight above the fixed one."""
+FOLDED_LIFT, FOLDED_ELBOW = -100.0, 95.0
+"""Degrees at which these joints meet their end stops, give or take five from arm to arm."""
+FOLDED_WITHIN, NEARLY_FOLDED_WITHIN = 15.0, 25.0
 NUDGE = 0.01
 
 
@@ -29,15 +35,25 @@ _FRAMES = [_frame(link) for link in LINKS]
 _POINTS = [np.append(_tip(link.jaw) if link.jaw else np.zeros(3), 1) for link in LINKS]
 
 
-def extremities(pose: np.ndarray) -> np.ndarray:
+def extremities(pose: np.ndarray, roll_zero: float = 0.0) -> np.ndarray:
     """The elbow, the wrist, the fixed jaw's tip and the moving jaw's, for a pose in motor units."""
     frame, turn, points = np.eye(4), np.eye(4), []
     radians = to_radians(pose)
+    radians[ROLL] -= np.radians(roll_zero)
     for link_frame, point, cos, sin in zip(_FRAMES, _POINTS, np.cos(radians), np.sin(radians), strict=True):
         turn[:2, :2] = (cos, -sin), (sin, cos)
         frame = frame @ link_frame @ turn
         points.append(frame @ point)
     return np.array(points)[2:, :3]
+
+
+def degrees_from_folded(pose: np.ndarray) -> float:
+    """Folding fixes only the shoulder and the elbow. The other joints lie wherever they were left."""
+    return float(max(pose[LIFT] - FOLDED_LIFT, FOLDED_ELBOW - pose[ELBOW], 0))
+
+
+def is_folded(pose: np.ndarray) -> bool:
+    return degrees_from_folded(pose) <= FOLDED_WITHIN
 
 
 def slopes(measure: Callable[[np.ndarray], float | np.ndarray], pose: np.ndarray) -> np.ndarray:

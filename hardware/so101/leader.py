@@ -1,12 +1,14 @@
-"""The leader arm, as a controller."""
+"""The leader arm's bus, shared between threads. It is connected when it is first needed."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from threading import RLock
 
 import numpy as np
 from lerobot.teleoperators.so_leader import SO101Leader
 
 from hardware.faults import LeaderError
-from hardware.rig import Action, Observation
 from hardware.so101.calibration import read_calibration
 from hardware.so101.devices import BUS_ERRORS, connect_device
 from hardware.so101.links import MOTORS
@@ -22,35 +24,37 @@ class Leader:
         self._settings = settings
         self._study_folder = study_folder
         self._device: SO101Leader | None = None
+        self._lock = RLock()
 
-    def connect(self) -> None:
+    def connect(self) -> SO101Leader:
         """Nothing is written before the calibration has shown that this is not the follower."""
-        if self._device is not None:
-            return
-        try:
-            port = find_port("leader", self._settings.leader)
-            calibration = read_calibration("leader", self._settings, self._study_folder, port)
-            self._device = device = connect_device("leader", port, calibration)
-            device.configure()
-        except UserError as mistake:
-            if self._settings.leader.named:
-                raise LeaderError(str(mistake)) from None
-            raise
-        except BUS_ERRORS:
-            self.close()
-            raise LeaderError(SILENT) from None
+        with self._talking():
+            if self._device is None:
+                try:
+                    port = find_port("leader", self._settings.leader)
+                    calibration = read_calibration("leader", self._settings, self._study_folder, port)
+                    self._device = connect_device("leader", port, calibration)
+                except UserError as mistake:
+                    raise LeaderError(str(mistake)) from None
+                self._device.configure()
+            return self._device
 
-    def __call__(self, _observation: Observation) -> Action:
-        self.connect()
-        assert self._device is not None
-        try:
-            action = self._device.get_action()
-        except BUS_ERRORS:
-            self.close()
-            raise LeaderError(SILENT) from None
+    def pose(self) -> np.ndarray:
+        with self._talking():
+            action = self.connect().get_action()
         return np.array([action[motor] for motor in MOTORS], dtype=np.float32)
 
     def close(self) -> None:
-        if self._device is not None:
-            self._device.bus.disconnect(disable_torque=False)
-        self._device = None
+        with self._lock:
+            if self._device is not None:
+                self._device.bus.disconnect(disable_torque=False)
+            self._device = None
+
+    @contextmanager
+    def _talking(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except BUS_ERRORS:
+                self.close()
+                raise LeaderError(SILENT) from None

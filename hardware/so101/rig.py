@@ -12,17 +12,17 @@ from lerobot.utils.feature_utils import hw_to_dataset_features
 
 from hardware.faults import HaltError, HeatError, MotorError, RigError, StaleCameraError, StoppedError
 from hardware.guards import Bounds, Guards
-from hardware.rig import Action, Controller, Lesson, Observation, RigState, Sent
+from hardware.rig import Action, Controller, Observation, RigState, Sent
 from hardware.so101.calibration import read_calibration
 from hardware.so101.cameras import Camera
 from hardware.so101.clock import Clock
 from hardware.so101.follower import Follower
 from hardware.so101.leader import Leader
-from hardware.so101.lessons import Lessons
 from hardware.so101.links import JOINTS, MOTORS
 from hardware.so101.ports import find_port, lock_port
 from hardware.so101.references import keep_reference, read_reference
 from hardware.so101.route import route
+from hardware.so101.taught import PoseName, TaughtFile, TaughtPoses
 from hardware.so101.watch import Watch
 from pairlab.design.placement import Placement
 from pairlab.errors import UserError
@@ -35,7 +35,7 @@ STILL_FOR, SETTLES_WITHIN = 0.1, 2.0
 
 
 class RealRig:
-    def __init__(self, settings: RigSettings, study_folder: Path) -> None:
+    def __init__(self, settings: RigSettings, study_folder: Path, *, cameras: bool) -> None:
         self.fps = settings.fps
         self._settings, self._study_folder = settings, study_folder
         self._stopped, self._moving, self._parking = True, False, False
@@ -45,10 +45,12 @@ class RealRig:
         self._repeated: tuple[str, ...] = ()
         port = find_port("follower", settings.follower)
         self._calibration = read_calibration("follower", settings, study_folder, port)
-        self._lessons = Lessons(study_folder, self._calibration.path)
+        self._taught_file = TaughtFile(study_folder, self._calibration.path)
+        self.taught = self._taught_file.read()
+        wanted = settings.cameras if cameras else {}
         with ExitStack() as opened:
             opened.callback(lock_port(port).release)
-            self._cameras = [Camera(name, camera, fps=self.fps) for name, camera in settings.cameras.items()]
+            self._cameras = [Camera(name, camera, fps=self.fps) for name, camera in wanted.items()]
             for camera in self._cameras:
                 opened.callback(camera.close)
             self._leader = Leader(settings, study_folder)
@@ -89,14 +91,24 @@ class RealRig:
             stopped=self._stopped,
             fault=str(fault) if fault else None,
             release_in=None if self._follower.lost else self._watch.release_in,
-            untaught=self._lessons.untaught,
+            untaught=self.taught.untaught,
+            parked=self._parked(),
         )
+
+    def pose(self) -> np.ndarray:
+        return self._follower.pose()
+
+    def leader_pose(self) -> np.ndarray:
+        return self._leader.pose()
 
     def pictures(self) -> dict[str, np.ndarray]:
         return {camera.name: camera.latest.picture for camera in self._cameras}
 
     def picture(self) -> np.ndarray:
-        return self.pictures()[self._settings.table_camera]
+        name = self._settings.table_camera
+        if not self._cameras:
+            return np.zeros((*self._settings.picture_sizes[name], 3), np.uint8)
+        return self.pictures()[name]
 
     @contextmanager
     def motion(self) -> Iterator[None]:
@@ -141,20 +153,22 @@ class RealRig:
         self.stop()
         self._follower.release()
 
-    def teach(self, lesson: Lesson) -> None:
-        if lesson == "rest":
-            if stale := self._stale_camera():
-                raise stale
-            for name, picture in self.pictures().items():
-                keep_reference(self._study_folder, name, picture)
-        self._lessons.learn(lesson, self._follower.pose())
+    def teach(self, poses: TaughtPoses) -> None:
+        self._taught_file.write(poses)
+        self.taught = poses
+
+    def keep_references(self) -> None:
+        if stale := self._stale_camera():
+            raise stale
+        for name, image in self.pictures().items():
+            keep_reference(self._study_folder, name, image)
 
     def place(self, placement: Placement) -> None:
         """The operator does."""
 
     def demonstrator(self) -> Controller:
         self._leader.connect()
-        return self._leader
+        return lambda _observation: self._leader.pose()
 
     def stage(self) -> None:
         return None
@@ -165,14 +179,18 @@ class RealRig:
         self._opened.close()
 
     def _usual_bounds(self) -> Bounds:
-        if untaught := self._lessons.untaught:
+        # An arm that holds must be able to lie down, even to be taught the rest.
+        untaught = [name for name in self.taught.untaught if name in ("floor", "rest") or not self._parking]
+        if untaught:
             raise UserError(
                 f"The arm has not been taught: {', '.join(untaught)}. Teach it in the console first."
             )
+        if not (self._cameras or self._parking):
+            raise UserError("The rig was opened without its cameras, so the arm can only be parked.")
         reach = np.array([self._calibration.travel(joint) / 2 for joint in JOINTS[:-1]])
         guards = self._settings.guards
         lower, upper = np.append(-reach, 0), np.append(reach, 100)
-        return Bounds(lower, upper, self._lessons.floor(), -guards.floor_slack, guards.speed)
+        return Bounds(lower, upper, self.taught.surface(), -guards.floor_slack, guards.speed)
 
     @contextmanager
     def _under_way(self, bounds: Bounds) -> Iterator[None]:
@@ -193,9 +211,9 @@ class RealRig:
         finally:
             self._moving, self._guards = False, None
 
-    def _travel(self, lesson: Lesson) -> None:
+    def _travel(self, name: PoseName) -> None:
         """It ends on the taught goal and not on a hold, which would let the arm sag a second time."""
-        bounds, end = self._usual_bounds(), self._lessons.pose(lesson)
+        bounds, end = self._usual_bounds(), np.array(getattr(self.taught, name))
         bounds = replace(bounds, lowest=min(bounds.lowest, bounds.floor.clearance(end)))
         with self._under_way(bounds):
             for goal in route(self._follower.pose(), end, bounds, fps=self.fps):
@@ -211,6 +229,14 @@ class RealRig:
                 raise MotorError(
                     f"The {JOINTS[off.argmax()]} joint stopped {off.max():.0f}° short. Clear its way."
                 )
+
+    def _parked(self) -> bool:
+        rest, seen = self.taught.rest, self._follower.last_seen
+        if rest is None or self._moving or self._follower.lost:
+            return False
+        return all(
+            abs(seen[joint] - rest[index]) <= ARRIVED_WITHIN for index, joint in enumerate(JOINTS[:-1])
+        )
 
     def _check(self) -> None:
         fault = self._watch.fault

@@ -3,7 +3,8 @@
 import numpy as np
 
 from hardware.guards import Bounds
-from hardware.so101.kinematics import PITCH_JOINTS, extremities, slopes
+from hardware.so101.floor import raised
+from hardware.so101.kinematics import PITCH_JOINTS, extremities, is_folded, slopes
 
 TRAVEL_HEIGHT = 0.10
 """Metres over the table."""
@@ -11,6 +12,8 @@ TRAVEL_SPEED = 60.0
 """Degrees a second on average; half as much again at the fastest."""
 NEARBY = 5.0
 """Degrees within which there is nothing to rise over."""
+NEARBY_FOLDED = 0.06
+"""Metres that the jaws of a folded arm may shift without unfolding. No object stands so near them."""
 RISE_STEP = 0.005
 MOST_RISE_STEPS = 60
 PITCH_WEIGHT, DAMPING = 2e-4, 1e-8
@@ -20,24 +23,32 @@ CROSSING_POINTS = 24
 def route(start: np.ndarray, end: np.ndarray, bounds: Bounds, *, fps: int) -> np.ndarray:
     """A goal for each tick."""
     start, end = np.clip([start, end], bounds.lower, bounds.upper)
-    if abs(end - start)[:-1].max() < NEARBY:
+    if _nearby(start, end, bounds):
         return _paced(np.array([start, end]), bounds, fps)
     up, down = _rise(start, bounds), _rise(end, bounds)[::-1]
     across = [
-        bounds.floor.raised(pose, to=TRAVEL_HEIGHT, lower=bounds.lower, upper=bounds.upper)
+        raised(pose, bounds.floor.height, to=TRAVEL_HEIGHT, lower=bounds.lower, upper=bounds.upper)
         for pose in np.linspace(up[-1], down[0], CROSSING_POINTS)[1:-1]
     ]
     return _paced(np.array([*up, *across, *down]), bounds, fps)
+
+
+def _nearby(start: np.ndarray, end: np.ndarray, bounds: Bounds) -> bool:
+    before, after = (extremities(pose, bounds.floor.roll_zero)[-2] for pose in (start, end))
+    if is_folded(start) and is_folded(end) and np.linalg.norm(after - before) < NEARBY_FOLDED:
+        return True
+    return bool(abs(end - start)[:-1].max() < NEARBY)
 
 
 def _rise(pose: np.ndarray, bounds: Bounds) -> list[np.ndarray]:
     """The jaws keep their place over the table and, if they can, their pitch: so they leave a cup cleanly."""
 
     def measure(pose: np.ndarray) -> np.ndarray:
-        return np.append(extremities(pose)[-2], PITCH_WEIGHT * pose[PITCH_JOINTS].sum())
+        tip = extremities(pose, bounds.floor.roll_zero)[-2]
+        return np.append(tip, PITCH_WEIGHT * pose[PITCH_JOINTS].sum())
 
     poses, wanted = [pose], measure(pose)
-    while bounds.floor.clearance(pose) < TRAVEL_HEIGHT and len(poses) < MOST_RISE_STEPS:
+    while bounds.floor.height(pose) < TRAVEL_HEIGHT and len(poses) < MOST_RISE_STEPS:
         error = wanted - measure(pose)
         error[2] = RISE_STEP
         slope = slopes(measure, pose)

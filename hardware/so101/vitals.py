@@ -13,20 +13,22 @@ READINGS = 4
 COOLING = 5
 """°C under the limit at which a hot motor may move again."""
 LEAST_VOLTS = 4.5
-STALLED_WITHIN = 35
-"""Ticks of the encoder: 3°."""
+STALLED_WITHIN = 3.0
+"""Degrees."""
 
 
 class Vitals:
     def __init__(self, settings: GuardSettings) -> None:
         self._settings = settings
-        self._readings: dict[tuple[str, str], deque[int]] = defaultdict(lambda: deque(maxlen=READINGS))
-        self._hot: dict[str, int] = {}
+        self._readings: dict[tuple[str, str], deque[float]] = defaultdict(lambda: deque(maxlen=READINGS))
+        self._hot: dict[str, float] = {}
         self.release_at: dict[str, float] = {}
         """When each motor that is too hot loses its torque, on the clock that `note` is given."""
         self.fault: RigError | None = None
 
-    def note(self, register: str, values: Mapping[str, int], *, powered: Collection[str], now: float) -> None:
+    def note(
+        self, register: str, values: Mapping[str, float], *, powered: Collection[str], now: float
+    ) -> None:
         for joint, value in values.items():
             self._readings[register, joint].append(value)
         limit = self._settings.temperature
@@ -53,7 +55,7 @@ class Vitals:
                 return OverloadError(f"The {joint} motor strained against something for a second.")
         return None
 
-    def _usual(self, register: str, joint: str) -> int | None:
+    def _usual(self, register: str, joint: str) -> float | None:
         latest = list(self._readings[register, joint])[-3:]
         return sorted(latest)[1] if len(latest) == 3 else None
 

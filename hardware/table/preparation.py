@@ -12,18 +12,14 @@ from hardware.console.placing import in_words
 from hardware.console.screens import BACK, FORWARD, Key, Screen, Spot
 from hardware.doctor import examine
 from hardware.faults import HaltError
-from hardware.rig import Lesson, Rig
+from hardware.rig import Rig
 from hardware.rigs import open_rig
 from hardware.so101.references import reference_path
+from hardware.so101.taught import POSES, PoseName
 from hardware.table.resting import offer_release, rest
 from pairlab.errors import UserError
 from pairlab.study.folder import Study
 
-LESSONS: dict[Lesson, tuple[str, str]] = {
-    "floor": ("Teach the floor", "Move the arm by hand until the tip of its jaws touches the table."),
-    "home": ("Teach home", "Hold the arm in the pose that every trial starts from, clear of the objects."),
-    "rest": ("Teach the rest pose", "Lay the arm down folded, and take your hands out of the cameras' view."),
-}
 HERE, MORE = Key("here", "It is there", FORWARD), Key("more", "It is there, and I will touch another spot")
 
 
@@ -87,23 +83,28 @@ def _get_ready(study: Study, rig: Rig, desk: Desk, checks: Sequence[Check]) -> N
         if key == "start":
             return
         if key == "teach":
-            _teach(study, rig, desk, untaught or tuple(LESSONS))
+            _teach(study, rig, desk, untaught or tuple(POSES))
         else:
             _calibrate(study, desk)
 
 
-def _teach(study: Study, rig: Rig, desk: Desk, lessons: Sequence[Lesson]) -> None:
+def _teach(study: Study, rig: Rig, desk: Desk, lessons: Sequence[PoseName]) -> None:
     if rig.state().arm != "limp" and not offer_release(rig, desk, "It is taught by hand. Hold it first."):
         return
+    assert rig.taught
+    draft = rig.taught
     for lesson in lessons:
-        key = None
+        key, draft = None, draft.without(lesson)
         while key != HERE.name:
-            key = desk.ask(Screen(*LESSONS[lesson], [HERE, MORE] if lesson == "floor" else [HERE], "ready"))
+            key = desk.ask(Screen(*POSES[lesson], [HERE, MORE] if lesson == "floor" else [HERE], "ready"))
             try:
-                rig.teach(lesson)
+                draft = draft.with_pose(lesson, rig.pose())
+                if lesson == "rest":
+                    rig.keep_references()
             except (UserError, HaltError) as mistake:
                 desk.tell(str(mistake), warning=True)
                 key = None
+    rig.teach(draft)
 
 
 def _view(study: Study) -> str:

@@ -7,7 +7,7 @@ from hardware.table.demonstrations import in_recording_order
 from pairlab.study.episodes import missing_demonstrations, recorded_episodes
 from pairlab.study.folder import Study
 from tests.hardware.emulator import EmulatedTable
-from tests.hardware.emulator.client import HOME, REST, TOUCHING
+from tests.hardware.emulator.client import HOME, SHOWN
 from tests.support.console import Page, emulated_study, sitting, table_processes
 from tests.support.studies import TINY, pairlab
 from tests.support.waiting import wait_until
@@ -61,7 +61,7 @@ def test_from_the_doctor_to_a_trained_policy(tmp_path, prefect, browser):
 
 def teach(console, emulator):
     console.hit(" ", "teach")
-    for pose in TOUCHING, HOME, REST:
+    for pose in SHOWN.values():
         console.wait_for("here")
         emulator.move_by_hand(pose)
         console.hit(" ", "here")

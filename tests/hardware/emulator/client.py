@@ -13,7 +13,7 @@ import numpy as np
 
 from hardware.sim import arm
 from hardware.sim.camera import VIEWS
-from hardware.so101.lessons import Lessons
+from hardware.so101.taught import TaughtFile, TaughtPoses
 from pairlab.study.rig_settings import RigSettings
 from tests.hardware.emulator.cameras import project
 
@@ -21,6 +21,18 @@ HOME = arm.to_motor_units(arm.HOME)
 REST = np.array([0.0, -98.0, 90.0, 55.0, 0.0, 5.0])
 TOUCHING = np.array([0.0, 11.571, 15.0, 60.0, 0.0, 5.0])
 """The tip of the jaws on the table."""
+UPRIGHT = np.array([0.0, -30.0, 30.0, 0.0, 2.8, 5.0])
+"""The gripper is level, with its moving jaw on top."""
+SHOWN = {"wrist": UPRIGHT, "floor": TOUCHING, "home": HOME, "rest": REST}
+"""A pose that teaches each of `POSES`."""
+
+
+def taught(**poses):
+    """What showing SHOWN teaches, with `poses` in place of those that they name."""
+    draft = TaughtPoses()
+    for name, pose in (SHOWN | poses).items():
+        draft = draft.with_pose(name, pose)
+    return draft
 
 
 def view_of(camera):
@@ -72,11 +84,9 @@ class EmulatedTable:
     def settings(self, **options):
         return RigSettings.model_validate(tomllib.loads(self.rig_toml(**options))["rig"])
 
-    def teach(self, study_folder):
+    def teach(self, study_folder, **poses):
         """Leave in the study what teaching would, but for the reference pictures."""
-        lessons = Lessons(Path(study_folder), self.folder / "follower.json")
-        for lesson, pose in (("floor", TOUCHING), ("home", HOME), ("rest", REST)):
-            lessons.learn(lesson, pose)
+        TaughtFile(Path(study_folder), self.folder / "follower.json").write(taught(**poses))
 
     def pixel_of(self, camera, x, y):
         """The (column, row) at which `camera` sees the table's point (x, y)."""

@@ -1,40 +1,48 @@
 """A sitting without faults, through LeRobot's own classes."""
 
 import gc
+import json
+from contextlib import closing
 from itertools import islice
 
 import numpy as np
 import pytest
 
-from hardware.faults import MotorError, StoppedError
+from hardware.faults import LeaderError, MotorError, StaleCameraError, StoppedError
 from hardware.loop import ticks
+from hardware.rig import RigState
+from hardware.rigs import open_rig
 from hardware.so101.kinematics import extremities
 from pairlab.design.matrix import Pair
 from pairlab.design.placement import Placement
 from pairlab.errors import UserError
-from tests.hardware.emulator.client import HOME, REST, TOUCHING
+from tests.hardware.emulator.client import HOME, REST, SHOWN, TOUCHING, taught
 from tests.hardware.emulator.safety import assert_held, assert_safe
 from tests.hardware.emulator.servos import MAX, MIN
+from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.slow
 
 
 def test_from_teaching_to_a_demonstration_and_back_to_rest(emulated, opened, tmp_path):
     rig = opened()
-    assert (rig.state().arm, rig.state().untaught) == ("limp", ("floor", "home", "rest"))
+    assert (rig.state().arm, rig.state().untaught) == ("limp", ("wrist", "floor", "home", "rest"))
     rig.go()
-    with pytest.raises(UserError, match="not been taught: floor, home, rest"):
+    with pytest.raises(UserError, match="not been taught: wrist, floor, home, rest"):
         rig.home()
-    for lesson, pose in (("floor", TOUCHING), ("home", HOME), ("rest", REST)):
+    draft = rig.taught
+    for name, pose in SHOWN.items():
         emulated.move_by_hand(pose)
-        rig.teach(lesson)
-    assert (tmp_path / "table" / "reference-top.png").is_file()
+        draft = draft.with_pose(name, rig.pose())
+    assert rig.state().untaught and not (tmp_path / "table" / "arm.json").exists()
+    rig.teach(draft)
+    assert rig.state().parked and not rig.state().untaught
     assert emulated.log() == []
 
     rig.home()
     first = emulated.log()[0]
     assert first.register == "goal" and first.echo  # before the torque, or the arm would leap to an old goal
-    assert abs(emulated.pose() - HOME).max() < 1
+    assert abs(emulated.pose() - HOME).max() < 1 and not rig.state().parked
     emulated.clear_log()
     emulated.place(Placement(Pair("T", "G"), 0, (0.2, 0.09), (0.2, -0.09)))
     script = emulated.demonstrate()
@@ -49,7 +57,7 @@ def test_from_teaching_to_a_demonstration_and_back_to_rest(emulated, opened, tmp
     assert_held(emulated)
 
     rig.park()
-    assert abs(emulated.pose() - REST).max() < 1
+    assert abs(emulated.pose() - REST).max() < 1 and rig.state().parked
     assert_safe(emulated)
     rig.release()
     assert not any(emulated.torque()) and rig.state().arm == "limp"
@@ -106,7 +114,6 @@ def test_closing_and_forgetting_the_rig_keep_the_torque_and_free_the_lock(emulat
 
 
 def test_swapped_ports_are_refused_without_a_write(emulated, at_home, tmp_path):
-    from hardware.faults import LeaderError
     from hardware.so101.leader import Leader
 
     at_home().close()
@@ -132,3 +139,55 @@ def test_a_joint_outside_its_calibrated_range_is_not_powered(emulated, opened, t
     with pytest.raises(MotorError, match=r"wrist_roll joint is \d+° outside"):
         rig.home()
     assert emulated.log() == []
+
+
+def test_an_arm_parks_without_its_cameras_and_without_a_taught_wrist(emulated, at_home, tmp_path):
+    at_home().close()
+    path = tmp_path / "table" / "arm.json"
+    path.write_text(json.dumps({k: v for k, v in json.loads(path.read_text()).items() if k != "wrist"}))
+    emulated.set_camera("top", fault="unplugged")
+    with closing(open_rig(emulated.settings(), tmp_path, cameras=False)) as rig:
+        assert rig.state() == RigState("holding", stopped=True, untaught=("wrist",))
+        assert rig.pictures() == {} and rig.picture().shape == (96, 128, 3)
+        rig.go()
+        with pytest.raises(UserError, match="not been taught: wrist"):
+            rig.home()
+        rig.park()
+        assert rig.state().parked
+        rig.teach(rig.taught.with_pose("wrist", SHOWN["wrist"]))
+        with pytest.raises(UserError, match="can only be parked"):
+            rig.home()
+    assert_safe(emulated)
+
+
+def test_both_arms_are_read_without_moving_and_parked_follows_the_hand(emulated, opened, tmp_path):
+    emulated.teach(tmp_path)
+    rig = opened()
+    assert rig.state().parked
+    emulated.move_by_hand(HOME)
+    wait_until(lambda: not rig.state().parked)
+    emulated.move_leader(TOUCHING)
+    assert abs(rig.pose() - HOME).max() < 0.2 and abs(rig.leader_pose() - TOUCHING).max() < 0.2
+    emulated.pull_cable("leader")
+    for _ in range(2):  # while it is connected, and while it is not
+        with pytest.raises(LeaderError):
+            rig.leader_pose()
+    emulated.plug_in("leader")
+    assert abs(rig.leader_pose() - TOUCHING).max() < 0.2 and emulated.log() == []
+
+
+def test_reference_images_are_retaken_only_when_asked_and_never_from_a_dead_camera(
+    emulated, opened, tmp_path
+):
+    rig, path = opened(), tmp_path / "table" / "reference-top.png"
+    path.write_bytes(b"old")
+    rig.teach(taught())
+    emulated.set_camera("wrist", fault="frozen")
+    wait_until(lambda: "'wrist'" in (rig.state().fault or ""))
+    with pytest.raises(StaleCameraError):
+        rig.keep_references()
+    assert path.read_bytes() == b"old"
+    emulated.set_camera("wrist")
+    wait_until(lambda: rig.state().fault is None)
+    rig.keep_references()
+    assert path.read_bytes().startswith(b"\x89PNG")

@@ -40,5 +40,5 @@ def test_only_a_joint_that_strains_without_moving_for_a_second_is_overloaded():
     assert "elbow_flex" in str(vitals.overload()) and vitals.overload() is None
     assert strained("elbow_flex", [2000] * 3).overload() is None
     assert strained("elbow_flex", [2000] * 4, load=700).overload() is None
-    assert strained("elbow_flex", [2000, 2100, 2200, 2300]).overload() is None
+    assert strained("elbow_flex", [20, 22, 24, 26]).overload() is None
     assert strained("gripper", [2000] * 4).overload() is None
