@@ -1,25 +1,35 @@
 """Looking back at the videos, to reject a demonstration or to score a trial again. No policy is named."""
 
+import sqlite3
 from collections.abc import Sequence
 from functools import partial
+from importlib.resources import files
 from math import ceil
-from typing import get_args
+from typing import Any, get_args
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 
 from hardware.console.serving import render
 from pairlab.dataset.clips import clips
+from pairlab.dataset.episode import Episode
 from pairlab.errors import UserError
+from pairlab.stages import STAGE_MEANINGS
 from pairlab.study.episodes import PLACEMENT, latest_episodes, reject_episode
 from pairlab.study.folder import Study
+from pairlab.study.rescoring import rescore, scored_trial, why_it_stays_void
 from pairlab.study.rollouts import trial_clips
-from pairlab.study.scores import Answer, Reached, in_a_word, record_score
+from pairlab.study.scores import Answer, Reached, in_a_word
 from pairlab.study.trials import next_trial
 
 CARDS_A_PAGE = 12
+CHOICES = {
+    choice: f"{choice}: {meaning}" if (meaning := STAGE_MEANINGS.get(choice)) else choice
+    for choice in get_args(Reached)
+    if choice != "void"
+}
 
 
 class Verdict(BaseModel):
@@ -27,11 +37,16 @@ class Verdict(BaseModel):
 
 
 def review_routes(study: Study, *, live: bool) -> APIRouter:
-    """`live` says whether there is a console to go back to."""
+    """`live` says whether there is a console to go back to. A card's verdict is also served alone."""
     router = APIRouter()
     router.mount("/dataset/videos", StaticFiles(directory=study.dataset.root / "videos", check_dir=False))
     router.mount("/rollouts", StaticFiles(directory=study.rollouts, check_dir=False))
-    show = partial(render, study=study, live=live)
+    show = partial(render, study=study, live=live, choices=CHOICES)
+
+    @router.get("/episode-clip.js")
+    def player() -> Response:
+        script = files("pairlab.report") / "templates/episode-clip.js"
+        return Response(script.read_bytes(), media_type="text/javascript")
 
     @router.get("/review")
     def latest() -> RedirectResponse:
@@ -44,32 +59,49 @@ def review_routes(study: Study, *, live: bool) -> APIRouter:
         videos = clips(study.dataset, [episode.index for episode in cards])
         return show("episodes.html", tab="demonstrations", cards=cards, clips=videos, **place)
 
+    @router.get("/episodes/{index}", response_class=HTMLResponse)
+    def episode_verdict(index: int) -> str:
+        return show("episode_verdict.html", card=_latest_episode(study, index))
+
     @router.post("/episodes/{index}")
     def judge(index: int, verdict: Verdict) -> None:
-        reject_episode(study, index, rejected=verdict.rejected)
+        reject_episode(study, _latest_episode(study, index).index, rejected=verdict.rejected)
 
     @router.get("/review/trials", response_class=HTMLResponse)
     def trials(page: int = 1) -> str:
         newest, place = _paged(study.ledger.read("SELECT trial FROM trials ORDER BY trial DESC"), page)
         numbers = [row["trial"] for row in newest]
-        query = "SELECT * FROM scored_trials WHERE trial BETWEEN ? AND ? ORDER BY trial DESC"
-        rows = study.ledger.read(query, numbers[-1], numbers[0]) if numbers else []
-        cards = [(row, PLACEMENT.validate_json(row["placement"]).pair, in_a_word(row)) for row in rows]
-        videos = trial_clips(study, numbers)
-        return show(
-            "trials.html", tab="trials", cards=cards, clips=videos, choices=get_args(Reached), **place
-        )
+        cards = [_trial_card(study, scored_trial(study, number)) for number in numbers]
+        return show("trials.html", tab="trials", cards=cards, clips=trial_clips(study, numbers), **place)
+
+    @router.get("/trials/{trial}", response_class=HTMLResponse)
+    def trial_verdict(trial: int) -> str:
+        return show("trial_verdict.html", card=_trial_card(study, scored_trial(study, trial)))
 
     @router.post("/trials/{trial}/{revision}")
     def score_again(trial: int, revision: int, answer: Answer) -> None:
-        if answer.reached == "void" and not answer.note.strip():
-            raise UserError("Say in the note why the trial is void.")
-        # A void trial stays void: its slot may have another by now, and would then count twice.
-        open_to_it = study.ledger.read("SELECT 1 FROM scored_trials WHERE trial = ? AND void IS NOT 1", trial)
-        if not (open_to_it and record_score(study, trial, revision, answer, "review")):
-            raise UserError("Its score has changed since this page was drawn. Reload the page.")
+        rescore(study, trial, revision, answer, in_sitting=live)
 
     return router
+
+
+def _latest_episode(study: Study, index: int) -> Episode:
+    for episode in latest_episodes(study):
+        if episode.index == index:
+            return episode
+    raise UserError(
+        f"Episode {index} is no longer in use: its placement was recorded again. Reload the page."
+    )
+
+
+def _trial_card(study: Study, trial: sqlite3.Row) -> dict[str, Any]:
+    scores = study.ledger.read("SELECT * FROM scores WHERE trial = ? ORDER BY number DESC", trial["trial"])
+    return dict(trial) | {
+        "pair": PLACEMENT.validate_json(trial["placement"]).pair,
+        "reached": in_a_word(trial),
+        "earlier": [(reached, score) for score in scores[1:] if (reached := in_a_word(score))],
+        "stays_void": why_it_stays_void(study, trial),
+    }
 
 
 def _paged[T](items: Sequence[T], page: int) -> tuple[Sequence[T], dict[str, int]]:

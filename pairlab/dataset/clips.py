@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from urllib.parse import quote
 
 import pyarrow.parquet as pq
 
@@ -16,11 +17,15 @@ class Clip:
     video: Path
     start: float
     end: float
-    """Seconds into the video, which may hold other episodes too."""
+    """The times of its first and last frame, in seconds into the video, which may hold other episodes too."""
+    fps: float
 
     def link(self, base: Path) -> str:
-        """A relative address that a browser plays from start to end."""
-        return f"{self.video.relative_to(base, walk_up=True).as_posix()}#t={self.start:.3f},{self.end:.3f}"
+        """A relative address for the player in `pairlab/report/templates/episode-clip.js`."""
+        # Mid-frame, since a frame's own time may be rounded down into the episode before.
+        first, last = (time + 0.5 / self.fps for time in (self.start, self.end))
+        path = quote(self.video.relative_to(base, walk_up=True).as_posix())
+        return f"{path}#t={first:.4f},{last:.4f}&fps={self.fps:g}"
 
 
 def clips(store: DatasetStore, among: Iterable[int] | None = None) -> dict[int, dict[str, Clip]]:
@@ -28,6 +33,7 @@ def clips(store: DatasetStore, among: Iterable[int] | None = None) -> dict[int, 
     if not (info := store.info()):
         return {}
     keys = [key for key, feature in info["features"].items() if feature["dtype"] == "video"]
+    fps = info["fps"]
     found: dict[int, dict[str, Clip]] = {}
     paths = sorted(store.root.glob("meta/episodes/*/*.parquet"))
     if among is not None:
@@ -39,7 +45,7 @@ def clips(store: DatasetStore, among: Iterable[int] | None = None) -> dict[int, 
             for key in keys:
                 chunk, file, start, end = (row[column] for column in _columns([key]))
                 video = info["video_path"].format(video_key=key, chunk_index=chunk, file_index=file)
-                cameras[key.rpartition(".")[2]] = Clip(store.root / video, start, end - 1 / info["fps"])
+                cameras[key.rpartition(".")[2]] = Clip(store.root / video, start, end - 1 / fps, fps)
     return found
 
 

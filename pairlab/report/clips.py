@@ -17,7 +17,8 @@ def cell_name(policy: str, design: str | None, pair: Pair) -> str:
 
 
 def clips_by_cell(trials: pd.DataFrame, facts: Facts) -> Cells:
-    filmed, cells = trials[trials["trial"].isin(facts.clips)], Cells()
+    with_video = [trial for trial, cameras in facts.clips.items() if cameras]
+    filmed, cells = trials[trials["trial"].isin(with_video)], Cells()
     for trial in filmed.astype(object).where(filmed.notna(), None).to_dict("records"):
         name = cell_name(trial["policy"], trial["design"], Pair(trial["target"], trial["goal"]))
         cells.setdefault(name, []).append(trial | {"clips": facts.clips[trial["trial"]]})

@@ -46,12 +46,23 @@ class Question:
 
 
 def record_score(study: Study, trial: int, revision: int, answer: Answer | None, source: Source) -> bool:
-    """Whether it counted, which only the first on a revision does. None takes the last score back."""
+    """Whether it counted, which only the first on a revision does. None takes the last score back.
+
+    A void trial that was run again stays void, or its slot would count twice.
+    """
     with study.ledger.transaction() as ledger:
-        [current] = ledger.execute(_REVISION, (trial,)).fetchone()
-        if current == revision:
+        row = ledger.execute("SELECT * FROM scored_trials WHERE trial = ?", (trial,)).fetchone()
+        counts = bool(row) and row["revision"] == revision and not (row["void"] and rerun_of(study, row))
+        if counts:
             add_score(ledger, trial, answer, source)
-        return bool(current == revision)
+        return counts
+
+
+def rerun_of(study: Study, trial: sqlite3.Row) -> int | None:
+    """The number of the next trial in the same slot, if there is one."""
+    query = "SELECT min(trial) FROM trials WHERE trial > ? AND slot = ?"
+    rerun: int | None = study.ledger.read(query, trial["trial"], trial["slot"])[0][0]
+    return rerun
 
 
 def revision_of(study: Study, trial: int) -> int:
@@ -83,7 +94,7 @@ def add_score(ledger: sqlite3.Connection, trial: int, answer: Answer | None, sou
 
 
 def in_a_word(trial: sqlite3.Row) -> str | None:
-    """A row of `scored_trials` as the `reached` that it was given, or None while it waits."""
+    """A row of `scored_trials` or `scores` as the `reached` that it was given, or None while it waits."""
     if trial["void"] is None:
         return None
     return "void" if trial["void"] else trial["stage"] or f"{trial['score']:g}"

@@ -2,9 +2,9 @@ import signal
 
 import pytest
 
-from hardware.console.review import review_routes
-from hardware.table.address import choose_port, console_secret, serving_console
+from hardware.table.address import console_secret
 from tests.support.console import Operator, sitting
+from tests.support.review import serving_review
 from tests.support.rounds import enter_trial, last_word, made_up_round
 
 
@@ -17,15 +17,16 @@ from tests.support.rounds import enter_trial, last_word, made_up_round
         ("lift", "1/1", {"reached": "2"}, 422, "lift"),
         ("lift", "1/0", {"reached": "1"}, 409, "lift"),
         ("lift", "7/0", {"reached": "1"}, 409, "lift"),
-        ("void", "1/1", {"reached": "1"}, 409, "void"),
+        ("lift", "1/1", {"reached": "1", "scorer": " "}, 409, "lift"),
+        ("void", "1/1", {"reached": "1"}, 200, "1"),
     ],
 )
 def test_which_new_scores_are_taken(tmp_path, was, path, answer, status, stands):
     study, slots = made_up_round(tmp_path)
     enter_trial(study, slots[0], was)
-    choose_port(study)
-    with serving_console(study, review_routes(study, live=False)):
-        assert Operator(tmp_path).request("POST", f"trials/{path}", json=answer).status_code == status
+    with serving_review(study):
+        reply = Operator(tmp_path).request("POST", f"trials/{path}", json={"scorer": "Second"} | answer)
+    assert reply.status_code == status
     assert last_word(study, 1) == stands
 
 
