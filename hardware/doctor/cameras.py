@@ -61,7 +61,9 @@ def _check_rate(camera: Camera, rate: float, fps: int) -> Check:
         return Check(name, "failed", "Its picture is frozen. Uncover its lens, or plug it in again.")
     if rate < LEAST_RATE * fps:
         mend = (
-            'Keep fourcc = "MJPG", give it more light and a USB port of its own, or make its picture smaller.'
+            "In a dim room a webcam halves its rate: give it more light, or on Linux run "
+            "`v4l2-ctl -d DEVICE -c exposure_dynamic_framerate=0` with its `source` as DEVICE. Otherwise "
+            'keep fourcc = "MJPG", give it a USB port of its own, or make its image smaller.'
         )
         return Check(name, "failed", f"{found}, and the study needs {fps}. {mend}")
     if not camera.stable and STABLE_PATHS.is_dir():

@@ -3,19 +3,22 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from hardware.checks import Check
 from hardware.so101.calibration import Calibration
+from hardware.so101.kinematics import NEARLY_FOLDED_WITHIN, PITCH_JOINTS, degrees_from_folded
 from hardware.so101.links import JOINTS
 from hardware.so101.ports import Role
-from hardware.so101.vitals import COOLING, LEAST_VOLTS
+from hardware.so101.vitals import COOLING, MIN_VOLTS
 from pairlab.study.rig_settings import GuardSettings
 
+MIN_IDLE_VOLTS = MIN_VOLTS + 0.5
+"""A supply that gives less to an idle arm has no room to sag under load."""
 WARM_WITHIN = 10
 """°C of the limit."""
 MOST_OFFSET = 10.0
 """Degrees."""
-FOLDED_WITHIN = 30.0
-"""Degrees of the shoulder's and the elbow's end stops."""
 
 
 @dataclass(frozen=True)
@@ -26,17 +29,15 @@ class Stance:
 
     @property
     def folded(self) -> bool:
-        shoulder = self.calibration.travel("shoulder_lift") / 2 + self.degrees["shoulder_lift"]
-        elbow = self.calibration.travel("elbow_flex") / 2 - self.degrees["elbow_flex"]
-        return max(shoulder, elbow) < FOLDED_WITHIN
+        return degrees_from_folded(np.array([self.degrees[joint] for joint in JOINTS])) < NEARLY_FOLDED_WITHIN
 
 
 def check_voltage(role: Role, tenths: Mapping[str, float], limits: Mapping[str, float]) -> Check:
     name = f"{role} voltage"
     for joint, value in tenths.items():
-        if value < 10 * LEAST_VOLTS:
+        if value < 10 * MIN_IDLE_VOLTS:
             mend = "Plug in the arm's power supply, and check its cables."
-            return Check(name, "failed", f"{joint} has {value / 10:g} V, under {LEAST_VOLTS} V. {mend}")
+            return Check(name, "failed", f"{joint} has {value / 10:g} V, under {MIN_IDLE_VOLTS} V. {mend}")
         if value > limits[joint]:
             mend = "Unplug the power supply now: it may be the other arm's."
             return Check(
@@ -57,7 +58,7 @@ def check_temperature(role: Role, celsius: Mapping[str, float], guards: GuardSet
 
 
 def check_offset(follower: Stance | None, leader: Stance | None) -> Check:
-    """Only arms that lie folded can be taken to stand alike."""
+    """Arms that lie folded stand alike in the joints that fold. The others lie wherever they were left."""
     name = "leader offset"
     if not (follower and leader):
         return Check(name, "skipped", "It needs both arms, calibrated.")
@@ -72,9 +73,10 @@ def check_offset(follower: Stance | None, leader: Stance | None) -> Check:
             "To measure it, lay both arms down folded alike, with the torque off, and run the doctor again."
         )
         return Check(name, "warning", f"Not measured. {mend}")
-    offsets = {joint: abs(follower.degrees[joint] - leader.degrees[joint]) for joint in JOINTS[:-1]}
+    folding = [JOINTS[index] for index in PITCH_JOINTS]
+    offsets = {joint: abs(follower.degrees[joint] - leader.degrees[joint]) for joint in folding}
     joint = max(offsets, key=offsets.__getitem__)
-    found = f"The arms differ most at {joint}, by {offsets[joint]:.0f}°."
+    found = f"Of the joints that fold, the arms differ most at {joint}, by {offsets[joint]:.0f}°."
     if offsets[joint] <= MOST_OFFSET:
         return Check(name, "ok", found)
     mend = "Pose them alike and try again. If it stays, calibrate both with `lerobot-calibrate`."

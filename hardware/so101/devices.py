@@ -3,6 +3,9 @@
 Their own `connect` cuts the torque to configure the motors, which drops an arm that was left holding.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
+
 from lerobot.motors import SerialMotorsBus
 from lerobot.robots.so_follower import SO101Follower, SO101FollowerConfig
 from lerobot.teleoperators.so_leader import SO101Leader, SO101LeaderConfig
@@ -14,6 +17,14 @@ from pairlab.errors import UserError
 
 RETRIES = 3
 BUS_ERRORS = (ConnectionError, RuntimeError)
+
+
+def retried[T](step: Callable[[], T]) -> T:
+    """For LeRobot's calls that take no `num_retry`, and so give up at one garbled answer."""
+    for _ in range(RETRIES):
+        with suppress(*BUS_ERRORS):
+            return step()
+    return step()
 
 
 def make_device(role: Role, port: str, calibration: Calibration | None) -> SO101Follower | SO101Leader:
@@ -64,14 +75,14 @@ def check_motors(role: Role, bus: SerialMotorsBus, heard: list[str]) -> None:
         )
     bus.disconnect(disable_torque=False)
     try:
-        bus.connect()
+        retried(bus.connect)
     except BUS_ERRORS as error:  # the wrong model, or mixed firmware
         raise UserError(f"LeRobot refuses the {role}'s motors: {' '.join(str(error).split())}") from None
 
 
 def check_calibration(role: Role, bus: SerialMotorsBus, calibration: Calibration) -> None:
     try:
-        matches = bus.is_calibrated
+        matches = retried(lambda: bus.is_calibrated)
     except BUS_ERRORS:
         raise UserError(f"The {role} stopped answering. Check its cables and its power supply.") from None
     if not matches:

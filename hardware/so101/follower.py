@@ -8,7 +8,7 @@ import numpy as np
 
 from hardware.faults import DeadBusError, MotorError, RigError
 from hardware.so101.calibration import Calibration
-from hardware.so101.devices import BUS_ERRORS, RETRIES, answering, connect_device, open_bus
+from hardware.so101.devices import BUS_ERRORS, RETRIES, answering, connect_device, open_bus, retried
 from hardware.so101.links import JOINTS, MOTORS
 from hardware.so101.ports import find_port
 from pairlab.errors import UserError
@@ -70,7 +70,8 @@ class Follower:
                 self.powered = list(JOINTS)
                 self._hold(limp)
                 if len(limp) == len(JOINTS):
-                    self._robot.configure()  # cuts the torque for a moment, so only on an arm that had none
+                    # It cuts the torque for a moment, so only on an arm that had none.
+                    retried(self._robot.configure)
                 else:
                     self._bus.enable_torque(limp, num_retry=RETRIES)
 

@@ -10,7 +10,7 @@ from lerobot.teleoperators.so_leader import SO101Leader
 
 from hardware.faults import LeaderError
 from hardware.so101.calibration import read_calibration
-from hardware.so101.devices import BUS_ERRORS, connect_device
+from hardware.so101.devices import BUS_ERRORS, connect_device, retried
 from hardware.so101.links import MOTORS
 from hardware.so101.ports import find_port
 from pairlab.errors import UserError
@@ -36,7 +36,7 @@ class Leader:
                     self._device = connect_device("leader", port, calibration)
                 except UserError as mistake:
                     raise LeaderError(str(mistake)) from None
-                self._device.configure()
+                retried(self._device.configure)
             return self._device
 
     def pose(self) -> np.ndarray:

@@ -10,7 +10,16 @@ import numpy as np
 from lerobot.utils.constants import ACTION, OBS_IMAGES, OBS_STATE, OBS_STR
 from lerobot.utils.feature_utils import hw_to_dataset_features
 
-from hardware.faults import HaltError, HeatError, MotorError, RigError, StaleCameraError, StoppedError
+from hardware.faults import (
+    DeadBusError,
+    HaltError,
+    HeatError,
+    MotorError,
+    OverloadError,
+    RigError,
+    StaleCameraError,
+    StoppedError,
+)
 from hardware.guards import Bounds, Guards
 from hardware.rig import Action, Controller, Observation, RigState, Sent
 from hardware.so101.calibration import read_calibration
@@ -194,6 +203,7 @@ class RealRig:
 
     @contextmanager
     def _under_way(self, bounds: Bounds) -> Iterator[None]:
+        started = False
         try:
             with self._follower.lock:
                 self._bounds, self._guards, self._clock = bounds, None, Clock(self.fps)
@@ -201,12 +211,19 @@ class RealRig:
                 self._check()
                 self._check_in_range(bounds)
                 self._follower.engage()
+            started = True
             yield
         except GeneratorExit:  # the caller has left its loop, which is no fault
             self.hold()
             raise
-        except BaseException:
+        except BaseException as cause:
+            stalled = self._watch.stalled
             self.stop()
+            # A stall can drag the supply down, so that motors reset or fall silent before it is an overload.
+            if started and stalled and isinstance(cause, MotorError | DeadBusError):
+                raise OverloadError(
+                    f"The {stalled} motor strained against something until the arm's power failed."
+                ) from cause
             raise
         finally:
             self._moving, self._guards = False, None

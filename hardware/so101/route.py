@@ -12,8 +12,8 @@ TRAVEL_SPEED = 60.0
 """Degrees a second on average; half as much again at the fastest."""
 NEARBY = 5.0
 """Degrees within which there is nothing to rise over."""
-NEARBY_FOLDED = 0.06
-"""Metres that the jaws of a folded arm may shift without unfolding. No object stands so near them."""
+NEARBY_FOLDED = 25.0
+"""The same from one folded pose to another, whose jaws stay within about 5 cm, beside the base."""
 RISE_STEP = 0.005
 MOST_RISE_STEPS = 60
 PITCH_WEIGHT, DAMPING = 2e-4, 1e-8
@@ -23,7 +23,7 @@ CROSSING_POINTS = 24
 def route(start: np.ndarray, end: np.ndarray, bounds: Bounds, *, fps: int) -> np.ndarray:
     """A goal for each tick."""
     start, end = np.clip([start, end], bounds.lower, bounds.upper)
-    if _nearby(start, end, bounds):
+    if abs(end - start)[:-1].max() < (NEARBY_FOLDED if is_folded(start) and is_folded(end) else NEARBY):
         return _paced(np.array([start, end]), bounds, fps)
     up, down = _rise(start, bounds), _rise(end, bounds)[::-1]
     across = [
@@ -31,13 +31,6 @@ def route(start: np.ndarray, end: np.ndarray, bounds: Bounds, *, fps: int) -> np
         for pose in np.linspace(up[-1], down[0], CROSSING_POINTS)[1:-1]
     ]
     return _paced(np.array([*up, *across, *down]), bounds, fps)
-
-
-def _nearby(start: np.ndarray, end: np.ndarray, bounds: Bounds) -> bool:
-    before, after = (extremities(pose, bounds.floor.roll_zero)[-2] for pose in (start, end))
-    if is_folded(start) and is_folded(end) and np.linalg.norm(after - before) < NEARBY_FOLDED:
-        return True
-    return bool(abs(end - start)[:-1].max() < NEARBY)
 
 
 def _rise(pose: np.ndarray, bounds: Bounds) -> list[np.ndarray]:

@@ -12,7 +12,8 @@ READINGS = 4
 """Kept of each register: about a second's worth."""
 COOLING = 5
 """°C under the limit at which a hot motor may move again."""
-LEAST_VOLTS = 4.5
+MIN_VOLTS = 4.0
+"""The servos are rated down to this, and a 5 V supply sags towards it under load."""
 STALLED_WITHIN = 3.0
 """Degrees."""
 
@@ -25,12 +26,16 @@ class Vitals:
         self.release_at: dict[str, float] = {}
         """When each motor that is too hot loses its torque, on the clock that `note` is given."""
         self.fault: RigError | None = None
+        self.last_stall: tuple[str, float] | None = None
+        """The joint that last strained without moving, however briefly, and when."""
 
     def note(
         self, register: str, values: Mapping[str, float], *, powered: Collection[str], now: float
     ) -> None:
         for joint, value in values.items():
             self._readings[register, joint].append(value)
+        if register == "Present_Load" and (stalled := self._stalled(loads=1, places=2)):
+            self.last_stall = stalled, now
         limit = self._settings.temperature
         heat = {joint: self._usual("Present_Temperature", joint) or 0 for joint in JOINTS}
         self._hot = {
@@ -46,23 +51,40 @@ class Vitals:
         self.fault = self._lack_of_power() or self._heat(powered)
 
     def overload(self) -> OverloadError | None:
-        """Given once for each second of strain. The gripper strains in every grasp, at a limited torque."""
-        for joint in JOINTS[:-1]:
-            loads, places = self._readings["Present_Load", joint], self._readings["Present_Position", joint]
-            strained = len(loads) == READINGS and min(map(abs, loads)) >= 1000 * self._settings.load
-            if strained and max(places) - min(places) < STALLED_WITHIN:
-                loads.clear()
-                return OverloadError(f"The {joint} motor strained against something for a second.")
+        """Given once for each second of strain."""
+        if joint := self._stalled(loads=READINGS, places=READINGS):
+            self._readings["Present_Load", joint].clear()
+            return OverloadError(f"The {joint} motor strained against something for a second.")
         return None
 
+    def _stalled(self, *, loads: int, places: int) -> str | None:
+        """By that many of the latest readings. The gripper strains in every grasp, at a limited torque."""
+        for joint in JOINTS[:-1]:
+            load, place = (
+                self._latest("Present_Load", joint, loads),
+                self._latest("Present_Position", joint, places),
+            )
+            strained = load and min(map(abs, load)) >= 1000 * self._settings.load
+            if strained and place and max(place) - min(place) < STALLED_WITHIN:
+                return joint
+        return None
+
+    def _latest(self, register: str, joint: str, count: int) -> list[float]:
+        """Empty until there are that many."""
+        readings = list(self._readings[register, joint])
+        return readings[-count:] if len(readings) >= count else []
+
     def _usual(self, register: str, joint: str) -> float | None:
-        latest = list(self._readings[register, joint])[-3:]
-        return sorted(latest)[1] if len(latest) == 3 else None
+        latest = self._latest(register, joint, 3)
+        return sorted(latest)[1] if latest else None
 
     def _lack_of_power(self) -> MotorError | None:
+        """Three low readings in a row, by when a stall that caused them has been seen."""
         for joint in JOINTS:
-            if (tenths := self._usual("Present_Voltage", joint)) is not None and tenths < 10 * LEAST_VOLTS:
-                return MotorError(f"The {joint} motor has only {tenths / 10:g} V. Check the power supply.")
+            if (tenths := self._latest("Present_Voltage", joint, 3)) and max(tenths) < 10 * MIN_VOLTS:
+                return MotorError(
+                    f"The {joint} motor has only {tenths[-1] / 10:g} V. Check the power supply."
+                )
         return None
 
     def _heat(self, powered: Collection[str]) -> HeatError | None:

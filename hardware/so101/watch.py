@@ -14,6 +14,8 @@ from pairlab.study.rig_settings import GuardSettings
 READ_EVERY = 0.05
 """Seconds. One short read at a time, so that a tick never waits long for the bus."""
 TURNS = (*REGISTERS, "Torque_Enable")
+STALL_BLAMED_FOR = 2.0
+"""Seconds. Finding that a bus has died takes about one."""
 logger = logging.getLogger(__name__)
 
 
@@ -41,6 +43,12 @@ class Watch:
     def release_in(self) -> float | None:
         times = self._vitals.release_at.values()
         return max(0.0, min(times) - time.monotonic()) if times else None
+
+    @property
+    def stalled(self) -> str | None:
+        """The joint that has just strained without moving."""
+        stall = self._vitals.last_stall
+        return stall[0] if stall and time.monotonic() - stall[1] < STALL_BLAMED_FOR else None
 
     def close(self) -> None:
         self._closing.set()

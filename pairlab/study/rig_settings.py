@@ -49,7 +49,7 @@ class CameraSettings(Settings):
 
 
 class GuardSettings(Settings):
-    speed: float = Field(default=200.0, ge=20, le=360)
+    speed: float = Field(default=280.0, ge=20, le=360)
     """The fastest that a joint's goal may move, in degrees a second."""
     floor_slack: float = Field(default=0.004, ge=0, le=0.03)
     """Metres by which a goal may lie under the taught table, so that the jaws can still reach it."""

@@ -8,10 +8,10 @@ from hardware.guards import Guards
 from hardware.sim import arm
 from hardware.sim.cube_cup import CubeCup
 from hardware.sim.demonstrator import plan_demonstration
-from hardware.so101.kinematics import extremities
 from pairlab.design.matrix import Pair
 from pairlab.design.placement import Placement
-from tests.hardware.emulator.client import HOME, TOUCHING
+from tests.hardware.emulator.client import ERROR, HOME, TOUCHING
+from tests.hardware.emulator.safety import height
 from tests.hardware.poses import BOUNDS, poses_over_the_table
 
 wild = st.tuples(*[st.floats(-600, 600) | st.floats(width=32, allow_nan=False, allow_infinity=False)] * 6)
@@ -22,7 +22,7 @@ def test_whatever_is_asked_each_goal_is_in_range_near_the_last_and_over_the_floo
     guards = Guards(BOUNDS, start, fps=fps)
     goals = np.array([start, *(guards.apply(np.array(t))[0] for t in [start, *targets] for _ in range(10))])
     assert (goals >= BOUNDS.lower - 1e-4).all() and (goals <= BOUNDS.upper + 1e-4).all()
-    assert (abs(np.diff(goals, axis=0)) * fps <= np.array([200] * 5 + [400]) + 1e-2).all()
+    assert (abs(np.diff(goals, axis=0)) * fps <= np.array([280] * 5 + [560]) + 1e-2).all()
     assert min(map(BOUNDS.floor.clearance, goals)) >= BOUNDS.lowest - 1e-6
 
 
@@ -31,7 +31,7 @@ def test_a_normal_grasp_passes_unchanged(cube):
     scene = CubeCup()
     scene.reset(Placement(Pair("T", "G"), 0, cube, (0.2, -0.14)))
     guards = Guards(BOUNDS, HOME, fps=30)
-    for action in arm.to_motor_units(plan_demonstration(scene, fps=30)):
+    for action in arm.to_motor_units(plan_demonstration(scene, fps=30)) + ERROR:
         goal, clamped = guards.apply(action)
         assert not clamped and not guards.ramping and np.allclose(goal, action, atol=1e-3)
 
@@ -40,8 +40,12 @@ def test_pressed_on_the_floor_the_jaws_still_slide_and_close():
     guards = Guards(BOUNDS, TOUCHING, fps=30)
     for _ in range(40):
         goal, clamped = guards.apply(TOUCHING + np.array([20, 5, 0, 0, 0, -5]))
-    assert "floor" in clamped and goal[0] == pytest.approx(20) and goal[5] == pytest.approx(0, abs=1e-3)
-    assert extremities(goal)[:, 2].min() == pytest.approx(-0.004, abs=5e-4)
+    assert (
+        "floor" in clamped
+        and goal[0] == pytest.approx(TOUCHING[0] + 20)
+        and goal[5] == pytest.approx(0, abs=1e-3)
+    )
+    assert height(goal) == pytest.approx(-0.004, abs=5e-4)
 
 
 def test_an_arm_that_starts_under_the_floor_is_not_thrown_up_and_may_rise():

@@ -54,7 +54,7 @@ def test_several_troubles_of_the_arms_are_reported_together(emulated, failures):
     assert failures() == {}
     emulated.heat("shoulder_lift", 64)
     emulated.supply(3.9)
-    emulated.supply(15, "leader")
+    emulated.supply(12, "leader")
     emulated.silence("gripper")
     emulated.set_register("elbow_flex", OFFSET, 7, "leader")
     found = failures()
@@ -74,6 +74,8 @@ def test_the_motors_are_checked_without_a_calibration_file(emulated, failures):
 
 
 def test_an_offset_between_the_arms_shows_in_their_poses_or_their_ranges(emulated, failures):
+    emulated.move_leader(REST + np.array([35, 0, 0, 0, 180, 20]))  # folding fixes none of these
+    assert failures() == {}
     emulated.move_leader(REST + np.array([0, 0, 0, 17, 0, 0]))
     assert "wrist_flex, by 17°" in failures()["leader offset"]
     emulated.set_register("elbow_flex", MAX + 1, 10, "leader")
@@ -106,6 +108,7 @@ def test_moved_swapped_and_slow_cameras(emulated, opened, failures):
     found = failures(cameras=True)
     assert found.keys() == {"camera top view", "camera wrist"}
     assert "moved by 6 pixels" in found["camera top view"] and "MJPG" in found["camera wrist"]
+    assert "exposure_dynamic_framerate=0" in found["camera wrist"]
     emulated.set_camera("top")
     emulated.set_camera("wrist")
     emulated.swap_cameras("top", "wrist")

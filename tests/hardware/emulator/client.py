@@ -17,11 +17,16 @@ from hardware.so101.taught import TaughtFile, TaughtPoses
 from pairlab.study.rig_settings import RigSettings
 from tests.hardware.emulator.cameras import project
 
-HOME = arm.to_motor_units(arm.HOME)
-REST = np.array([0.0, -98.0, 90.0, 55.0, 0.0, 5.0])
-TOUCHING = np.array([0.0, 11.571, 15.0, 60.0, 0.0, 5.0])
+ROLL_ZERO = -92.0
+ERROR = np.array([2.0, -2.0, 5.0, 3.0, ROLL_ZERO, 0.0])
+"""What each joint reports beyond its true angle. Every pose here is as the bus reports it."""
+HOME = (arm.to_motor_units(arm.HOME) + ERROR).astype(np.float32)
+"""In the air, where the scripted demonstration starts. REST can be taught as home too."""
+REST = np.array([-0.7, -104.2, 96.5, 71.9, -89.5, 8.8])
+"""Folded, as a real arm reports it. The jaws lie on the table, and by these figures 10 mm under it."""
+TOUCHING = np.array([0.0, 11.571, 15.0, 60.0, 0.0, 5.0]) + ERROR
 """The tip of the jaws on the table."""
-UPRIGHT = np.array([0.0, -30.0, 30.0, 0.0, 2.8, 5.0])
+UPRIGHT = np.array([0.0, -30.0, 30.0, 0.0, 2.8, 5.0]) + ERROR
 """The gripper is level, with its moving jaw on top."""
 SHOWN = {"wrist": UPRIGHT, "floor": TOUCHING, "home": HOME, "rest": REST}
 """A pose that teaches each of `POSES`."""

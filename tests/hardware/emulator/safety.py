@@ -2,15 +2,22 @@
 
 import numpy as np
 
-from hardware.so101.kinematics import extremities
-from hardware.so101.links import JOINTS, LOWER, UPPER, to_motor_units
+from hardware.so101.kinematics import extremities, is_folded
+from hardware.so101.links import JOINTS
 from pairlab.study.rig_settings import GuardSettings
+from tests.hardware.emulator.client import REST, ROLL_ZERO, TOUCHING
+from tests.hardware.emulator.servos import HIGHEST
 
 TICK = 0.1
 """Degrees: a little over one step of the encoder."""
 GUARDS = GuardSettings()
-REACH = np.append(np.degrees(UPPER - LOWER)[:5] / 2, to_motor_units(UPPER)[5])
+REACH = HIGHEST
 STEP = GUARDS.speed / 30 * np.array([1, 1, 1, 1, 1, 2])
+
+
+def height(pose):
+    """Of the arm's lowest part over the taught table, by the angles that the bus carries."""
+    return extremities(pose, ROLL_ZERO)[:, 2].min() - extremities(TOUCHING, ROLL_ZERO)[:, 2].min()
 
 
 def assert_safe(table):
@@ -21,7 +28,8 @@ def assert_safe(table):
         if write.register == "goal":
             goal = np.array([write.values.get(j, at) for j, at in zip(JOINTS, write.position, strict=True)])
             assert (abs(goal) <= REACH + TICK).all(), write
-            assert extremities(goal)[:, 2].min() > -GUARDS.floor_slack - 0.002, write
+            floor = height(REST) - 0.008 if is_folded(goal) else 0
+            assert height(goal) > floor - GUARDS.floor_slack - 0.002, write
             starts = [write.position] if last is None else [write.position, last]
             assert any((abs(goal - start) <= STEP + 2 * TICK).all() for start in starts) or write.echo, write
             last = goal

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import random
 import select
 import termios
 import time
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hardware.so101.links import JOINTS, LOWER, UPPER
+from hardware.so101.links import JOINTS
 
 PING, READ, WRITE, SYNC_READ, SYNC_WRITE = 0x01, 0x02, 0x03, 0x82, 0x83
 MODEL, MIN, MAX, OFFSET, TORQUE, GOAL, POSITION, LOAD, VOLTAGE, TEMPERATURE = (
@@ -27,10 +28,14 @@ MODEL, MIN, MAX, OFFSET, TORQUE, GOAL, POSITION, LOAD, VOLTAGE, TEMPERATURE = (
     63,
 )
 VOLTAGE_LIMIT = 14
-MIDDLE = 2047
-HALF_RANGES = np.round((UPPER - LOWER) / 2 * 4095 / (2 * np.pi))
-TICKS_A_UNIT = np.array([*[4095 / 360] * 5, 2 * HALF_RANGES[-1] / 100])
-ZERO = np.array([*[MIDDLE] * 5, MIDDLE - HALF_RANGES[-1]])
+RANGES = np.array([(703, 3391), (858, 3236), (943, 3151), (907, 3187), (0, 4095), (1421, 2673)])
+"""Ticks. As wide as real calibrations: 236°, 209°, 194°, 200°, a whole turn, and 110° for the gripper."""
+TICKS_A_UNIT = np.array([*[4095 / 360] * 5, np.ptp(RANGES[-1]) / 100])
+ZERO = np.array([*RANGES[:-1].mean(axis=1), RANGES[-1, 0]])
+LOWEST, HIGHEST = (RANGES.T - ZERO) / TICKS_A_UNIT
+"""The calibrated range, in the units that the bus reports."""
+FAILED_READS = 0.005
+"""The share of reads whose answer is garbled."""
 
 
 @dataclass(frozen=True)
@@ -56,12 +61,14 @@ class Servos:
         self.log, self.silent, self._reported = [], set(), {}
         self.memory = [bytearray(256) for _ in JOINTS]
         self.port = None
+        self.failing, self.failed_reads = FAILED_READS, 0
+        self._chance, self._sound_reads = random.Random(link.name), 0
         for index, memory in enumerate(self.memory):
-            memory[0], memory[1], memory[5], memory[VOLTAGE], memory[TEMPERATURE] = 3, 10, index + 1, 121, 32
-            memory[VOLTAGE_LIMIT] = 140
+            memory[0], memory[1], memory[5], memory[VOLTAGE], memory[TEMPERATURE] = 3, 10, index + 1, 50, 32
+            memory[VOLTAGE_LIMIT] = 80
         self.put(MODEL, [777] * 6)
-        self.put(MIN, MIDDLE - HALF_RANGES)
-        self.put(MAX, MIDDLE + HALF_RANGES)
+        self.put(MIN, RANGES[:, 0])
+        self.put(MAX, RANGES[:, 1])
         self.put(OFFSET, 100 + np.arange(6))
         self.plug()
 
@@ -88,6 +95,11 @@ class Servos:
 
     def torque(self):
         return np.array([memory[TORQUE] == 1 for memory in self.memory])
+
+    @property
+    def garbled(self):
+        """Whether the last read failed, so that the next one repeats it."""
+        return self.failed_reads > 0 and self._sound_reads == 0
 
     def plug(self):
         self.port, self._far_end = os.openpty()
@@ -121,7 +133,8 @@ class Servos:
         self.refresh(body[0] if instruction in (READ, SYNC_READ) else None)
         if instruction in (READ, SYNC_READ):
             servos = [servo] if instruction == READ else body[2:]
-            return b"".join(self._status(servo, slice(body[0], body[0] + body[1])) for servo in servos)
+            span = slice(body[0], body[0] + body[1])
+            return self._garbled_now_and_then(b"".join(self._status(servo, span) for servo in servos))
         if instruction == WRITE:
             self._write(body[0], {servo: body[1:]})
             return self._status(servo)
@@ -129,6 +142,14 @@ class Servos:
         step = body[1] + 1
         self._write(body[0], {body[at]: body[at + 1 : at + step] for at in range(2, len(body), step)})
         return b""
+
+    def _garbled_now_and_then(self, answer):
+        """Failures lie apart, so that trying again always helps."""
+        self._sound_reads += 1
+        if not answer or self._sound_reads <= 12 or self._chance.random() >= self.failing:
+            return answer
+        self._sound_reads, self.failed_reads = 0, self.failed_reads + 1
+        return answer[:-1] + bytes([answer[-1] ^ 0xFF])
 
     def _write(self, address, by_servo):
         values = {}

@@ -12,28 +12,41 @@ import numpy as np
 from hardware.sim import arm
 from hardware.sim.cube_cup import CubeCup
 from hardware.sim.demonstrator import plan_demonstration
+from hardware.so101.kinematics import extremities
 from hardware.so101.links import JOINTS
 from tests.hardware.emulator import servos
 from tests.hardware.emulator.cameras import Camera, boxes_of, serve_cameras
-from tests.hardware.emulator.client import REST, view_of
+from tests.hardware.emulator.client import ERROR, REST, view_of
 from tests.hardware.emulator.servos import Servos
 
 PHYSICS_EVERY = 0.02
-LONGEST_STEP = 0.1
+LONGEST_STEP = 0.5
+STIFFNESS = 30.0
+"""Newton metres a radian: an outstretched arm sags by a degree."""
+LAG = 0.115
+"""Seconds. With the half tick for which a goal stands, the follower trails by four ticks at 30 Hz."""
+BACKLASH = np.radians(0.5)
+VOLTS, SAG = 5.0, 0.7
+"""The supply, and what each stalled motor takes off it."""
 
 
 class World:
     def __init__(self, folder, sizes):
         self.scene = CubeCup()
         self.scene.cube[:3], self.scene.cup[:2] = (0.2, 0.06, 0.0125), (0.2, -0.08)
-        self._gains = self.scene.model.actuator_gainprm.copy(), self.scene.model.actuator_biasprm.copy()
-        self._damping = self.scene.model.dof_damping.copy()
+        model = self.scene.model
+        self._damping = model.dof_damping.copy()
+        self._hand_gains = np.array([model.actuator_gainprm[:, 0], -model.actuator_biasprm[:, 2]])
+        self._servo_gains = np.array([np.full(6, STIFFNESS), STIFFNESS * LAG - self._damping[:6]])
+        self._gears = np.zeros(6)
         self._clock, self._script, self._placement = time.monotonic(), deque(), None
         self.arms = {
             "follower": Servos(folder / "follower", refresh=lambda _address: self._advance()),
             "leader": Servos(folder / "leader", refresh=self._play),
         }
         self.write_calibrations()
+        self.supply(VOLTS)
+        self.miscalibrate(ERROR)
         self.move_by_hand(REST)
         self.move_leader(REST)
         self.cameras = {name: Camera(view_of(name), size) for name, size in sizes.items()}
@@ -44,6 +57,12 @@ class World:
         for chain in self.arms.values():
             chain.write_calibration(chain.link.with_suffix(".json"))
 
+    def miscalibrate(self, error):
+        """From now on each joint reports this much beyond its true angle."""
+        self._error, model = np.asarray(error), self.scene.model
+        ends = np.column_stack([self._true(servos.LOWEST), self._true(servos.HIGHEST)])
+        model.jnt_range[:6] = model.actuator_ctrlrange[:] = ends
+
     def place(self, placement):
         """Set the cube and the cup. The arm stays where it is."""
         joints = self.scene.joints.copy()
@@ -52,13 +71,24 @@ class World:
         self.scene.joints[:] = joints
         self._show()
 
+    def clear_table(self, height=0.0):
+        """Take the objects away, and put the table that many metres over the underside of the arm's base."""
+        self.scene.cube[:3], self.scene.cup[:2] = (-1, 0, height + 0.0125), (-1, 1)
+        self.scene.model.geom_pos[0, 2] = height
+        self.scene.model.geom_sameframe[0] = 0
+        mujoco.mj_setConst(self.scene.model, mujoco.MjData(self.scene.model))
+
     def demonstrate(self, fps=30):
         """The leader shows the placement from HOME, one pose each time it is read. Returns the poses."""
         rehearsal = CubeCup()
         rehearsal.reset(self._placement)
-        poses = arm.to_motor_units(plan_demonstration(rehearsal, fps=fps))
-        self._script = deque(poses)
+        poses = arm.to_motor_units(plan_demonstration(rehearsal, fps=fps)) + self._error
+        self.play(poses)
         return poses
+
+    def play(self, poses):
+        """The leader takes the next of these each time it is read."""
+        self._script = deque(poses)
 
     def demonstrating(self):
         return bool(self._script)
@@ -69,12 +99,16 @@ class World:
 
     def move_by_hand(self, pose):
         """Put the limp follower there, and support it until its torque comes on."""
-        self._hand = self.scene.joints[:] = arm.to_radians(np.asarray(pose))
+        self._hand = self.scene.joints[:] = self._true(pose)
         self.scene.data.qvel[:6] = 0
         self._show()
 
     def pose(self):
         return self.arms["follower"].pose(servos.POSITION)
+
+    def jaw_height(self):
+        """Metres from the table to the lower jaw's tip, in truth."""
+        return extremities(arm.to_motor_units(self.scene.joints))[2:, 2].min()
 
     def torque(self):
         return self.arms["follower"].torque().tolist()
@@ -107,9 +141,21 @@ class World:
     def heat(self, motor, celsius):
         self.set_register(motor, servos.TEMPERATURE, celsius)
 
-    def supply(self, volts, arm="follower"):
-        for motor in JOINTS:
-            self.set_register(motor, servos.VOLTAGE, round(10 * volts), arm)
+    def supply(self, volts, arm="follower", *, sag=SAG):
+        """`volts` without load. Each stalled motor of the follower takes `sag` off that."""
+        if arm == "follower":
+            self._volts, self._sag = volts, sag
+        self._put_volts(volts, arm)
+
+    def volts(self):
+        return self.arms["follower"].memory[0][servos.VOLTAGE] / 10
+
+    def fail_reads(self, share):
+        for chain in self.arms.values():
+            chain.failing = share
+
+    def failed_reads(self, arm="follower"):
+        return self.arms[arm].failed_reads
 
     def jam(self, *motors):
         """These joints, and no others, are blocked."""
@@ -125,29 +171,41 @@ class World:
     def swap_cameras(self, one, other):
         self.cameras[one], self.cameras[other] = self.cameras[other], self.cameras[one]
 
+    def _true(self, pose):
+        return arm.to_radians(np.asarray(pose) - self._error)
+
+    def _put_volts(self, volts, arm):
+        for motor in JOINTS:
+            self.set_register(motor, servos.VOLTAGE, max(0, round(10 * volts)), arm)
+
     def _play(self, address):
-        if address == servos.POSITION and self._script:
+        if address == servos.POSITION and self._script and not self.arms["leader"].garbled:
             self.arms["leader"].put_pose(self._script.popleft())
 
     def _advance(self):
         if (elapsed := time.monotonic() - self._clock) < 0.002:
             return
         self._clock += elapsed
-        chain, model = self.arms["follower"], self.scene.model
-        driven, goals = chain.torque(), arm.to_radians(chain.pose(servos.GOAL))
-        if driven.any():
+        chain, model, data = self.arms["follower"], self.scene.model, self.scene.data
+        powered, goals = chain.torque(), self._true(chain.pose(servos.GOAL))
+        self._gears = np.clip(self._gears, goals - BACKLASH / 2, goals + BACKLASH / 2)
+        if powered.any():
             self._hand = None
-        elif self._hand is not None:
-            driven, goals = ~driven, self._hand
-        model.actuator_gainprm[:], model.actuator_biasprm[:] = (g * driven[:, None] for g in self._gains)
-        self.scene.advance(goals, seconds=min(elapsed, LONGEST_STEP))
-        load = self.scene.data.actuator_force / model.actuator_forcerange[:, 1] * chain.torque()
+        held = self._hand is not None
+        stiffness, damping = self._hand_gains if held else self._servo_gains * powered
+        model.actuator_gainprm[:, 0] = stiffness
+        model.actuator_biasprm[:, 1:3] = -np.column_stack([stiffness, damping])
+        self.scene.advance(self._hand if held else self._gears, seconds=min(elapsed, LONGEST_STEP))
+        load = data.actuator_force / model.actuator_forcerange[:, 1] * powered
         chain.put(servos.LOAD, 1000 * abs(load) + 1024 * (load < 0))
+        # A turning motor draws less: the joint's damping stands for its back EMF.
+        drawn = abs(data.actuator_force - self._damping[:6] * data.qvel[:6]) @ powered
+        self._put_volts(self._volts - self._sag * drawn / model.actuator_forcerange.max(), "follower")
         self._show()
 
     def _show(self):
         mujoco.mj_kinematics(self.scene.model, self.scene.data)
-        self.arms["follower"].put_pose(arm.to_motor_units(self.scene.joints))
+        self.arms["follower"].put_pose(arm.to_motor_units(self.scene.joints) + self._error)
         self._boxes = boxes_of(self.scene)
 
 

@@ -13,10 +13,9 @@ import pytest
 
 from hardware import faults
 from hardware.loop import ticks
-from hardware.so101.kinematics import extremities
 from hardware.so101.links import JOINTS
 from tests.hardware.emulator.client import HOME, REST, TOUCHING
-from tests.hardware.emulator.safety import REACH, assert_held, assert_safe
+from tests.hardware.emulator.safety import REACH, assert_held, assert_safe, height
 from tests.hardware.emulator.servos import TORQUE
 from tests.support.waiting import wait_until
 
@@ -56,7 +55,7 @@ def test_a_target_of_500_degrees_ends_at_the_joints_limit(emulated, at_home):
 def test_a_target_under_the_table_ends_on_it(emulated, at_home):
     targets = iter([HOME] + [TOUCHING + np.array([0, 25, 0, 0, 0, 0])] * 16)
     run = [sent for _, sent in ticks(at_home(), lambda _: next(targets, None), seconds=5)]
-    assert "floor" in run[-1].clamped and extremities(run[-1].action)[:, 2].min() < 0
+    assert "floor" in run[-1].clamped and height(run[-1].action) < 0
     assert_held(emulated)
 
 
@@ -190,7 +189,7 @@ def test_an_idle_arm_that_gets_hot_raises_the_alarm_and_can_be_parked(emulated, 
         rig.home()
     rig.go()
     rig.park()
-    assert abs(emulated.pose() - REST).max() < 1
+    assert abs(emulated.goals()[-1] - REST).max() < 0.1 and rig.state().parked
     assert_safe(emulated)
     rig.release()
     wait_until(lambda: rig.state().release_in is None)
@@ -198,14 +197,37 @@ def test_an_idle_arm_that_gets_hot_raises_the_alarm_and_can_be_parked(emulated, 
 
 def test_a_brown_out_is_the_rigs_fault(emulated, at_home):
     rig = at_home()
-    with pytest.raises(faults.MotorError, match="only 4 V"):
-        sway(rig, lambda: emulated.supply(4.0))
+    with pytest.raises(faults.MotorError, match=r"only 3\.\d V"):
+        sway(rig, lambda: emulated.supply(3.9))
     assert_held(emulated)
-    emulated.supply(12)
+    emulated.supply(5)
     wait_until(lambda: rig.state().fault is None)
     rig.go()
     emulated.set_register("gripper", TORQUE, 0)
     wait_until(lambda: rig.state().stopped)
+
+
+@pytest.mark.parametrize("sag", [0.7, 1.5])
+def test_a_stall_that_drags_the_supply_down_counts_against_the_policy(emulated, at_home, sag):
+    rig, volts = at_home(), []
+    emulated.supply(5, sag=sag)
+    emulated.jam("shoulder_pan")
+    with pytest.raises(faults.OverloadError, match="shoulder_pan"):
+        for _ in ticks(rig, lambda _: HOME + 20 * PAN, seconds=20):
+            volts.append(emulated.volts())
+    assert min(volts) <= 5 - sag
+    wait_until(lambda: rig.state().fault is None and emulated.volts() > 4.5)
+    assert_held(emulated)
+
+
+@pytest.mark.parametrize("ending", ["one motor", "all motors"])
+def test_so_does_a_stall_under_which_the_motors_give_out(emulated, at_home, ending):
+    rig = at_home()
+    emulated.jam("shoulder_pan")
+    with pytest.raises(faults.OverloadError, match="shoulder_pan"):
+        for _ in ticks(rig, lambda _: HOME + 20 * PAN, seconds=20):
+            if rig._watch.stalled:
+                emulated.silence(*(JOINTS if ending == "all motors" else ["gripper"]))
 
 
 SITTING = """
@@ -244,10 +266,11 @@ def test_ctrl_c_or_a_kill_leaves_the_arm_up_and_a_reconnect_neither_drops_nor_je
     emulated.clear_log()
     rig = opened()
     assert rig.state().arm == "holding" and emulated.log() == []
-    assert abs(emulated.pose() - left_at).max() < 1
+    assert abs(emulated.pose() - left_at).max() < 2  # it was still creeping, and it sags
     rig.go()
     rig.home()
-    assert abs(emulated.goals()[0] - left_at).max() < 1
+    first = emulated.log()[0]
+    assert abs(emulated.goals()[0] - first.position).max() < 1
     assert_safe(emulated)
 
 

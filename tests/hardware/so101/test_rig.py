@@ -16,8 +16,8 @@ from hardware.so101.kinematics import extremities
 from pairlab.design.matrix import Pair
 from pairlab.design.placement import Placement
 from pairlab.errors import UserError
-from tests.hardware.emulator.client import HOME, REST, SHOWN, TOUCHING, taught
-from tests.hardware.emulator.safety import assert_held, assert_safe
+from tests.hardware.emulator.client import HOME, REST, ROLL_ZERO, SHOWN, TOUCHING, taught
+from tests.hardware.emulator.safety import assert_held, assert_safe, height
 from tests.hardware.emulator.servos import MAX, MIN
 from tests.support.waiting import wait_until
 
@@ -42,7 +42,7 @@ def test_from_teaching_to_a_demonstration_and_back_to_rest(emulated, opened, tmp
     rig.home()
     first = emulated.log()[0]
     assert first.register == "goal" and first.echo  # before the torque, or the arm would leap to an old goal
-    assert abs(emulated.pose() - HOME).max() < 1 and not rig.state().parked
+    assert abs(emulated.goals()[-1] - HOME).max() < 0.2 and not rig.state().parked
     emulated.clear_log()
     emulated.place(Placement(Pair("T", "G"), 0, (0.2, 0.09), (0.2, -0.09)))
     script = emulated.demonstrate()
@@ -57,7 +57,7 @@ def test_from_teaching_to_a_demonstration_and_back_to_rest(emulated, opened, tmp
     assert_held(emulated)
 
     rig.park()
-    assert abs(emulated.pose() - REST).max() < 1 and rig.state().parked
+    assert abs(emulated.goals()[-1] - REST).max() < 0.2 and rig.state().parked
     assert_safe(emulated)
     rig.release()
     assert not any(emulated.torque()) and rig.state().arm == "limp"
@@ -92,9 +92,12 @@ def test_homing_from_the_table_rises_before_it_swings(emulated, opened, tmp_path
     rig = opened()
     rig.go()
     rig.home()
-    tips = np.array([extremities(goal)[2] for goal in emulated.goals()])
+    tips = np.array([extremities(goal, ROLL_ZERO)[2] for goal in emulated.goals()])
     low = tips[tips[:, 2] < 0.08]
-    assert len(low) > 3 and np.linalg.norm(low[:, :2] - extremities(start)[2, :2], axis=1).max() < 0.005
+    assert (
+        len(low) > 3
+        and np.linalg.norm(low[:, :2] - extremities(start, ROLL_ZERO)[2, :2], axis=1).max() < 0.005
+    )
 
 
 def test_closing_and_forgetting_the_rig_keep_the_torque_and_free_the_lock(emulated, at_home, opened):
@@ -129,7 +132,7 @@ def test_swapped_ports_are_refused_without_a_write(emulated, at_home, tmp_path):
 
 
 def test_a_joint_outside_its_calibrated_range_is_not_powered(emulated, opened, tmp_path):
-    emulated.move_by_hand(HOME + np.array([0, 0, 0, 0, 150, 0]))
+    emulated.move_by_hand(HOME + np.array([0, 0, 0, 0, -65, 0]))
     emulated.set_register("wrist_roll", MIN + 1, 2)
     emulated.set_register("wrist_roll", MAX + 1, 13)
     emulated.write_calibrations()
@@ -191,3 +194,29 @@ def test_reference_images_are_retaken_only_when_asked_and_never_from_a_dead_came
     wait_until(lambda: rig.state().fault is None)
     rig.keep_references()
     assert path.read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_folded_home_is_reached_and_left_and_an_arm_that_is_there_stays_down(emulated, opened, tmp_path):
+    emulated.teach(tmp_path, home=REST)
+    emulated.move_by_hand(REST + np.array([12, 2, -1, 0, -20, 0]))
+    rig = opened()
+    rig.go()
+    for motion in (rig.home, rig.park, rig.home):
+        motion()
+        assert rig.state().parked
+    assert max(map(height, emulated.goals())) < 0
+    emulated.clear_log()
+    emulated.move_leader(HOME)
+    assert not list(ticks(rig, rig.demonstrator(), seconds=1.5))[-1][1].ramping
+    rig.home()
+    assert abs(emulated.goals()[-1] - REST).max() < 0.1 and rig.state().parked
+    assert_safe(emulated)
+
+
+def test_garbled_answers_stop_nothing(emulated, at_home):
+    emulated.fail_reads(1)  # as often as the emulator allows: one in 13
+    rig = at_home()
+    emulated.move_leader(HOME)
+    assert len(list(ticks(rig, rig.demonstrator(), seconds=1))) == 30
+    assert emulated.failed_reads() > 5 and emulated.failed_reads("leader") > 2 and rig.state().fault is None
+    assert_held(emulated)

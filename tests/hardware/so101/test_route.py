@@ -1,6 +1,9 @@
 import numpy as np
+import pytest
 from hypothesis import given, settings
 
+from hardware.guards import Guards
+from hardware.so101.kinematics import is_folded
 from hardware.so101.route import TRAVEL_HEIGHT, route
 from tests.hardware.emulator.client import HOME, REST, TOUCHING
 from tests.hardware.poses import BOUNDS, poses_over_the_table
@@ -20,7 +23,19 @@ def test_from_anywhere_the_route_is_slow_and_never_sinks_under_its_ends(start):
 def test_the_arm_swings_and_lets_go_only_at_its_travelling_height():
     start = TOUCHING + np.array([50, 0, 0, 0, 0, 20])
     goals = route(start, REST, BOUNDS, fps=30)
-    between = goals[
-        (goals[:, 0] > 0.01) & (goals[:, 0] < 49.99) | (goals[:, 5] > 5.01) & (goals[:, 5] < 24.99)
-    ]
-    assert len(between) > 10 and min(map(BOUNDS.floor.clearance, between)) > TRAVEL_HEIGHT - 0.002
+    share = (goals - start)[:, [0, 5]] / (REST - start)[[0, 5]]
+    between = goals[((share > 0.001) & (share < 0.999)).any(axis=1)]
+    assert len(between) > 10 and min(map(BOUNDS.floor.height, between)) > TRAVEL_HEIGHT - 0.002
+
+
+def test_a_folded_arm_unfolds_only_to_go_far():
+    near, far = (REST + np.array([pan, 3, -1, 2, 15, 0]) for pan in (15, 60))
+    assert all(map(is_folded, route(near, REST, BOUNDS, fps=30)))
+    assert max(map(BOUNDS.floor.height, route(near, REST, BOUNDS, fps=30))) < 0
+    assert max(map(BOUNDS.floor.height, route(far, REST, BOUNDS, fps=30))) > TRAVEL_HEIGHT - 0.002
+
+
+@pytest.mark.parametrize(("start", "end"), [(REST, HOME), (HOME, REST), (TOUCHING, REST)])
+def test_the_guards_leave_the_way_to_and_from_the_folded_pose_alone(start, end):
+    guards = Guards(BOUNDS, start, fps=30)
+    assert not any(guards.apply(goal)[1] for goal in route(start, end, BOUNDS, fps=30))

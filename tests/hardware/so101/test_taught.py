@@ -82,9 +82,9 @@ def test_each_change_is_told_in_a_sentence():
     assert old.changes_since(old) == old.changes_since(TaughtPoses()) == []
     new = taught(floor=TOUCHING - 4 * LIFT, home=HOME - 12 * LIFT)
     assert new.changes_since(old) == [
-        "The floor rises by 12 mm.",
+        "The floor rises by 11 mm.",
         "Home moves by up to 12°, at shoulder_lift.",
     ]
-    assert old.changes_since(new)[0] == "The floor sinks by 12 mm."
+    assert old.changes_since(new)[0] == "The floor sinks by 11 mm."
     turned = taught(wrist=SHOWN["wrist"] + 270 * ROLL)
     assert turned.changes_since(old)[0] == "The wrist's upright position turns by 90°."

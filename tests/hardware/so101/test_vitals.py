@@ -42,3 +42,18 @@ def test_only_a_joint_that_strains_without_moving_for_a_second_is_overloaded():
     assert strained("elbow_flex", [2000] * 4, load=700).overload() is None
     assert strained("elbow_flex", [20, 22, 24, 26]).overload() is None
     assert strained("gripper", [2000] * 4).overload() is None
+
+
+def test_a_supply_may_sag_to_four_volts_and_one_low_reading_decides_nothing():
+    vitals = Vitals(GuardSettings())
+    for tenths in (40, 40, 40, 35, 35, 44, 39, 39):
+        vitals.note("Present_Voltage", {"elbow_flex": tenths}, powered=JOINTS, now=0)
+        assert vitals.fault is None
+    vitals.note("Present_Voltage", {"elbow_flex": 39}, powered=JOINTS, now=0)
+    assert "only 3.9 V" in str(vitals.fault)
+
+
+def test_a_stall_is_noted_long_before_it_is_an_overload():
+    assert strained("elbow_flex", [10, 40, 41]).last_stall == ("elbow_flex", 0)
+    assert strained("elbow_flex", [10, 40, 70]).last_stall is None
+    assert strained("gripper", [10, 10, 10]).last_stall is None
