@@ -9,6 +9,7 @@ from rich.progress import Progress
 
 from pairlab.adoption.account import account
 from pairlab.adoption.adopt import Adoption, adopt, check_labels, follow
+from pairlab.adoption.corrections import record_corrections, with_corrections
 from pairlab.adoption.labels import Labels, labels_by_rule, labels_in_sheet, parse_order
 from pairlab.adoption.offer import Offer, inspect
 from pairlab.design.matrix import Pair
@@ -52,13 +53,15 @@ def adopt_dataset(
 
 
 def _confirmed(study: Study, offer: Offer, labelling: Labelling) -> Labels:
-    labels = _proposed(study, offer, labelling)
+    labels = with_corrections(study, _proposed(study, offer, labelling), offer.held)
     check_labels(study, offer, labels)
     none_given = labels.keys().isdisjoint(offer.new) and not labelling.sheet
     if offer.new and not labelling.yes and (labelling.review or labelling.per_pair or none_given):
         from hardware.console.labelling import ask_for_labels
 
-        return ask_for_labels(study, offer, labels, announce=_announce)
+        confirmed = ask_for_labels(study, offer, labels, announce=_announce)
+        record_corrections(study, labels, confirmed)
+        return confirmed
     return labels
 
 

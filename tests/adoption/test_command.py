@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from queue import Queue
 
 import httpx
@@ -11,7 +12,9 @@ from deployments.commands import adopt as command
 from deployments.commands.adopt import Labelling, adopt_dataset
 from pairlab.errors import UserError
 from pairlab.study.episodes import counted_episodes
+from pairlab.study.folder import Study
 from tests.support.foreign import REAL, write_sheet
+from tests.support.review import SCREENS, in_view, opened
 from tests.support.studies import pairlab, write_study
 
 pytestmark = pytest.mark.slow
@@ -79,9 +82,73 @@ def test_a_rules_labels_are_shown_by_pair_and_wait_for_a_yes(monkeypatch, browse
             "2",
             "6",
         ]
-        press(page, "Episode 3", "T1", "G2", "Adopt 7 episodes")
+        press(page, "Episode 3", "T1", "Episode 4", "T1", "G2", "Episode 6", "Leave out", "Adopt 6 episodes")
         outcome.result()
-    assert pairs(study)["3"] == "T1-G2"
+    corrected = {"0": "T1-G1", "1": "T1-G2", "2": "T1-G1", "3": "T1-G2", "4": "T1-G2", "5": "T2-G1"}
+    assert pairs(study) == corrected
+
+    with asking(monkeypatch, study, source, rule) as (link, outcome):
+        page.goto(link)
+        press(page, "Adopt 1 episode")
+        outcome.result()
+    adopt_dataset(study.folder, str(source), rule, calibration=None)
+    assert pairs(study) == corrected | {"6": "T1-G1"}
+    another_rule = replace(rule, order=rule.order.replace("T2-G2", "T2-G1"))
+    with pytest.raises(UserError, match="Episode 3 of cubes is in the study as T1-G2"):
+        adopt_dataset(study.folder, str(source), another_rule, calibration=None)
+    (study.folder / "label-corrections.json").write_text("[[3")
+    with pytest.raises(UserError, match="is damaged"):
+        adopt_dataset(study.folder, str(source), rule, calibration=None)
+
+
+def test_keys_alone_label_correct_and_adopt(monkeypatch, browser, study, source):
+    with asking(monkeypatch, study, source, Labelling()) as (link, outcome), opened(browser, link) as page:
+
+        def keys(names):
+            for name in names.split():
+                page.keyboard.press(name)
+
+        page.get_by_role("heading", name="Episode 0").wait_for()
+        keys("Enter ArrowRight Enter s")
+        for _ in range(3):  # held down
+            page.keyboard.down("x")
+        page.keyboard.up("x")
+        keys("ArrowRight Space Space Escape Home ArrowRight Enter ArrowRight Enter Escape")
+        assert page.locator(":focus").get_attribute("aria-label") == "Episode 1"
+        keys("Shift+Tab Enter")
+        outcome.result()
+    assert pairs(study) == {"0": "T1-G2", "1": "T2-G2", "3": "T2-G1"}
+
+
+def test_half_a_label_or_a_stray_cancel_loses_nothing(monkeypatch, browser, study, source):
+    with asking(monkeypatch, study, source, Labelling()) as (link, outcome), opened(browser, link) as page:
+        press(page, "T1")
+        page.get_by_role("button", name="G1").dblclick()
+        assert page.get_by_role("button", pressed=True).count() == 0
+        press(page, "T2", "Adopt 1 episode")
+        assert "Episode 1 has no cup yet" in page.get_by_role("status").inner_text()
+        press(page, "Cancel")  # whose question the test's browser answers with no
+        press(page, "G2", "Adopt 2 episodes")
+        outcome.result()
+    assert pairs(study) == {"0": "T1-G1", "1": "T2-G2"}
+
+
+@pytest.mark.parametrize("screen", SCREENS)
+def test_the_editor_opens_in_view_of_the_last_frame(monkeypatch, browser, source, tmp_path, screen):
+    text = REAL
+    for end in "TG":  # nine levels each, as in the presets
+        levels = "".join(f"{end}{n} = [0.3, {n / 50 * (-1) ** (end == 'G')}], " for n in range(3, 10))
+        text = text.replace(f"{end}2 = [", f"{levels}{end}2 = [")
+    study = Study(write_study(tmp_path / "study", text))
+    rule = Labelling(per_pair=1, order=",".join(f"T{n}-G{n}" for n in range(1, 8)))
+    with asking(monkeypatch, study, source, rule) as (link, _), opened(browser, link, screen) as page:
+        last = page.get_by_role("button", name="Episode 6")
+        last.click()
+        parts = page.locator("#editor :is(h1, img, button), #adopt").all()
+        assert len(parts) == 24 and [part.inner_text() for part in parts if not in_view(part)] == []
+        assert page.locator("#frame").bounding_box()["height"] > 150
+        press(page, "Close")
+        assert in_view(last)
 
 
 def test_the_command_refuses_a_rule_or_a_sheet_that_does_not_fit(source, tmp_path):

@@ -1,3 +1,5 @@
+import { rove, setTabStop } from "./roving.js";
+
 const $ = (id) => document.getElementById(id);
 const make = (tag, properties, ...children) => {
   const element = Object.assign(document.createElement(tag), properties);
@@ -5,7 +7,7 @@ const make = (tag, properties, ...children) => {
   return element;
 };
 const counted = (count) => `${count} episode${count === 1 ? "" : "s"}`;
-const address = (index) => `/first-frames/${$("camera").value}/${index}`;
+const address = (index) => `/first-frames/${encodeURIComponent($("camera").value)}/${index}`;
 
 const offered = await (await fetch("/labels")).json();
 const designed = new Set(offered.designed.map((pair) => JSON.stringify(pair)));
@@ -15,43 +17,75 @@ const saved = JSON.parse(sessionStorage.getItem("labels"));
 const labels = new Map(saved?.work === work ? saved.labels : offered.episodes.map(({ index, pair }) => [index, pair]));
 const ends = [...document.querySelectorAll(".levels")];
 const thumbnails = new Map(indices.map((index) => {
-  const picture = make("img", { loading: "lazy", src: address(index), alt: "" });
+  const image = make("img", { loading: "lazy", src: address(index), alt: "" });
   const about = { ariaLabel: `Episode ${index}`, onclick: () => edit(index) };
-  return [index, make("button", about, picture, make("span", {}, String(index)))];
+  return [index, make("button", about, image, make("span", {}, String(index)))];
 }));
-let current, chosen, before;
+let current, before;
+let chosen = [null, null];
+
+const halfChosen = () => chosen.filter((level) => level === null).length === 1;
+const lacking = () => ends[chosen.indexOf(null)].ariaLabel;
+const focusOn = (group) => group.querySelector('[tabindex="0"]').focus();
 
 function edit(index) {
   current = index;
-  chosen = [null, null];
-  $("editor").hidden = index === undefined;
-  if (index !== undefined) {
-    $("episode").textContent = `Episode ${index}${labels.get(index) ? `, now ${labels.get(index).join("-")}` : ""}`;
-    $("frame").src = address(index);
-  }
+  chosen = [...(labels.get(index) ?? [null, null])];
+  $("editor").hidden = false;
+  $("frame").src = address(index);
   show();
+  focusOn(ends[0]);
 }
 
-function label(pair) {
-  labels.set(current, pair);
-  before = pair ?? before;
+function close() {
+  const thumbnail = thumbnails.get(current);
+  [current, chosen] = [undefined, [null, null]];
+  $("editor").hidden = true;
+  show();
+  thumbnail?.focus();
+}
+
+function store(pair) {
+  labels.set(current, pair && [...pair]);
+  before = labels.get(current) ?? before;
   sessionStorage.setItem("labels", JSON.stringify({ work, labels: [...labels] }));
-  edit(indices.find((index) => index > current && !labels.get(index)));
+}
+
+function goOn() {
+  const next = indices.find((index) => index > current && !labels.get(index));
+  next === undefined ? close() : edit(next);
+}
+
+// What is lit is the label. A correction keeps the editor open, since the other factor may need one too.
+function choose(end, level) {
+  const correcting = Boolean(labels.get(current));
+  chosen[end] = level;
+  if (!halfChosen()) store(chosen);
+  if (!halfChosen() && !correcting) return goOn();
+  show();
+  if (halfChosen()) focusOn(ends[chosen.indexOf(null)]);
 }
 
 function show() {
   ends.forEach((group, end) => {
     for (const button of group.querySelectorAll("button")) button.ariaPressed = button.value === chosen[end];
+    setTabStop(group, group.querySelector('[aria-pressed="true"]'));
   });
+  const state = halfChosen() ? `: choose its ${lacking()}` : labels.get(current) ? `, now ${chosen.join("-")}` : "";
+  $("episode").textContent = `Episode ${current}${state}`;
   thumbnails.forEach((button, index) => (button.ariaCurrent = index === current));
   const groups = Map.groupBy(indices, (index) => JSON.stringify(labels.get(index)));
   const order = [...groups.keys()].sort((a, b) => (a === "null") - (b === "null"));
+  const scrolled = $("overview").scrollTop;
   $("pairs").replaceChildren(...order.map((key) => card(key, groups.get(key))));
+  $("overview").scrollTop = scrolled;
+  setTabStop($("pairs"), thumbnails.get(current));
   const left = groups.get("null")?.length ?? 0;
-  $("count").textContent = `${indices.length - left} of ${counted(indices.length)} labelled`;
+  $("count").textContent = `${indices.length - left} of ${indices.length} labelled`;
   $("adopt").textContent = `Adopt ${counted(indices.length - left)}`;
   $("adopt").disabled = left === indices.length;
   $("same").disabled = !before;
+  $("message").hidden = true;
 }
 
 function card(key, members) {
@@ -63,31 +97,49 @@ function card(key, members) {
   return make("section", { className: pair ? "card" : "card unlabelled" }, heading, frames);
 }
 
-async function answer(request, thanks) {
-  const response = await fetch("/labels", request).catch(() => null);
-  const refusal = response ? await response.text() : "The command has ended. Run pairlab adopt again.";
-  Object.assign($("message"), { hidden: false, textContent: response?.ok ? thanks : refusal });
-  $("message").classList.toggle("warning", !response?.ok);
-  if (response?.ok) for (const part of document.querySelectorAll("main, header button")) part.hidden = true;
+function say(text, { warning }) {
+  Object.assign($("message"), { hidden: false, textContent: text });
+  $("message").classList.toggle("warning", warning);
 }
 
-ends.forEach((group, end) => (group.onclick = ({ target }) => {
-  if (!target.matches("button")) return;
-  chosen[end] = target.value;
-  chosen.includes(null) ? show() : label(chosen);
-}));
-$("same").onclick = () => label(before);
-$("skip").onclick = () => label(null);
+async function answer(request, thanks) {
+  document.body.inert = true; // a second press would find the command ended, and be told so
+  const response = await fetch("/labels", request).catch(() => null);
+  const refusal = response ? await response.text() : "The command has ended. Run pairlab adopt again.";
+  document.body.inert = false;
+  say(response?.ok ? thanks : refusal, { warning: !response?.ok });
+  if (!response?.ok) return;
+  for (const part of document.querySelectorAll("main, header :is(button, select)")) part.hidden = true;
+  document.onkeydown = null;
+}
+
+// The second half of a double click would land on the next episode, or on an editor that has just opened.
+document.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
+ends.forEach((group, end) => (group.onclick = ({ target }) => target.matches("button") && choose(end, target.value)));
+[...ends, $("pairs")].forEach(rove);
+$("same").onclick = () => (store(before), goOn());
+$("skip").onclick = () => (store(null), goOn());
+$("close").onclick = close;
 $("camera").onchange = () => {
   thumbnails.forEach((button, index) => (button.firstChild.src = address(index)));
-  edit(current);
+  if (current !== undefined) $("frame").src = address(current);
 };
-$("cancel").onclick = () => answer({ method: "DELETE" }, "Cancelled. Nothing was adopted.");
+$("cancel").onclick = () => {
+  const changed = offered.episodes.some(({ index, pair }) => JSON.stringify(pair) !== JSON.stringify(labels.get(index)));
+  if (changed && !confirm("Cancel, and lose the labels that you gave?")) return;
+  answer({ method: "DELETE" }, "Cancelled. Nothing was adopted.");
+};
 $("adopt").onclick = () => {
+  if (halfChosen()) return say(`Episode ${current} has no ${lacking()} yet. Choose one, or leave it out.`, { warning: true });
   const body = JSON.stringify(Object.fromEntries([...labels].filter(([, pair]) => pair)));
   answer({ method: "POST", headers: { "Content-Type": "application/json" }, body }, "Confirmed. The rest is in the terminal.");
 };
-document.onkeydown = ({ key, ctrlKey, metaKey }) => {
-  if (current !== undefined && !ctrlKey && !metaKey) ({ s: $("same"), x: $("skip") })[key.toLowerCase()]?.click();
+document.onkeydown = (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select")) return;
+  // A held key would label episodes that were never seen.
+  if (event.repeat && event.key === "Enter") event.preventDefault();
+  const button = { s: $("same"), x: $("skip"), escape: $("close") }[event.key.toLowerCase()];
+  if (current !== undefined && !event.repeat) button?.click();
 };
-edit(indices.find((index) => !labels.get(index)));
+const unlabelled = indices.find((index) => !labels.get(index));
+unlabelled === undefined ? show() : edit(unlabelled);
