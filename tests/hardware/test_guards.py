@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,12 +10,15 @@ from hardware.guards import Guards
 from hardware.sim import arm
 from hardware.sim.cube_cup import CubeCup
 from hardware.sim.demonstrator import plan_demonstration
+from hardware.so101.kinematics import degrees_from_folded, extremities
+from hardware.so101.taught import TaughtPoses
 from pairlab.design.matrix import Pair
 from pairlab.design.placement import Placement
-from tests.hardware.emulator.client import ERROR, HOME, TOUCHING
+from tests.hardware.emulator.client import ERROR, HOME, REST, TOUCHING, UPRIGHT
 from tests.hardware.emulator.safety import height
 from tests.hardware.poses import BOUNDS, poses_over_the_table
 
+LIFT, ROLL = np.eye(6)[[1, 4]]
 wild = st.tuples(*[st.floats(-600, 600) | st.floats(width=32, allow_nan=False, allow_infinity=False)] * 6)
 
 
@@ -46,6 +51,36 @@ def test_pressed_on_the_floor_the_jaws_still_slide_and_close():
         and goal[5] == pytest.approx(0, abs=1e-3)
     )
     assert height(goal) == pytest.approx(-0.004, abs=5e-4)
+
+
+def pressed_down(poses, start):
+    """The goal that is left when the shoulder is asked to push `start` far under the table."""
+    guards = Guards(replace(BOUNDS, floor=poses.surface()), start, fps=30)
+    return [guards.apply(start + min(2 * tick, 36) * LIFT)[0] for tick in range(22)][-1]
+
+
+@pytest.mark.parametrize("zero", [0, 90, 180, -90])
+@pytest.mark.parametrize("pitch", [90, 55])
+@pytest.mark.parametrize("slip", [-5, 0, 5])
+def test_open_jaws_stop_at_the_floor_wherever_the_wrists_zero_is(zero, pitch, slip):
+    """`slip` is by how many degrees the operator missed upright while teaching the wrist."""
+
+    def reported(pose):
+        return np.where(ROLL, (pose + zero + 180) % 360 - 180, pose)
+
+    poses = TaughtPoses().with_pose("wrist", reported(UPRIGHT - ERROR + slip * ROLL))
+    poses = poses.with_pose("floor", reported(TOUCHING - ERROR))
+    for roll in range(-135, 180, 45):
+        goal = pressed_down(poses, reported(np.array([0, -10, 10, pitch, roll, 60])))
+        assert extremities(goal, zero)[:, 2].min() == pytest.approx(-0.004, abs=0.005)
+
+
+def test_the_floor_dips_only_where_the_arm_is_folded():
+    guards = Guards(BOUNDS, REST, fps=30)
+    goals = [guards.apply(pose)[0] for pose in np.linspace(REST, TOUCHING + 10 * LIFT, 60)]
+    unfolded = [height(goal) for goal in goals if degrees_from_folded(goal) >= 25]
+    assert height(REST) - 0.0121 < min(map(height, goals)) < -0.01
+    assert min(unfolded) == pytest.approx(-0.004, abs=2e-4)
 
 
 def test_an_arm_that_starts_under_the_floor_is_not_thrown_up_and_may_rise():

@@ -198,9 +198,10 @@ class World:
         self.scene.advance(self._hand if held else self._gears, seconds=min(elapsed, LONGEST_STEP))
         load = data.actuator_force / model.actuator_forcerange[:, 1] * powered
         chain.put(servos.LOAD, 1000 * abs(load) + 1024 * (load < 0))
-        # A turning motor draws less: the joint's damping stands for its back EMF.
-        drawn = abs(data.actuator_force - self._damping[:6] * data.qvel[:6]) @ powered
-        self._put_volts(self._volts - self._sag * drawn / model.actuator_forcerange.max(), "follower")
+        # The supply gives the duty's share of a motor's current. The joint's damping stands for back EMF.
+        full = model.actuator_forcerange.max()
+        duty, back_emf = data.actuator_force / full * powered, self._damping[:6] * data.qvel[:6] / full
+        self._put_volts(self._volts - self._sag * (duty * (duty - back_emf)).clip(0).sum(), "follower")
         self._show()
 
     def _show(self):
