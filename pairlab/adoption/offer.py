@@ -11,8 +11,9 @@ from pairlab.adoption.fit import ACTION, STATE, features_to_take
 from pairlab.adoption.labels import GOAL, SHIFT, TARGET, Labels, labels_in_columns
 from pairlab.adoption.source import open_source
 from pairlab.adoption.units import check_degrees, in_degrees
+from pairlab.damage import reading
 from pairlab.dataset.columns import Columns, check_columns, read_columns
-from pairlab.dataset.source import Source, reading
+from pairlab.dataset.source import Source
 from pairlab.dataset.videos import Cut, find_cuts
 from pairlab.hub.settings import LABELS_FILE
 from pairlab.study.episodes import counted_episodes, latest_episodes

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from pairlab.dataset.layout import INFO
 from pairlab.dataset.source import Source, read_source
-from pairlab.dataset.store import INFO
 from pairlab.errors import UserError
 from pairlab.training.sources import HUB_REFERENCE, located
 

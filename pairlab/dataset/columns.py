@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pairlab.dataset.source import Source, SourceEpisode, reading
+from pairlab.damage import reading
+from pairlab.dataset.source import Source, SourceEpisode
 from pairlab.errors import UserError
 
 Columns = dict[str, np.ndarray]

@@ -2,17 +2,16 @@
 
 import json
 import shlex
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pairlab.analysis.wording import some
-from pairlab.dataset.store import INFO
+from pairlab.damage import DamageError, reading
+from pairlab.dataset.layout import INFO, episode_tables
 from pairlab.errors import UserError
 
 MOST_EPISODES = 50_000
@@ -51,17 +50,6 @@ class Source:
     """Makes sure that these files lie in `root`."""
 
 
-@contextmanager
-def reading(source: str, file: str) -> Iterator[None]:
-    try:
-        yield
-    except (pa.ArrowException, OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise UserError(
-            f"{source} has a damaged {file} ({type(error).__name__}: {str(error).strip():.120}). If it is "
-            "still being recorded, wait for the end; otherwise copy or download it again."
-        ) from None
-
-
 def read_source(
     name: str, root: Path, *, holds: Callable[[str], bool], fetch: Callable[[list[str]], object]
 ) -> Source:
@@ -75,14 +63,9 @@ def read_source(
         }
     if not 1 <= count <= MOST_EPISODES:
         raise UserError(f"{name} has {count:,} episodes. Give a dataset of 1 to {MOST_EPISODES:,}.")
-    with reading(name, "meta/episodes"):
-        rows = [row for path in sorted(root.glob("meta/episodes/*/*.parquet")) for row in _rows(path)]
-        episodes = sorted((_episode(row, info) for row in rows), key=lambda episode: episode.index)
-    if [episode.index for episode in episodes] != list(range(count)):
-        raise UserError(
-            f"{name} counts {count:,} episodes, but its meta/episodes describes {len(episodes):,}, or not "
-            "each once. Its recording or its copying was cut short: get a whole copy."
-        )
+    episodes = [one for path in episode_tables(root) for one in read_episodes(name, root, path, info)]
+    episodes.sort(key=lambda episode: episode.index)
+    check_numbering(name, [episode.index for episode in episodes], count)
     if missing := [file for file in files_of(episodes) if ".." in file or file[0] == "/" or not holds(file)]:
         raise UserError(
             f"{name} describes {count:,} episodes and {frames:,} frames, but their data or video files are "
@@ -90,6 +73,22 @@ def read_source(
             "videos/ beside meta/."
         )
     return Source(name, root, fps, info.get("robot_type"), features, episodes, fetch)
+
+
+def read_episodes(name: str, root: Path, table: Path, info: dict[str, Any]) -> list[SourceEpisode]:
+    """Those that one file of meta/episodes describes."""
+    with reading(name, table.relative_to(root).as_posix()), pq.ParquetFile(table) as file:
+        rows = file.read([column for column in file.schema_arrow.names if "stats/" not in column])
+        return [_episode(row, info) for row in rows.to_pylist()]
+
+
+def check_numbering(name: str, indices: list[int], count: int) -> None:
+    if len(indices) != count or sorted(indices) != list(range(count)):
+        raise DamageError(
+            f"{name} counts {count:,} episodes in {INFO.as_posix()}, but its meta/episodes describes "
+            f"{len(indices):,}, or not each once.",
+            "Its recording or its copying was cut short: get a whole copy.",
+        )
 
 
 def files_of(episodes: list[SourceEpisode]) -> list[str]:
@@ -111,11 +110,6 @@ def _check_format(name: str, version: str) -> None:
     else:
         mend = f"Copy the folder to COPY, convert that with `{_CONVERTER} --repo-id=local/copy --root=COPY`"
     raise UserError(f"{name} has LeRobot's older format v2.1. {mend}, and adopt COPY.")
-
-
-def _rows(path: Path) -> list[dict[str, Any]]:
-    with pq.ParquetFile(path) as file:
-        return list(file.read([name for name in file.schema_arrow.names if "stats/" not in name]).to_pylist())
 
 
 def _episode(row: dict[str, Any], info: dict[str, Any]) -> SourceEpisode:

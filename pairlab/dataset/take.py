@@ -22,6 +22,7 @@ class Take:
 
     def __init__(self, store: DatasetStore, placement: Placement, *, task: str, **dataset: Any) -> None:
         """`dataset` is the writer's `fps`, `features` and `robot_type`."""
+        store.check()  # here, and not in the background once the operator has done the work
         self.frames = 0
         self._store = store
         self._ended = False

@@ -1,10 +1,10 @@
 """The study's dataset on the Hub, with its pair labels and designs."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
+from pairlab.dataset.layout import DATASET_FILES, lerobot_files
 from pairlab.errors import UserError
 from pairlab.hub.access import hub_of, open_for_writing
 from pairlab.hub.cards import dataset_card
@@ -13,12 +13,6 @@ from pairlab.hub.pushing import move_tag, push
 from pairlab.hub.settings import LABELS_FILE, Pinned, Repo
 from pairlab.study.episodes import counted_episodes
 from pairlab.study.folder import Study
-
-_FILE = r"chunk-\d+/file-\d+"
-DATASET_FILES = re.compile(
-    rf"data/{_FILE}\.parquet|videos/[\w.-]+/{_FILE}\.mp4"
-    rf"|meta/(episodes/{_FILE}\.parquet|tasks\.parquet|stats\.json|info\.json)"
-)
 
 
 def publish_dataset(study: Study) -> Pinned:
@@ -37,12 +31,6 @@ def publish_dataset(study: Study) -> Pinned:
     pinned = push(hub.dataset, files, message=message, owns=DATASET_FILES.pattern)
     move_tag(study.dataset.info()["codebase_version"], pinned)
     return pinned
-
-
-def lerobot_files(root: Path) -> dict[str, Path]:
-    """Those of LeRobot's format and no stray one, with `meta/` after the files that it names."""
-    names = filter(DATASET_FILES.fullmatch, (path.relative_to(root).as_posix() for path in root.rglob("*")))
-    return {name: root / name for name in sorted(names, key=lambda name: (name.startswith("meta/"), name))}
 
 
 def fetch_dataset(dataset: Pinned, cache: Path | None = None) -> Path:

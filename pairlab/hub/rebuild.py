@@ -8,9 +8,9 @@ from pathlib import Path
 
 import tomli_w
 
+from pairlab.dataset.layout import DATASET_FILES
 from pairlab.errors import UserError
 from pairlab.files import write_whole
-from pairlab.hub.datasets import DATASET_FILES
 from pairlab.hub.portable import MODEL_FILES, shared_settings
 from pairlab.hub.pulling import copy_to, listing, pin, read
 from pairlab.hub.record import DESIGN_TABLES, RECORD_FILE, TRIAL_TABLES, Record, restore_rows, trial_names

@@ -7,11 +7,12 @@ from pathlib import Path
 import tomli_w
 from huggingface_hub import constants
 
+from pairlab.dataset.layout import lerobot_files
 from pairlab.errors import UserError
 from pairlab.hub.access import check_access, hub_of
 from pairlab.hub.cards import page, study_card
 from pairlab.hub.checkpoints import checkpoint_tag, publish_checkpoint, tag_best
-from pairlab.hub.datasets import lerobot_files, publish_dataset
+from pairlab.hub.datasets import publish_dataset
 from pairlab.hub.portable import portable_settings
 from pairlab.hub.pulling import listing, pin
 from pairlab.hub.pushing import push

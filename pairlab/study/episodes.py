@@ -46,8 +46,11 @@ def unused_episodes(study: Study) -> list[Episode]:
 
 def latest_episodes(study: Study) -> list[Episode]:
     """Where a placement was recorded again, only the later episode."""
-    query = "SELECT * FROM episodes WHERE episode < ? ORDER BY episode"
-    rows = study.ledger.read(query, count := study.dataset.episode_count())
+    count = study.dataset.episode_count()
+    rows = study.ledger.read("SELECT * FROM episodes ORDER BY episode")
+    if len(rows) != count:  # a kill leaves rows without an episode, but so does stale metadata
+        study.dataset.check()
+    rows = [row for row in rows if row["episode"] < count]
     if len(rows) < count:
         raise UserError(
             f"{study.dataset.root} has {count} episodes, but the ledger knows the pairs of {len(rows)}. "
@@ -81,6 +84,7 @@ def missing_demonstrations(study: Study) -> list[Placement]:
 
 def commit_episodes(study: Study, episodes: Sequence[Episode]) -> None:
     """Make the store's draft part of the dataset. The ledger goes first: a row alone counts for nothing."""
+    study.dataset.check_draft(episodes[0].index)
     with study.ledger.transaction() as ledger:
         ledger.execute("DELETE FROM episodes WHERE episode >= ?", (episodes[0].index,))
         for episode in episodes:

@@ -62,5 +62,6 @@ def working_on(folder: Path | str) -> Iterator[Study]:
         study.ledger.create()
         with suppress(Timeout), study.table_lock().acquire(blocking=False):  # a live table's draft is in use
             study.dataset.recover()
+            study.rollout_dataset.recover()
         study.draws.keep()
         yield study

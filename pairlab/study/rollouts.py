@@ -9,6 +9,7 @@ from pairlab.study.folder import Study
 def commit_rollouts(study: Study, trials: Mapping[int, int]) -> None:
     """`trials` gives the trial of each episode in the draft. A row alone counts for nothing."""
     if trials:
+        study.rollout_dataset.check_draft(min(trials))
         with study.ledger.transaction() as ledger:
             ledger.executemany("INSERT OR REPLACE INTO rollouts VALUES (?, ?)", trials.items())
         study.rollout_dataset.commit_draft()

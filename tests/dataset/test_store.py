@@ -4,8 +4,11 @@ import pytest
 
 from pairlab.dataset import store as module
 from pairlab.dataset.store import DatasetStore
+from pairlab.errors import UserError
+from tests.support.damage import DATA, EPISODES, VIDEO, contents, finished_study
 
-FILES = ("data/1.parquet", "videos/1.mp4", "meta/episodes/0/1.parquet", "meta/stats.json", "meta/info.json")
+FILES = (DATA, VIDEO, EPISODES, "meta/stats.json", "meta/info.json")
+INFO = '{"total_episodes": 1, "total_frames": 5, "fps": 10, "features": {}}'
 
 
 @pytest.mark.parametrize("moves", range(2 * len(FILES) + 1))
@@ -13,7 +16,7 @@ def test_wherever_a_commit_is_cut_short_it_ends_up_whole_or_not_at_all(tmp_path,
     store, move, left = DatasetStore(tmp_path / "dataset"), module.replace_durably, iter(range(moves))
     for name in FILES:
         (store.draft / name).parent.mkdir(parents=True, exist_ok=True)
-        (store.draft / name).write_text('{"total_episodes": 1}')
+        (store.draft / name).write_text(INFO)
 
     def until_killed(*paths):
         next(left)
@@ -26,3 +29,18 @@ def test_wherever_a_commit_is_cut_short_it_ends_up_whole_or_not_at_all(tmp_path,
     store.recover()
     assert {(store.root / name).exists() for name in FILES} == {moves >= len(FILES)}
     assert {path.name for path in tmp_path.iterdir()} <= {"dataset"}
+
+
+def test_a_draft_never_joins_a_dataset_that_changed_under_it(tmp_path):
+    store = DatasetStore(finished_study(tmp_path / "study") / "dataset")
+    before = contents(store.root)
+    store.open_draft()
+    store.check_draft(6)
+    with pytest.raises(UserError, match="had 9 episodes"):
+        store.check_draft(9)
+    (store.draft / DATA).parent.mkdir(parents=True)
+    (store.draft / DATA).write_text("other episodes")
+    for step in (lambda: store.check_draft(6), store.commit_draft, store.recover):
+        with pytest.raises(UserError, match="would overwrite"):
+            step()
+    assert contents(store.root) == before

@@ -25,9 +25,9 @@ def carry_out(folder, reached=lambda slot: "place"):
         ]
         if episodes:
             (study.dataset.draft / "meta").mkdir(parents=True)
-            (study.dataset.draft / "meta/info.json").write_text(
-                json.dumps({"total_episodes": first + len(episodes)})
-            )
+            count = first + len(episodes)
+            info = {"total_episodes": count, "total_frames": 50 * count, "fps": 10, "features": {}}
+            (study.dataset.draft / "meta/info.json").write_text(json.dumps(info))
             commit_episodes(study, episodes)
         runs = untrained_runs(study)
         for run in runs:

@@ -1,0 +1,40 @@
+"""Errors about stored files that are not as they were written."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pairlab.errors import UserError
+
+COPY_AGAIN = "If it is still being written, wait for the end; otherwise copy or download it again."
+
+
+class DamageError(UserError):
+    """Raised with the problem and its fix, apart, since the fix depends on whose file it is."""
+
+    def __str__(self) -> str:
+        return " ".join(self.args)
+
+
+@contextmanager
+def reading(source: object, file: str) -> Iterator[None]:
+    """Turn any failure to parse `file` into a DamageError."""
+    try:
+        yield
+    except UserError:
+        raise
+    except FileNotFoundError:
+        raise DamageError(f"{source} has no {file}.", COPY_AGAIN) from None
+    except Exception as error:  # each parser has classes of its own, and any content can reach them
+        cause = " ".join(str(error).split())
+        raise DamageError(
+            f"{source} has a damaged {file} ({type(error).__name__}: {cause:.120}).", COPY_AGAIN
+        ) from None
+
+
+@contextmanager
+def with_fix(fix: str) -> Iterator[None]:
+    """Give this fix for any damage that is found in the block."""
+    try:
+        yield
+    except DamageError as damage:
+        raise DamageError(damage.args[0], fix) from None

@@ -1,0 +1,40 @@
+"""Where the files of a dataset that pairlab writes lie."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from pairlab.damage import reading
+
+INFO, STATS, TASKS = Path("meta/info.json"), Path("meta/stats.json"), Path("meta/tasks.parquet")
+TOTALS = (INFO, STATS, TASKS)
+"""Each commit replaces these. Every other file is written once."""
+
+_FILE = r"chunk-\d+/file-\d+"
+DATASET_FILES = re.compile(
+    rf"data/{_FILE}\.parquet|videos/[\w.-]+/{_FILE}\.mp4"
+    rf"|meta/(episodes/{_FILE}\.parquet|tasks\.parquet|stats\.json|info\.json)"
+)
+
+
+def lerobot_files(root: Path) -> dict[str, Path]:
+    """Those of LeRobot's format and no stray one, with `meta/` after the files that it names."""
+    names = filter(DATASET_FILES.fullmatch, (path.relative_to(root).as_posix() for path in root.rglob("*")))
+    return {name: root / name for name in sorted(names, key=lambda name: (name.startswith("meta/"), name))}
+
+
+def episode_tables(root: Path) -> list[Path]:
+    """The files that describe the episodes, in order."""
+    return sorted(root.glob("meta/episodes/chunk-*/file-*.parquet"))
+
+
+def read_info(root: Path) -> dict[str, Any]:
+    with reading(root, INFO.as_posix()):
+        info: dict[str, Any] = json.loads((root / INFO).read_bytes())
+        for key in ("total_episodes", "total_frames", "fps"):
+            if not isinstance(info[key], int) or info[key] < 1:
+                raise ValueError(f"{key} is {info[key]!r}")
+        if not all(feature["dtype"] and feature["shape"] for feature in info["features"].values()):
+            raise ValueError("a feature has no type or no shape")
+    return info
