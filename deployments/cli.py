@@ -256,6 +256,8 @@ def worker(*, memory_gb: float | None = None) -> None:
 def serve_policy(checkpoint: str, /, *, port: int = 7447, picture: str = "480x640") -> None:
     """On a GPU machine: serve a checkpoint, on loopback, to a robot's computer that cannot run it.
 
+    Only a computer with a copy of this user's secret can use it. The command prints how to copy that.
+
     Args:
         checkpoint: A folder, or a Hub repo as owner/name@revision.
         port: Forward it over SSH, and list it under [inference] in study.toml.

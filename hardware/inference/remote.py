@@ -11,6 +11,7 @@ from lerobot.inference import ChunkRequest, ExecutionMode, ObservationSnapshot, 
 from lerobot.policies import QueueSnapshot
 from lerobot.remote_inference import RemoteClient
 
+from hardware.inference.secret import has_another_secret, secret_path, zenoh_settings
 from hardware.inference.server import DEPLOYMENT, SECONDS_FOR_A_CHUNK, endpoint
 from pairlab.errors import UserError
 from pairlab.training.checks import IMAGES
@@ -69,32 +70,46 @@ class RemotePolicy:
         return observation[source]
 
     def _connect(self, expected: str | None) -> RemoteClient:
-        """Each failure is its own kind of exception, and all have one mend."""
-        config = RemoteInferenceConfig(
-            endpoint=endpoint(self._port),
-            deployment=DEPLOYMENT,
-            semantics=DEPLOYMENT,
-            expected_artifact=expected,
-            chunk_merge="append",
-            handshake_timeout_s=SECONDS_TO_CONNECT,
-            action_timeout_s=SECONDS_FOR_A_CHUNK,
+        with zenoh_settings() as settings:
+            config = RemoteInferenceConfig(
+                endpoint=endpoint(self._port),
+                zenoh_config_path=settings,
+                deployment=DEPLOYMENT,
+                semantics=DEPLOYMENT,
+                expected_artifact=expected,
+                chunk_merge="append",
+                handshake_timeout_s=SECONDS_TO_CONNECT,
+                action_timeout_s=SECONDS_FOR_A_CHUNK,
+            )
+            try:
+                return _admitted(config)
+            except Exception as error:  # each failure is of its own kind
+                raise UserError(self._why_not()) from error
+
+    def _why_not(self) -> str:
+        if has_another_secret(self._port, seconds=SECONDS_TO_CONNECT):
+            return (
+                f"The server on port {self._port} does not have the secret in {secret_path()}, so it is not "
+                "used. If `pairlab serve-policy` runs there, copy its secret again with the command that it "
+                "printed. If not, someone else has that port: serve on another."
+            )
+        return (
+            f"The policy server on port {self._port} does not answer, is busy or has another checkpoint. "
+            "Check `pairlab serve-policy`, that its pairlab is as new as this one, and its SSH tunnel."
         )
-        try:
-            with ExitStack() as on_failure:
-                client = RemoteClient.connect(config)
-                on_failure.callback(client.close)
-                offered = client.capabilities
-                client.admit(
-                    features=offered.features,
-                    action_feature=offered.action_feature,
-                    semantics=client.descriptor["semantics"],
-                    action_interval=offered.action_interval,
-                    mode=ExecutionMode.CHUNK,
-                )
-                on_failure.pop_all()
-        except Exception as error:
-            raise UserError(
-                f"The policy server on port {self._port} does not answer, is busy or has another checkpoint. "
-                "Check `pairlab serve-policy` and its SSH tunnel."
-            ) from error
-        return client
+
+
+def _admitted(config: RemoteInferenceConfig) -> RemoteClient:
+    with ExitStack() as on_failure:
+        client = RemoteClient.connect(config)
+        on_failure.callback(client.close)
+        offered = client.capabilities
+        client.admit(
+            features=offered.features,
+            action_feature=offered.action_feature,
+            semantics=client.descriptor["semantics"],
+            action_interval=offered.action_interval,
+            mode=ExecutionMode.CHUNK,
+        )
+        on_failure.pop_all()
+    return client

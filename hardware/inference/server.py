@@ -1,4 +1,4 @@
-"""LeRobot's policy server around a checkpoint that pairlab has loaded, on loopback alone."""
+"""LeRobot's policy server around a checkpoint that pairlab has loaded, on loopback and behind a secret."""
 
 import json
 from importlib.util import find_spec
@@ -10,6 +10,7 @@ from lerobot.inference import FeatureSpec, ObservationSnapshot, PolicyRunner
 from lerobot.remote_inference import PolicyServer, SessionWorker
 from lerobot.transport import ZenohConfig, ZenohTransport
 
+from hardware.inference.secret import LOOPBACK, zenoh_settings
 from pairlab.errors import UserError
 from pairlab.training.manifest import MANIFEST_FILE
 from pairlab.training.policy import RESIZING_TYPES, LoadedPolicy
@@ -24,7 +25,7 @@ SECONDS_TO_FORGET = 1.0
 def endpoint(port: int) -> str:
     if not (find_spec("zenoh") and find_spec("msgpack")):
         raise UserError("A served policy needs an extra. In pairlab's folder, run `pip install '.[remote]'`.")
-    return f"tcp/127.0.0.1:{port}"
+    return f"tls/{LOOPBACK}:{port}"
 
 
 def policy_server(
@@ -55,13 +56,24 @@ def policy_server(
         action_deadline_s=SECONDS_FOR_A_CHUNK,
         idle_timeout_s=SECONDS_TO_FORGET,
     )
-    return PolicyServer(worker, ZenohTransport(ZenohConfig(listen_endpoints=[endpoint(port)])))
+    return PolicyServer(worker, _listening(port))
 
 
 def checkpoint_ids(folder: Path, computed: str) -> list[str]:
     """A copy from the Hub has another digest than the one that training gave it, which it remembers."""
     manifest = folder / MANIFEST_FILE
     return [computed, *([json.loads(manifest.read_bytes())["id"]] if manifest.exists() else [])]
+
+
+def _listening(port: int) -> ZenohTransport:
+    address = endpoint(port)
+    from zenoh import ZError
+
+    with zenoh_settings() as settings:
+        try:
+            return ZenohTransport(ZenohConfig(listen_endpoints=[address], config_file=settings)).open()
+        except ZError as error:
+            raise UserError(f"Port {port} does not open ({error}). Give another --port.") from None
 
 
 def _feature(policy: LoadedPolicy, key: str, picture: tuple[int, int]) -> FeatureSpec:

@@ -7,14 +7,16 @@ import numpy as np
 import pytest
 
 from hardware.faults import RigError
+from hardware.inference.secret import make_secret
 from hardware.rigs import open_rig
 from pairlab.errors import UserError
+from pairlab.joints import JOINTS
 from pairlab.study.folder import Study
 from pairlab.study.runs import current_checkpoints
 from pairlab.study.slots import planned_slots
 from tests.hardware.emulator import EmulatedTable
 from tests.hardware.emulator.safety import assert_held
-from tests.support.rounds import emulated_round
+from tests.support.rounds import emulated_round, in_percent
 from tests.support.studies import edit_study
 
 pytestmark = pytest.mark.slow
@@ -67,6 +69,7 @@ def slow_walrus(monkeypatch, stock_checkpoints):
 def served(study, load, ids=None):
     from hardware.inference.server import policy_server
 
+    make_secret()
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     walrus = current_checkpoints(study)[0]
@@ -119,6 +122,27 @@ def test_a_slow_policy_never_stalls_and_nothing_reaches_the_next_trial(table, sl
     assert np.median(np.diff([frame["timing.seconds"][0] for frame in frames])) == pytest.approx(
         1 / 30, rel=0.1
     )
+
+
+@pytest.mark.parametrize("where", ["local", "remote"])
+def test_a_checkpoint_in_percent_moves_the_follower_as_its_twin_in_degrees(table, where):
+    from hardware.so101.calibration import read_calibration
+    from pairlab.training.policy import load_policy
+
+    study, rig, _ = table
+    walrus = current_checkpoints(study)[0].folder
+    calibration = read_calibration("follower", study.settings.rig, study.folder, "")
+    twin = in_percent(walrus, study.folder / "twin", list(map(calibration.travel, JOINTS[:5])))
+    edit_study(study.folder, f'{walrus}"\nunit = "degrees"', f'{twin}"')
+    study = Study(study.folder)
+    with rig.motion():
+        seen = rig.observe()
+    with (
+        served(study, load_policy) if where == "remote" else nullcontext(),
+        rehearsed(study, rig) as policies,
+    ):
+        asked = policies.with_policy(current_checkpoints(study)[0], lambda one: one.chunk(seen, "Wiggle"))
+        np.testing.assert_allclose(asked.result(), load_policy(walrus).chunk(seen, "Wiggle"), atol=1e-3)
 
 
 def test_a_server_that_goes_away_holds_the_arm_and_is_missed_whichever_policy_is_next(table, slow_walrus):
