@@ -4,7 +4,7 @@ import os
 import sys
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -157,6 +157,7 @@ def adopt(
     order: str | None = None,
     in_rounds: bool = False,
     calibration: Path | None = None,
+    unit: Literal["degrees", "percent"] | None = None,
     review: bool = False,
     yes: bool = False,
 ) -> None:
@@ -168,14 +169,15 @@ def adopt(
         per_pair: Label by a rule: this many episodes of each pair, one pair after the other.
         order: The rule's pairs as they were recorded, such as T1-G8,T2-G7. Default: the design's, row by row.
         in_rounds: The rule's pairs were each recorded once, then each again.
-        calibration: The follower's .json file, to convert joints that run from -100 to 100 into degrees.
+        calibration: The follower's .json file, where joints from -100 to 100 do not show their ranges.
+        unit: Of the joints, where their values do not show it. Percent runs from -100 to 100.
         review: Look at first frames by pair before adopting, as a rule's labels always are.
         yes: Open no page, and adopt what has a label.
     """
     from deployments.commands.adopt import Labelling, adopt_dataset
 
     labelling = Labelling(labels, per_pair, order, in_rounds, review=review, yes=yes)
-    adopt_dataset(folder, dataset, labelling, calibration=calibration)
+    adopt_dataset(folder, dataset, labelling, calibration=calibration, unit=unit)
 
 
 @app.command(sort_key=(4, 0))

@@ -14,6 +14,7 @@ from pairlab.adoption.labels import Labels, labels_by_rule, labels_in_sheet, par
 from pairlab.adoption.offer import Offer, inspect
 from pairlab.design.matrix import Pair
 from pairlab.errors import UserError
+from pairlab.settings import Unit
 from pairlab.study.folder import Study, working_on
 
 
@@ -36,10 +37,15 @@ class Labelling:
 
 
 def adopt_dataset(
-    folder: Path, dataset: str | None, labelling: Labelling, *, calibration: Path | None
+    folder: Path,
+    dataset: str | None,
+    labelling: Labelling,
+    *,
+    calibration: Path | None,
+    unit: Unit | None = None,
 ) -> None:
     labelling.check()
-    if dataset is None and (calibration or labelling != Labelling()):
+    if dataset is None and (calibration or unit or labelling != Labelling()):
         raise UserError(
             "These options are for a dataset that you name. Name it after DIR, or leave them out."
         )
@@ -47,7 +53,7 @@ def adopt_dataset(
         if dataset is None:
             adoption = follow(study)
         else:
-            offer = inspect(study, dataset, relative_to=Path.cwd(), calibration=calibration)
+            offer = inspect(study, dataset, relative_to=Path.cwd(), calibration=calibration, unit=unit)
             adoption = _with_progress(study, offer, _confirmed(study, offer, labelling))
         print("\n".join(account(study, adoption)))
 

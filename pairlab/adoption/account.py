@@ -27,6 +27,8 @@ def _of_the_source(study: Study, adoption: Adoption) -> Iterator[str]:
         yield f"{len(unlabelled):,} not adopted, for want of a label. Their indices: {_ranges(unlabelled)}."
     if withdrawn := sorted(offer.withdrawn):
         yield f"{len(withdrawn):,} not adopted, as their own study withdrew them: {_ranges(withdrawn)}."
+    if converted := sum(offer.new[index].converted for index in adopted):
+        yield f"Converted the joints of {converted:,} from -100 to 100 into degrees."
     if adopted and (features := left_out(source, offer.features)):
         yield f"Left out, as the study's rig does not give them: {_some(features)}."
     tasks = {task for index in adopted for task in source.episodes[index].tasks}

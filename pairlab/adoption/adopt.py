@@ -34,7 +34,9 @@ def follow(study: Study) -> Adoption:
             "The study follows no dataset. Name one, or add [follow] with its `dataset` to study.toml."
         )
     calibration = study.folder / followed.calibration if followed.calibration else None
-    offer = inspect(study, followed.dataset, relative_to=study.folder, calibration=calibration)
+    offer = inspect(
+        study, followed.dataset, relative_to=study.folder, calibration=calibration, unit=followed.unit
+    )
     labels = offer.own_labels
     if followed.labels:
         count = len(offer.source.episodes)

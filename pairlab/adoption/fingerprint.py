@@ -4,8 +4,8 @@ import hashlib
 
 import numpy as np
 
-from pairlab.adoption.fit import ACTION, STATE
 from pairlab.dataset.columns import Columns
+from pairlab.joints import ACTION, STATE
 
 
 def fingerprint(columns: Columns) -> str:

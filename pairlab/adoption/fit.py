@@ -5,11 +5,11 @@ from typing import Any
 from pairlab.dataset.episode import TAKEN_AT
 from pairlab.dataset.source import Source
 from pairlab.errors import UserError
+from pairlab.joints import ACTION, JOINTS, STATE
 from pairlab.study.folder import Study
 from pairlab.training.checks import IMAGES
 
-JOINTS = ("shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll", "gripper")
-ACTION, STATE, POSITIONS = "action", "observation.state", "observation.environment_state"
+POSITIONS = "observation.environment_state"
 BOOKKEEPING = ("timestamp", "frame_index", "episode_index", "index", "task_index")
 
 

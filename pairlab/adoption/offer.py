@@ -7,18 +7,24 @@ from pathlib import Path
 from typing import Any
 
 from pairlab.adoption.fingerprint import fingerprint
-from pairlab.adoption.fit import ACTION, STATE, features_to_take
+from pairlab.adoption.fit import features_to_take
 from pairlab.adoption.labels import GOAL, SHIFT, TARGET, Labels, labels_in_columns
 from pairlab.adoption.source import open_source
-from pairlab.adoption.units import check_degrees, in_degrees
+from pairlab.adoption.units import read_units
 from pairlab.damage import reading
 from pairlab.dataset.columns import Columns, check_columns, read_columns
+from pairlab.dataset.episode import TAKEN_AT
 from pairlab.dataset.source import Source
 from pairlab.dataset.videos import Cut, find_cuts
+from pairlab.errors import UserError
 from pairlab.hub.settings import LABELS_FILE
+from pairlab.joints import ACTION, STATE
+from pairlab.settings import Unit
 from pairlab.study.episodes import counted_episodes, latest_episodes
 from pairlab.study.folder import Study
 from pairlab.training.checks import IMAGES
+
+SIMULATED_ROBOT = "so101_sim"
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,8 @@ class NewEpisode:
     columns: Columns
     cuts: dict[str, Cut]
     """By feature key."""
+    converted: bool
+    """From -100 to 100 into degrees."""
 
 
 @dataclass(frozen=True)
@@ -41,20 +49,44 @@ class Offer:
     """Replaced or rejected in the pairlab study that recorded them, and so never new."""
 
 
-def inspect(study: Study, reference: str, *, relative_to: Path, calibration: Path | None = None) -> Offer:
+def inspect(
+    study: Study,
+    reference: str,
+    *,
+    relative_to: Path,
+    calibration: Path | None = None,
+    unit: Unit | None = None,
+) -> Offer:
     latest_episodes(study)  # refuses a study whose settings have left its own dataset behind
     source = open_source(reference, relative_to)
     features = features_to_take(source, study)
     columns = read_columns(source, [*features, TARGET, GOAL, SHIFT])
     for episode in source.episodes:
         check_columns(source, episode, columns[episode.index])
-    columns = in_degrees(columns, name=source.name, calibration=calibration)
-    held = _held(study, columns)
+    by_pairlab = TAKEN_AT in source.features or source.robot_type == SIMULATED_ROBOT
+    readings = read_units(
+        columns,
+        calibration=calibration,
+        stated=unit,
+        assume_degrees=by_pairlab or study.settings.rig.simulated,
+    )
+    ours = _pairs_by_fingerprint(study)
+    for index, one in enumerate(readings):
+        if one.scale and fingerprint(columns[index]) in ours:
+            raise UserError(
+                f"Episode {index} of {source.name} runs from -100 to 100, and the study took it for degrees. "
+                f"Move {study.dataset.root} away and adopt all again."
+            )
+    columns = [one.in_degrees(own) for one, own in zip(readings, columns, strict=True)]
+    # Each of ours stands for one of theirs, so that two episodes that moved alike both count.
+    twins = (ours[fingerprint(one)] for one in columns)
+    held = {index: alike.popleft() for index, alike in enumerate(twins) if alike}
     withdrawn = _withdrawn(source) - held.keys()
     episodes = [one for one in source.episodes if one.index not in held and one.index not in withdrawn]
     for episode in episodes:
-        check_degrees(columns[episode.index], name=source.name, episode=episode.index)
-    new = {episode.index: NewEpisode(columns[episode.index], {}) for episode in episodes}
+        if problem := readings[episode.index].problem:
+            raise UserError(f"The joints in episode {episode.index} of {source.name} {problem}")
+    new = {one.index: NewEpisode(columns[one.index], {}, bool(readings[one.index].scale)) for one in episodes}
     for camera, size in study.settings.rig.picture_sizes.items() if new else ():
         key = IMAGES + camera
         source.fetch(sorted({episode.footage[key].video for episode in episodes}))
@@ -74,13 +106,10 @@ def _withdrawn(source: Source) -> set[int]:
     return set()
 
 
-def _held(study: Study, theirs: list[Columns]) -> Labels:
-    """Each of ours stands for one of theirs, so that two episodes that moved alike both count."""
-    if not study.dataset.episode_count():
-        return {}
-    ours = read_columns(open_source(str(study.dataset.root), study.folder), [ACTION, STATE, TARGET, GOAL])
+def _pairs_by_fingerprint(study: Study) -> defaultdict[str, deque[Any]]:
     pairs = defaultdict[str, deque[Any]](deque)
-    for index, pair in labels_in_columns(ours).items():
-        pairs[fingerprint(ours[index])].append(pair)
-    twins = (pairs[fingerprint(columns)] for columns in theirs)
-    return {index: alike.popleft() for index, alike in enumerate(twins) if alike}
+    if study.dataset.episode_count():
+        ours = read_columns(open_source(str(study.dataset.root), study.folder), [ACTION, STATE, TARGET, GOAL])
+        for index, pair in labels_in_columns(ours).items():
+            pairs[fingerprint(ours[index])].append(pair)
+    return pairs

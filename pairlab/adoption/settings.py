@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from pairlab.settings import Settings
+from pairlab.settings import Settings, Unit
 
 
 class FollowSettings(Settings):
@@ -11,4 +11,6 @@ class FollowSettings(Settings):
     labels: str | None = Field(default=None, min_length=1)
     """A sheet with the columns episode, target and goal. Absent: the dataset's `placement.*` columns."""
     calibration: str | None = Field(default=None, min_length=1)
-    """The follower's calibration file, where the dataset's joints run from -100 to 100."""
+    """The follower's calibration file, where joints from -100 to 100 do not show their ranges."""
+    unit: Unit | None = None
+    """Of the joints: "degrees", or "percent" for -100 to 100. Absent: as their values show."""

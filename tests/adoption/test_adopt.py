@@ -1,6 +1,7 @@
 import tomllib
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from huggingface_hub import CommitOperationAdd, HfApi
 
@@ -109,11 +110,26 @@ def test_an_old_unit_and_reordered_video_frames_are_taken_over(study, tmp_path):
     encoder = RGBEncoderConfig(vcodec="h264", g=12, crf=10)
     source = record_foreign(tmp_path / "old", [0, 1, 1], percent=True, encoder=encoder)
     calibration = write_calibration(tmp_path / "arm.json")
-    with pytest.raises(UserError, match="--calibration"):
-        take(study, source, "T1-G1")
-    take(study, source, "? T1-G2", calibration=calibration)
+    assert "Converted the joints of 1 from" in account(study, take(study, source, "? T1-G2"))[2]
     assert take(study, source, "T1-G1 T1-G2 T2-G1", calibration=calibration).adopted == [0, 2]
     assert_stock_lerobot_reads(study, [(1, "T1-G2"), (0, "T1-G1"), (1, "T2-G1")])
+
+
+def test_smoothed_joints_wait_for_their_unit_and_are_never_held_in_two(study, source, tmp_path):
+    [data] = source.glob("data/*/*.parquet")
+    table = pq.read_table(data)
+    for key in "action", "observation.state":
+        blurred = np.array(table[key].to_pylist()) + np.random.default_rng(0).normal(0, 0.1, (len(table), 6))
+        table = table.set_column(table.column_names.index(key), key, [blurred.astype(np.float32).tolist()])
+    pq.write_table(table, data)
+    write_sheet(study.folder / "labels.csv", ["T1-G1"])
+    edit_study(study.folder, "[plan]", f'[follow]\ndataset = "{source}"\nlabels = "labels.csv"\n[plan]')
+    with pytest.raises(UserError, match=r'`unit = "degrees"` in \[follow\]'):
+        follow(Study(study.folder))
+    edit_study(study.folder, "[plan]", 'unit = "degrees"\n[plan]')
+    assert follow(Study(study.folder)).adopted == [0]
+    with pytest.raises(UserError, match="the study took it for degrees"):
+        take(study, source, "T1-G1", unit="percent", calibration=write_calibration(tmp_path / "arm.json"))
 
 
 def upload(source):

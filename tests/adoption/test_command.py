@@ -6,14 +6,16 @@ from dataclasses import replace
 from queue import Queue
 
 import httpx
+import numpy as np
 import pytest
 
 from deployments.commands import adopt as command
 from deployments.commands.adopt import Labelling, adopt_dataset
+from hardware.start_pose import demonstrated_start
 from pairlab.errors import UserError
 from pairlab.study.episodes import counted_episodes
 from pairlab.study.folder import Study
-from tests.support.foreign import REAL, write_sheet
+from tests.support.foreign import REAL, joints, record_foreign, write_sheet
 from tests.support.review import SCREENS, in_view, opened
 from tests.support.studies import pairlab, write_study
 
@@ -149,6 +151,19 @@ def test_the_editor_opens_in_view_of_the_last_frame(monkeypatch, browser, source
         assert page.locator("#frame").bounding_box()["height"] > 150
         press(page, "Close")
         assert in_view(last)
+
+
+def test_a_dataset_in_percent_needs_no_calibration(tmp_path):
+    folder, source = (
+        write_study(tmp_path / "study", REAL),
+        record_foreign(tmp_path / "old", [0], percent=True),
+    )
+    rule = "--per-pair", 1, "--order", "T1-G1", "--yes"
+    assert "are in percent" in pairlab("adopt", folder, source, *rule, "--unit", "degrees", status=2)
+    pairlab("adopt", folder, source, *rule)
+    start = demonstrated_start(Study(folder))
+    assert start.source == "the adopted episode"
+    np.testing.assert_allclose(start.pose, joints(0)[0], atol=1e-4)
 
 
 def test_the_command_refuses_a_rule_or_a_sheet_that_does_not_fit(source, tmp_path):
