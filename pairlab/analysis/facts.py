@@ -35,6 +35,12 @@ class CheckpointFacts:
     dataset_revision: str | None
     base_weights: str | None
     losses: Sequence[tuple[int, float]] = ()
+    unit: str = "degrees"
+    """The one that its joints were run in."""
+    true_unit: str | None = "degrees"
+    """The one that it was trained in, as proved or stated. None where `unit` is only assumed."""
+    fault: str | None = None
+    """Why it should not have driven an arm, as a phrase that follows "its checkpoint"."""
 
 
 @dataclass(frozen=True)

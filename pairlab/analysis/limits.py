@@ -9,12 +9,28 @@ from pairlab.analysis.wording import Json, counted, listed
 def limits(summary: Json, checkpoints: Sequence[CheckpointFacts]) -> list[str]:
     policies = [policy for policy in summary["policies"] if policy["overall"]]
     return [
+        *_of_units(checkpoints),
         *_of_words(policies, summary),
         *_of_intervals(policies, summary),
         *_of_training(policies),
         *_of_checkpoints(policies, checkpoints),
         *_of_plan(policies, summary),
     ]
+
+
+def _of_units(checkpoints: Sequence[CheckpointFacts]) -> Iterator[str]:
+    for one in checkpoints:
+        if one.fault:
+            yield f"The scores of {one.policy} mean little: its checkpoint {one.fault}."
+        elif one.true_unit is None:
+            yield f"The checkpoint of {one.policy} does not show its unit. It was run in degrees."
+        elif one.true_unit != one.unit:
+            yield (
+                f"The scores of {one.policy} mean little: it learnt in {one.true_unit}, and was run in "
+                f'{one.unit}. Give it `unit = "{one.true_unit}"` in study.toml, and evaluate again.'
+            )
+        elif one.unit == "percent":
+            yield f"The joints of {one.policy} run from -100 to 100, and were scaled to this arm's ranges."
 
 
 def _of_words(policies: list[Json], summary: Json) -> Iterator[str]:

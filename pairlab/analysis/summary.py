@@ -51,6 +51,7 @@ def _describe(entry: Entry, facts: Facts, rules: Rules, seen: np.ndarray | None)
         "name": entry.name,
         "policy": entry.policy,
         "design": entry.design,
+        "unit": next((one.unit for one in facts.checkpoints if one.policy == entry.policy), None),
         "strategy": designs[0].strategy if designs else None,
         "demonstrations": fmean(sum(one.demonstrations.values()) for one in designs) if designs else None,
         **scores_of(scored, alpha),

@@ -59,7 +59,7 @@ def study_facts(study: Study) -> Facts:
         simulated=study.settings.rig.simulated,
         matrix=study.draws.matrix,
         designs=demonstrated(study),
-        checkpoints=[_checkpoint_facts(checkpoint) for checkpoint in current_checkpoints(study)],
+        checkpoints=[_checkpoint_facts(study, checkpoint) for checkpoint in current_checkpoints(study)],
         plan=plan_facts(study),
     )
 
@@ -85,10 +85,14 @@ def demonstrated(study: Study) -> list[DesignFacts]:
     return [replace(design, demonstrations=counts(design)) for design in design_facts(study.draws)]
 
 
-def _checkpoint_facts(checkpoint: Checkpoint) -> CheckpointFacts:
+def _checkpoint_facts(study: Study, checkpoint: Checkpoint) -> CheckpointFacts:
     from_manifest = checkpoint.manifest.model_dump(
         include=set(CheckpointFacts.__dataclass_fields__) - {"seed"}
     )
-    return CheckpointFacts(
+    facts = CheckpointFacts(
         policy=checkpoint.policy, design=checkpoint.design, seed=checkpoint.seed, **from_manifest
     )
+    if (joints := checkpoint.joints) is None:
+        return facts
+    true_unit = joints.unit or study.settings.policies[checkpoint.policy].unit
+    return replace(facts, unit=checkpoint.unit, true_unit=true_unit, fault=joints.fault)

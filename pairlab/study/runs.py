@@ -140,7 +140,7 @@ def named_checkpoint(study: Study, policy: str) -> Checkpoint:
     recipe, design = study.settings.policies[policy], next(iter(study.settings.designs))
     assert recipe.checkpoint
     folder, manifest = existing_checkpoint(recipe.checkpoint, study.folder)
-    joints = joint_statistics(folder)
+    joints = joint_statistics(folder, by_pairlab=manifest.by_pairlab)
     converts = joints.unit == "percent" and not _only_ran_unconverted(study, manifest.id)
     unit = recipe.unit or ("percent" if converts else "degrees")
     return Checkpoint(policy, design, None, folder, manifest, unit=unit, joints=joints)

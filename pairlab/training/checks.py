@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -68,6 +69,7 @@ def read_config(folder: Path, name: str = "config.json", needs: str = "type") ->
 def fetch_companions(checkpoint: Path, options: Mapping[str, Any] | None = None) -> None:
     """Get the tokenizer and the VLM that a checkpoint names but does not hold."""
     config = read_config(checkpoint) | {key.removeprefix("policy."): x for key, x in (options or {}).items()}
+    _require_processors(checkpoint)
     for step in read_config(checkpoint, "policy_preprocessor.json", needs="steps")["steps"]:
         tokenizer = step.get("config", {}).get("tokenizer_name")
         if tokenizer and not (checkpoint / tokenizer).is_dir():
@@ -76,6 +78,16 @@ def fetch_companions(checkpoint: Path, options: Mapping[str, Any] | None = None)
         fetch(config["vlm_model_name"], TEXT_FILES, "config.json")
         if config.get("load_vlm_weights"):
             fetch(config["vlm_model_name"], [f"{WEIGHTS}*"], WEIGHTS)
+
+
+def _require_processors(checkpoint: Path) -> None:
+    if not (checkpoint / "policy_preprocessor.json").exists():
+        raise UserError(
+            f"{checkpoint} has no policy_preprocessor.json. If a part was lost, get it whole again. If an "
+            "older LeRobot saved it, convert it with `python -m lerobot.processor."
+            f"migrate_policy_normalization --pretrained-path {shlex.quote(str(checkpoint))} --output-dir "
+            "COPY`, and name COPY."
+        )
 
 
 def camera_slots(recipe: Recipe, cameras: Sequence[str], base: str | None) -> dict[str, str]:

@@ -1,9 +1,12 @@
 """Loading weights so that a model is never left partly random. LeRobot's own loaders only warn."""
 
 from collections.abc import Callable, Collection
+from importlib.metadata import version
 from pathlib import Path
 
 import torch
+from draccus.utils import DraccusException
+from lerobot.configs import PreTrainedConfig
 from lerobot.policies import PreTrainedPolicy
 from safetensors import SafetensorError
 from safetensors.torch import load_file
@@ -11,6 +14,18 @@ from safetensors.torch import load_file
 from pairlab.errors import UserError
 from pairlab.training.checks import backbone_weights
 from pairlab.training.upstream import unfilled_keys, watching_loads
+
+
+def read_policy_config(checkpoint: Path, device: torch.device) -> PreTrainedConfig:
+    try:
+        return PreTrainedConfig.from_pretrained(checkpoint, cli_overrides=[f"--device={device}"])
+    except (DraccusException, ValueError) as error:
+        cause = " ".join(str(error.__cause__ or error).split())[:200].rstrip(".")
+        raise UserError(
+            f"{checkpoint / 'config.json'} seems to come from another LeRobot version than "
+            f"{version('lerobot')}, which refuses it: {cause}. In a copy of the checkpoint, remove or "
+            "correct that key, if the model does not depend on it. Otherwise train it again here."
+        ) from None
 
 
 def load_strictly(load: Callable[[], PreTrainedPolicy], source: str | Path) -> PreTrainedPolicy:

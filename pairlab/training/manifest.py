@@ -46,6 +46,11 @@ class Manifest(BaseModel):
     losses: list[tuple[int, float]] = []
     """The mean loss since the point before, by step."""
 
+    @property
+    def by_pairlab(self) -> bool:
+        """Whether pairlab trained it. One that it only published has a manifest too."""
+        return self.samples_seen is not None
+
 
 def saved_manifests(output: Path) -> list[Manifest]:
     """Of a run's whole checkpoints, in order of their steps."""

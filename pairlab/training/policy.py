@@ -17,7 +17,7 @@ from lerobot.processor import NormalizerProcessorStep, RenameObservationsProcess
 from pairlab.errors import UserError, suggest
 from pairlab.training.checks import IMAGES, fetch_companions, read_config, require_extra
 from pairlab.training.device import best_device, has_native_bf16
-from pairlab.training.loading import load_strictly
+from pairlab.training.loading import load_strictly, read_policy_config
 from pairlab.training.presets import FAMILIES
 from pairlab.training.sources import offline
 from pairlab.training.upstream import without_help_texts
@@ -109,9 +109,10 @@ def load_policy(checkpoint: Path, cameras: Mapping[str, str] | None = None) -> L
     """`cameras` maps the rig's names to the checkpoint's. The map used in training needs no repeating."""
     require_extra(policy_type := read_config(checkpoint)["type"])
     fetch_companions(checkpoint)
+    read_config(checkpoint, "policy_postprocessor.json", needs="steps")
     device = best_device()
     with offline(policy_type in FAMILIES), _silently(), without_help_texts():
-        config = PreTrainedConfig.from_pretrained(checkpoint, cli_overrides=[f"--device={device}"])
+        config = read_policy_config(checkpoint, device)
         if config.type == "act":
             config.pretrained_backbone_weights = None  # the checkpoint holds them
         policy = load_strictly(lambda: _from_pretrained(checkpoint, config), checkpoint)

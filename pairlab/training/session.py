@@ -26,7 +26,7 @@ from pairlab.training.fast.layouts import make_contiguous
 from pairlab.training.fast.spare_lanes import spare_lanes
 from pairlab.training.fast.step import Step
 from pairlab.training.history import History
-from pairlab.training.loading import load_backbone, load_strictly
+from pairlab.training.loading import load_backbone, load_strictly, read_policy_config
 from pairlab.training.pictures import Pictures, fill
 from pairlab.training.presets import FAMILIES, Preset
 from pairlab.training.run import Progress, RunSpec
@@ -51,6 +51,8 @@ class Session:
         resume = self.checkpoints.folder(self.resumed.step) / PRETRAINED_MODEL_DIR if self.resumed else None
         self.source = resume or (base_folder(self.preset.base) if self.preset.base else None)
         if self.source:
+            if not resume and "policy.type" not in self.preset.options:  # LeRobot is about to read it
+                read_policy_config(self.source, self.device)
             size = sum(path.stat().st_size for path in self.source.glob(WEIGHTS))
             device.require_memory(size, torch.device("cpu"), "Loading the weights")
         arguments = lerobot_arguments(self.spec, self.preset, renames, self.device, resume)

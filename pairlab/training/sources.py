@@ -12,6 +12,7 @@ from pairlab.naming import digest
 HUB_REFERENCE = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(@(?P<revision>\S+))?", re.ASCII)
 WEIGHTS = "model*.safetensors"
 CHECKPOINT_FILES = ("config.json", "model*.safetensors*", "*processor*", "tokenizer/*", "*_manifest.json")
+LFS_POINTER = b"version https://git-lfs"
 TEXT_FILES = ("*config.json", "*token*", "vocab.json", "merges.txt", "chat_template.*")
 
 
@@ -29,7 +30,18 @@ def fetch(reference: str, files: Sequence[str], needs: str) -> Path:
         raise UserError(f"There is no folder {reference}. Name a folder, or a Hub repo as owner/name.")
     if not any(folder.glob(needs)):
         raise UserError(f"{reference} holds no {needs}. Name the folder or Hub repo that does.")
+    if needs.endswith(".safetensors"):
+        _refuse_pointers(folder)
     return folder
+
+
+def _refuse_pointers(folder: Path) -> None:
+    for path in folder.glob("*.safetensors"):
+        with path.open("rb") as file:
+            if file.read(len(LFS_POINTER)) == LFS_POINTER:
+                raise UserError(
+                    f"{path} is a Git LFS pointer, and not the file itself. Run `git lfs pull` in {folder}."
+                )
 
 
 def _snapshot(repo: str, revision: str | None, files: Sequence[str], needs: str) -> Path:

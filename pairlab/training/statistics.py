@@ -9,7 +9,6 @@ from safetensors import SafetensorError, safe_open
 from pairlab.joints import ACTION, ARM, JOINTS, STATE, foreign_unit, unit_by_bounds, unit_by_ticks
 from pairlab.settings import Unit
 from pairlab.training.checks import read_config
-from pairlab.training.manifest import MANIFEST_FILE
 
 Figures = dict[str, np.ndarray]
 """Six values for each statistic, such as `mean`."""
@@ -25,7 +24,7 @@ class JointStatistics:
     """Why it must not drive an arm, as a phrase that follows "its checkpoint"."""
 
 
-def joint_statistics(folder: Path) -> JointStatistics:
+def joint_statistics(folder: Path, *, by_pairlab: bool = False) -> JointStatistics:
     """A fault is returned and not raised, so that trials which are already scored can still be reported."""
     config = read_config(folder)
     try:
@@ -44,12 +43,10 @@ def joint_statistics(folder: Path) -> JointStatistics:
         if unit := foreign_unit(reach):
             return JointStatistics(fault=f"has an {key} that reaches {reach:.4g}, as if in {unit}")
     sensed = state or action
-    bounds = np.array([sensed["min"], sensed["max"]]) if {"min", "max"} <= sensed.keys() else None
+    bounds = _reached(sensed) if {"min", "max"} <= sensed.keys() else None
     proved = None if bounds is None else unit_by_ticks(bounds)
     proved = proved or unit_by_bounds(_reached(sensed), _reached(action))
-    if not proved and (folder / MANIFEST_FILE).exists():
-        proved = "degrees"  # pairlab trained it
-    return JointStatistics(proved, bounds if state else None)
+    return JointStatistics(proved or ("degrees" if by_pairlab else None), bounds if state else None)
 
 
 def _figures(folder: Path, files: str, feature: str) -> Figures:
@@ -66,7 +63,9 @@ def _figures(folder: Path, files: str, feature: str) -> Figures:
 
 def _reached(figures: Figures) -> np.ndarray:
     """Rows of values whose magnitudes the data is known to have reached."""
+    if {"min", "max"} <= figures.keys():
+        return np.array([figures["min"], figures["max"]])
     rows = [values for statistic, values in figures.items() if statistic != "std"]
-    if "max" not in figures and "std" in figures:
+    if "std" in figures:
         rows.append(np.hypot(figures.get("mean", 0), figures["std"]))
     return np.array(rows or list(figures.values()))

@@ -10,7 +10,8 @@ from pairlab.study.folder import Study
 from pairlab.study.rollouts import trial_clips
 from pairlab.study.runs import current_checkpoints
 from pairlab.study.slots import planned_slots
-from tests.support.studies import edit_study
+from tests.support.rounds import in_percent, round_text
+from tests.support.studies import edit_study, write_study
 
 pytestmark = pytest.mark.slow
 
@@ -49,6 +50,26 @@ def test_batched_trials_move_as_they_do_one_at_a_time(trained_study, tmp_path, m
     assert kept_together == kept_alone
     np.testing.assert_allclose(together, alone, atol=0.05)
     assert np.ptp(together[19::20], axis=0).max() > 0.2, "the four trials must differ"
+
+
+@pytest.mark.parametrize("batched", [True, False])
+def test_a_checkpoint_in_percent_moves_as_its_twin_in_degrees(trained_study, tmp_path, monkeypatch, batched):
+    from hardware.so101.links import LOWER, UPPER
+
+    def actions(folder):
+        files = evaluate(folder)[0].rollout_dataset.root.glob("data/*/*.parquet")
+        return np.stack(pd.read_parquet(sorted(files))["action"])
+
+    if not batched:
+        monkeypatch.setattr("hardware.inference.batched.MOST_FILMED_BYTES", 1)
+    [trained] = current_checkpoints(Study(trained_study))
+    ranges = np.degrees([UPPER - LOWER, (UPPER + LOWER) / 2])[:, :5]
+    twin = in_percent(trained.folder, tmp_path / "twin", *ranges)
+    named = write_study(
+        tmp_path / "named", round_text({"twin": twin}, 'pairs = "all"\nseconds = 2', unit=None)
+    )
+    Study(named).ledger.create()
+    np.testing.assert_allclose(actions(named), actions(trained_study), atol=0.05)
 
 
 def test_each_checkpoint_is_loaded_once(trained_study, monkeypatch):

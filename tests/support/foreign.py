@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from pairlab.adoption.fit import JOINTS
+from pairlab.joints import JOINTS
 from tests.support.studies import TINY
 
 FPS, SIZE = 10, (32, 48)

@@ -63,10 +63,9 @@ def test_relative_actions_are_small_in_any_unit(tmp_path):
     assert joint_statistics(tmp_path).unit == "degrees"
 
 
-def test_pairlabs_manifest_proves_degrees_unless_the_statistics_say_otherwise(tmp_path):
-    (tmp_path / "pairlab_manifest.json").write_text('{"id": "0"}')
-    assert joint_statistics(made_up_checkpoint(tmp_path, bounds_of(SMOOTH))).unit == "degrees"
-    assert joint_statistics(made_up_checkpoint(tmp_path, bounds_of(reaching(SMOOTH, 100)))).unit == "percent"
+def test_pairlabs_training_proves_degrees_unless_the_statistics_say_otherwise(tmp_path):
+    for states, unit in (SMOOTH, "degrees"), (reaching(SMOOTH, 100), "percent"):
+        assert joint_statistics(made_up_checkpoint(tmp_path, bounds_of(states)), by_pairlab=True).unit == unit
 
 
 def test_a_damaged_file_is_a_fault(tmp_path):
