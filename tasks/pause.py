@@ -1,27 +1,23 @@
 """Keep the flow run paused, with a form, for as long as a trial waits for its score."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, Literal
+from http import HTTPStatus
+from typing import Any
 from uuid import UUID, uuid4
 
 from prefect import get_client, get_run_logger
-from prefect.exceptions import ObjectNotFound
-from prefect.input import RunInput, keyset_from_paused_state, read_flow_run_input
+from prefect.exceptions import ObjectNotFound, PrefectHTTPStatusError
+from prefect.input import create_flow_run_input, keyset_from_paused_state, read_flow_run_input
 from prefect.runtime import flow_run
 from prefect.states import Crashed, Paused, Running, State
-from pydantic import Field, create_model
 
 from pairlab.errors import UserError
-from pairlab.report.tables import markdown_text
 from pairlab.study.folder import Study
 from pairlab.study.ledger import insert
 from pairlab.study.scores import Answer, Question, record_score
-from tasks.pictures import data_url
 from tasks.progress import terminal
-
-
-class TrialScore(Answer, RunInput):
-    pass
+from tasks.score_form import animated_description, first_description, score_form
 
 
 class Pauses:
@@ -35,6 +31,8 @@ class Pauses:
         self._run = UUID(flow_run.id)
         self._offered: Question | None = None
         self._client = get_client(sync_client=True)
+        self._animator = ThreadPoolExecutor(1)
+        self._animating: Future[str | None] | None = None
 
     def follow(self, question: Question | None) -> None:
         """Take an open form's answer, or close it if it is out of date; or else open one for `question`."""
@@ -46,12 +44,14 @@ class Pauses:
         state = self._state(UUID(run))
         if state and state.is_paused() and state.state_details.pause_key == key:
             if question and question == self._offered:
+                self._show_video(question, key)
                 return
             ours = UUID(run) == self._run
             closed: State[Any] = Running() if ours else Crashed(message="Its process was killed.")
             self._client.set_flow_run_state(UUID(run), closed, force=not ours)
         if state:
             self._take_answer(trial, revision, UUID(run), key)
+            self._drop_description(UUID(run), key)  # or the server would keep every trial's animation
         with self._study.ledger.transaction() as ledger:
             ledger.execute("DELETE FROM forms")
 
@@ -75,12 +75,39 @@ class Pauses:
         keyset: Any = keyset_from_paused_state(state)
         state.state_details.run_input_keyset = keyset
         self._client.set_flow_run_state(self._run, state)
-        _form(self._study, question).save(keyset)  # only now: pausing deletes what is under its keys
+        form = score_form(question.trial)
+        form._description = first_description(self._study, question)
+        form.save(keyset)  # only now: pausing deletes what is under its keys
         self._offered = question
+        self._animate(question)
         terminal.print(
             f"Trial {question.trial} waits for your score: in the console, or under Resume in the ⋮ menu at "
             f"{flow_run.ui_url}"
         )
+
+    def _animate(self, question: Question) -> None:
+        self._animating = self._animator.submit(animated_description, self._study, question)
+
+    def _show_video(self, question: Question, key: str) -> None:
+        """Put the trial's animation in its open form once that is made. The form works without it."""
+        if not (self._animating and self._animating.done()):
+            return
+        if error := self._animating.exception():
+            get_run_logger().warning(f"The form cannot show the video of trial {question.trial}: {error!r}")
+        elif description := self._animating.result():
+            self._drop_description(self._run, key)
+            create_flow_run_input(f"paused-{key}-description", description, flow_run_id=self._run)
+        else:
+            self._animate(question)
+            return
+        self._animating = None
+
+    def _drop_description(self, run: UUID, key: str) -> None:
+        try:
+            self._client.delete_flow_run_input(run, f"paused-{key}-description")
+        except PrefectHTTPStatusError as error:
+            if error.response.status_code != HTTPStatus.NOT_FOUND:
+                raise
 
     def _take_answer(self, trial: int, revision: int, run: UUID, key: str) -> None:
         given: Any = read_flow_run_input(f"paused-{key}-response", flow_run_id=run)
@@ -91,20 +118,3 @@ class Pauses:
             )
             get_run_logger().warning(warning)
             terminal.print(warning)
-
-
-def _form(study: Study, question: Question) -> type[TrialScore]:
-    # The UI fills in `trial` and the server demands it, so a form left open cannot score the next trial.
-    number = str(question.trial)
-    advice = "If this is not the trial above, the form is too old and will be refused. Reload the page."
-    this_trial: Any = Literal[number], Field(description=advice, json_schema_extra={"default": number})
-    form = create_model("TrialScore", __base__=TrialScore, trial=this_trial)
-    settings, pair = study.settings, question.placement.pair
-    where = (
-        f"{settings.targets.name} {pair.target}, {settings.goals.name} {pair.goal}. {question.remark or ''}"
-    )
-    picture = study.last_frame(question.trial)
-    shown = f"![How it ended]({data_url(picture.read_bytes(), 'jpeg')})" if picture.exists() else ""
-    rubric = ", ".join(f"{stage} {score:g}" for stage, score in settings.plan.scores.items())
-    form._description = f"**Trial {number}:** {markdown_text(where)}\n\n{shown}\n\nScores: {rubric}."
-    return form

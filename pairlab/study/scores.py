@@ -27,7 +27,7 @@ class Remarks(BaseModel):
 
 
 class _Choice(BaseModel):
-    reached: Reached = Field(description="The last stage reached, or a score, or void to run it again.")
+    reached: Reached = Field(description="The furthest stage reached, a score, or void to run it again.")
 
 
 class Answer(Remarks, _Choice):

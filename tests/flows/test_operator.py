@@ -1,12 +1,105 @@
 """The simulated arm under an operator, for whom Prefect's form alone must be enough."""
 
-import pytest
+import os
+import subprocess
+import sys
+from base64 import b64decode
+from contextlib import contextmanager
 
+import numpy as np
+import pytest
+from PIL import Image
+
+from pairlab.stages import STAGE_MEANINGS
+from pairlab.study.rollouts import trial_clips
+from pairlab.study.scores import Answer, record_score
+from pairlab.study.trials import Sitting
 from tests.support.console import sitting, table_processes
 from tests.support.prefect_ui import run_page
+from tests.support.review import FRAMES, film_trials, in_view, middle_pixels, read_pixel
+from tests.support.rounds import enter_trial, last_word, made_up_round
 from tests.support.studies import edit_study, scored_trials
+from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.slow
+FORMS_ALONE = """
+import sys, time
+from prefect import flow
+from pairlab.study.folder import Study
+from pairlab.study.scores import open_question
+from pairlab.study.slots import planned_names
+from tasks.pause import Pauses
+
+@flow
+def evaluate(folder):
+    study = Study(folder)
+    pauses, names = Pauses(study), planned_names(study)
+    while True:
+        pauses.follow(open_question(study, names))
+        time.sleep(0.1)
+
+evaluate(sys.argv[1])
+"""
+
+
+@contextmanager
+def following(study, prefect):
+    """The lines of a flow that offers the forms with no table, so that a test says when a video is stored."""
+    command = [sys.executable, "-c", FORMS_ALONE, study.folder]
+    with subprocess.Popen(command, env=os.environ | prefect.env, stderr=subprocess.PIPE, text=True) as flow:
+        try:
+            yield flow.stderr
+        finally:
+            flow.kill()
+
+
+def test_the_form_shows_the_whole_trial_and_refuses_a_stale_answer_in_words(tmp_path, prefect, browser):
+    study, slots = made_up_round(tmp_path)
+    for slot in slots[:2]:
+        enter_trial(study, slot, "0")
+    trial = Sitting(study).record_trial(slots[2], None, seconds=1, remark="<b>It</b> *stalled*.")
+    study.last_frame(trial).parent.mkdir(parents=True)
+    Image.new("RGB", (64, 48), "white").save(study.last_frame(trial))
+    with following(study, prefect) as log, run_page(browser, prefect, prefect.paused_run(tmp_path, 3)) as ui:
+        ui.open()
+        assert "<b>It</b> *stalled*." in ui.form.inner_text() and "No video so far" in ui.form.inner_text()
+        ui.form.get_by_alt_text("How it ended").wait_for()
+        ui.close()
+
+        film_trials(study, slots, [2, 3, 1])
+        run = prefect.paused_run(tmp_path, 3)
+        description = (
+            f"/flow_runs/{run['id']}/input/{run['state']['state_details']['run_input_keyset']['description']}"
+        )
+        wait_until(lambda: "The whole trial" in prefect.http.get(description).text)
+        ui.open()
+        shown = ui.form.get_by_alt_text("The whole trial")
+        assert shown.evaluate("image => image.decode().then(() => image.naturalWidth)") == 320
+        assert in_view(shown) and in_view(ui.form.get_by_text("Select").first)
+        *film, ending = middle_pixels(b64decode(shown.get_attribute("src").partition(",")[2]))
+        numbers, frames = zip(*map(read_pixel, film), strict=True)
+        assert set(numbers) == {3 % 3} and min(ending) > 240
+        assert (frames[0], frames[-1]) == (0, FRAMES - 1) and max(np.diff(frames)) <= 3
+        ui.form.get_by_text("What the stages mean").press("Enter")
+        assert all(meaning in ui.form.inner_text() for meaning in STAGE_MEANINGS.values())
+        ui.close()
+
+        ui.fill("place")
+        assert record_score(study, 3, 0, Answer(reached="grasp"), "console")
+        enter_trial(study, slots[3])
+        prefect.paused_run(tmp_path, 4)
+        assert prefect.http.get(description).status_code == 404
+        assert ui.send() == "REJECT"
+        ui.page.get_by_text("This form is out of date, and your answer was not saved").wait_for()
+
+        # A damaged video costs the form its animation, and nothing else.
+        trial_clips(study)[3]["front"].video.write_bytes(b"cut short")
+        with study.ledger.transaction() as ledger:
+            ledger.execute("UPDATE rollouts SET trial = 4 WHERE trial = 3")
+        next(line for line in log if "cannot show the video of trial 4" in line)
+        assert prefect.resume(prefect.paused_run(tmp_path, 4), trial="4", reached="lift") == "ACCEPT"
+        wait_until(lambda: last_word(study, 4))
+    assert [last_word(study, trial) for trial in (3, 4)] == ["grasp", "lift"]
 
 
 def test_scores_given_in_prefect_reach_the_report(trained_study, prefect, browser):

@@ -1,8 +1,10 @@
 """The review pages of a study whose episodes can be told apart by their colour."""
 
 from contextlib import contextmanager
+from io import BytesIO
 
 import numpy as np
+from PIL import Image, ImageSequence
 
 from hardware.console.review import review_routes
 from hardware.table.address import choose_port, console_links, console_secret, serving_console
@@ -23,6 +25,11 @@ def frames_of(number, size=(48, 64), count=FRAMES):
 def read_pixel(pixel):
     """The number, modulo 3, and the frame that `frames_of` gave this colour."""
     return int(np.argmax(pixel[:3])), round((int(max(pixel[:3])) - 100) / 150 * (FRAMES - 1))
+
+
+def middle_pixels(animation):
+    frames = ImageSequence.Iterator(Image.open(BytesIO(animation)))
+    return [frame.convert("RGB").getpixel((frame.width // 2, frame.height // 2)) for frame in frames]
 
 
 def draft_episodes(store, videos, cameras=("front",)):
