@@ -48,7 +48,7 @@ def read_units(
     episodes: list[Columns], *, calibration: Path | None, stated: Unit | None, assume_degrees: bool
 ) -> list[Reading]:
     """`stated` and `assume_degrees` are for episodes whose values prove nothing."""
-    scale = calibration and _calibrated(calibration)
+    scale = _calibrated(calibration) if calibration else None
     readings = {n: found for n, one in enumerate(episodes) if (found := _at_sight(one, scale))}
     states = {n: one[STATE] for n, one in enumerate(episodes) if n not in readings}
     for numbers, spans in _recorded_alike(states):

@@ -16,6 +16,7 @@ from pairlab.hub.pulling import copy_to, listing, pin, read
 from pairlab.hub.record import DESIGN_TABLES, RECORD_FILE, TRIAL_TABLES, Record, restore_rows, trial_names
 from pairlab.hub.settings import LABELS_FILE, REPO_ID, Pinned, Repo
 from pairlab.hub.studies import SUMMARY
+from pairlab.hub.units import with_units_as_run
 from pairlab.study.folder import Study
 from pairlab.study.ledger import FORMAT_VERSION
 from pairlab.study.parsing import STUDY_FILE, parse_settings
@@ -36,8 +37,7 @@ def rebuild_study(folder: Path, reference: str, *, with_trials: bool = True) -> 
     staging = folder / f".rebuilding-{published.commit}"
     staging.mkdir(parents=True, exist_ok=True)
     (staging / "ledger.sqlite").unlink(missing_ok=True)
-    (staging / STUDY_FILE).write_text(f"# Rebuilt from {published}\n{settings}", encoding="utf-8")
-    study = Study(staging)
+    study = _with_settings(staging, settings, published)
     study.ledger.create()
     restore_rows(study, record, DESIGN_TABLES, renamed={})
     if record.dataset:
@@ -45,12 +45,18 @@ def rebuild_study(folder: Path, reference: str, *, with_trials: bool = True) -> 
     if record.checkpoints:
         _restore_runs(study, record)
     if with_trials and record.names:
+        study = _with_settings(staging, with_units_as_run(settings, study, record), published)
         _restore_trials(study, record, published)
     for name in _MADE:
         if (staging / name).exists():
             (staging / name).rename(folder / name)
     shutil.rmtree(staging)
     return published
+
+
+def _with_settings(folder: Path, settings: str, published: Pinned) -> Study:
+    (folder / STUDY_FILE).write_text(f"# Rebuilt from {published}\n{settings}", encoding="utf-8")
+    return Study(folder)
 
 
 def _find(reference: str) -> Pinned:

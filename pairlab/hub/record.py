@@ -9,6 +9,7 @@ from pairlab.errors import UserError
 from pairlab.hub.settings import Pinned
 from pairlab.study.folder import Study
 from pairlab.study.ledger import FORMAT_VERSION, insert
+from pairlab.study.runs import Checkpoint
 from pairlab.study.slots import planned_slots
 
 RECORD_FILE = "study.json"
@@ -58,9 +59,13 @@ def trial_names(study: Study) -> dict[str, str]:
     for slot in planned_slots(study):
         if (one := slot.checkpoint).comparator:
             continue
-        checkpoint = f"{one.policy}/{one.design}/{one.seed}/{one.manifest.step}"
+        checkpoint = checkpoint_key(one)
         names |= {"round": slot.round, checkpoint: one.manifest.id, f"{checkpoint}/{slot.block}": slot.id}
     return names
+
+
+def checkpoint_key(one: Checkpoint) -> str:
+    return f"{one.policy}/{one.design}/{one.seed}/{one.manifest.step}"
 
 
 def restore_rows(study: Study, record: Record, tables: tuple[str, ...], renamed: Mapping[str, str]) -> None:

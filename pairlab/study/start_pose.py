@@ -129,7 +129,7 @@ def _at_hand(study: Study, policies: list[str]) -> list[Checkpoint]:
 
 
 def _start_in_dataset(checkpoint: Path) -> Start | None:
-    with suppress(ArrowException, OSError, ValueError, TypeError):  # that dataset is no part of the study
+    with suppress(ArrowException, OSError, ValueError, TypeError, UserError):  # it is no part of the study
         dataset = training_dataset(checkpoint)
         if dataset and len(states := first_states(*dataset)) and np.isfinite(states).all():
             return start_of(states)

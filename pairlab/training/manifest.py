@@ -85,8 +85,8 @@ def training_dataset(folder: Path) -> tuple[Path, list[int] | None] | None:
     downloaded = try_to_load_from_cache(repo, info, HF_LEROBOT_HUB_CACHE, revision, repo_type="dataset")
     roots = [dataset.get("root"), HF_LEROBOT_HOME / repo]
     roots += [Path(downloaded).parents[1]] if isinstance(downloaded, str) else []
-    root = next((Path(root) for root in roots if root and Path(root, info).is_file()), None)
-    return root and (root, dataset.get("episodes"))
+    found = (Path(root) for root in roots if root and Path(root, info).is_file())
+    return next(((root, dataset.get("episodes")) for root in found), None)
 
 
 def _recorded_facts(folder: Path) -> dict[str, object]:

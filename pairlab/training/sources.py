@@ -12,6 +12,7 @@ from pairlab.naming import digest
 HUB_REFERENCE = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(@(?P<revision>\S+))?", re.ASCII)
 WEIGHTS = "model*.safetensors"
 CHECKPOINT_FILES = ("config.json", "model*.safetensors*", "*processor*", "tokenizer/*", "*_manifest.json")
+TRAINING_FILE = "train_config.json"
 LFS_POINTER = b"version https://git-lfs"
 TEXT_FILES = ("*config.json", "*token*", "vocab.json", "merges.txt", "chat_template.*")
 
@@ -49,7 +50,8 @@ def _snapshot(repo: str, revision: str | None, files: Sequence[str], needs: str)
     from huggingface_hub.utils import httpx
 
     def download(local_files_only: bool) -> Path:
-        patterns = list(files)
+        # Useful where a repo has it, but a copy without it is whole.
+        patterns = list(files) if local_files_only else [*files, TRAINING_FILE]
         return Path(
             snapshot_download(
                 repo, revision=revision, allow_patterns=patterns, local_files_only=local_files_only

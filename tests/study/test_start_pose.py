@@ -71,6 +71,18 @@ def test_only_the_episodes_that_it_was_trained_on_count(tmp_path):
     np.testing.assert_allclose(start_with(tmp_path, walrus=checkpoint).pose, RAISED)
 
 
+@pytest.mark.parametrize("place", ["lab/cubes", f"hub/datasets--lab--cubes/snapshots/{'a' * 40}"])
+def test_the_dataset_is_found_where_lerobot_records_or_downloads_it(tmp_path, monkeypatch, place):
+    home = tmp_path / "lerobot"
+    monkeypatch.setattr("lerobot.utils.constants.HF_LEROBOT_HOME", home)
+    monkeypatch.setattr("lerobot.utils.constants.HF_LEROBOT_HUB_CACHE", home / "hub")
+    write_episodes(home / place, [FOLDED])
+    (refs := home / "hub/datasets--lab--cubes/refs").mkdir(parents=True)
+    (refs / "v3.0").write_text("a" * 40)
+    checkpoint = trained_on(tmp_path / "walrus", [RAISED], repo_id="lab/cubes", root=None)
+    np.testing.assert_allclose(start_with(tmp_path, walrus=checkpoint).pose, FOLDED)
+
+
 def test_an_episode_that_began_elsewhere_does_not_widen_what_is_accepted(tmp_path):
     start = start_of(first_states(write_episodes(tmp_path, [FOLDED] * 4 + [RAISED])))
     assert start.low == start.median == start.high == FOLDED.tolist()
