@@ -16,11 +16,15 @@ from pairlab.study.trials import changes_so_far
 from tasks.options import UNCACHED
 from tasks.pause import Pauses
 from tasks.progress import progress
-from tasks.sitting import attend
+from tasks.sitting import attend, following_edits
 
 
 @task(name="run and score trials", **UNCACHED)
 def run_open_trials(study: Study) -> None:
+    following_edits(study, _evaluate)
+
+
+def _evaluate(study: Study) -> None:
     check_size(study.draws)
     if due_slots(study, slots := planned_slots(study)):
         (_simulate if study.settings.scorer == "simulator" else _wait_on_operator)(study, slots)

@@ -6,15 +6,19 @@ from functools import lru_cache
 from prefect import task
 
 from hardware.rigs import open_rig
-from pairlab.study.episodes import missing_demonstrations, wanted_demonstrations
+from pairlab.study.episodes import missing_demonstrations, rejected_indices, wanted_demonstrations
 from pairlab.study.folder import Study
 from tasks.options import UNCACHED
 from tasks.progress import progress
-from tasks.sitting import attend
+from tasks.sitting import attend, following_edits
 
 
 @task(name="record demonstrations", **UNCACHED)
 def record_missing(study: Study) -> None:
+    following_edits(study, _record)
+
+
+def _record(study: Study) -> None:
     if missing_demonstrations(study):
         (_simulate if study.settings.rig.simulated else _guide)(study)
 
@@ -34,11 +38,10 @@ def _guide(study: Study) -> None:
     total = len(wanted_demonstrations(study))
 
     @lru_cache(1)
-    def count(_episodes: int, _rejected: int) -> tuple[int, int]:
+    def count(_episodes: int, _rejected: frozenset[int]) -> tuple[int, int]:
         return total - len(missing_demonstrations(study)), total
 
     def look() -> tuple[int, int]:
-        [(rejected,)] = study.ledger.read("SELECT sum(rejected) FROM episodes")
-        return count(study.dataset.episode_count(), rejected)
+        return count(study.dataset.episode_count(), rejected_indices(study))
 
     attend(study, "record", title="Recording", look=look)

@@ -9,11 +9,20 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
 from hardware.table.address import console_links, invitation
-from hardware.table.client import at_the_table
-from pairlab.study.folder import Study
+from hardware.table.client import RigEditedError, at_the_table
+from pairlab.study.folder import Study, working_on
 from tasks.progress import progress, terminal
 
 SECONDS_BETWEEN_LOOKS = 0.25
+
+
+def following_edits(study: Study, stage: Callable[[Study], None]) -> None:
+    """Run the stage, and run it anew when the table finds that [rig] has been corrected."""
+    try:
+        stage(study)
+    except RigEditedError:
+        with working_on(study.folder) as edited:
+            following_edits(edited, stage)
 
 
 def attend(

@@ -38,7 +38,7 @@ class Calibration:
         if not np.linalg.norm(found - self.marks[-1]) <= LARGEST_MISS:
             raise UserError(
                 f"The clicks disagree by more than {1000 * LARGEST_MISS:g} mm. "
-                "Check where the marks lie, and click them again."
+                "Click again the one that does not lie on its mark."
             )
 
 
@@ -57,10 +57,10 @@ def keep_calibration(study: Study, calibration: Calibration) -> None:
     write_whole(path, TypeAdapter(Calibration).dump_json(calibration).decode())
 
 
-def kept_calibration(study: Study, view: str) -> Calibration | None:
+def kept_calibration(study: Study) -> Calibration | None:
+    """It holds only for the `view` that it names."""
     path = _path(study)
-    kept = TypeAdapter(Calibration).validate_json(path.read_bytes()) if path.exists() else None
-    return kept if kept and kept.view == view else None
+    return TypeAdapter(Calibration).validate_json(path.read_bytes()) if path.exists() else None
 
 
 def _path(study: Study) -> Path:

@@ -1,61 +1,61 @@
 """Where the thread that runs a sitting meets the pages that show it."""
 
 import secrets
-import statistics
 import threading
 import time
-from collections import deque
 from collections.abc import Callable
-from itertools import pairwise
-from math import ceil, inf
+from dataclasses import replace
 
 from hardware.console.calibration import Calibration
+from hardware.console.notices import what_happened
+from hardware.console.presence import Presence
+from hardware.console.progress import Progress
 from hardware.console.screens import Press, Screen
 from hardware.faults import HaltError
-from hardware.rig import Rig
+from hardware.rig import Rig, RigState
 
-SECONDS_UNTIL_LOST = 1.5
-"""A page that is in view asks for news ten times a second."""
 SECONDS_BETWEEN_LOOKS = 0.02
-PAGE_LOST = "The console's page was lost or hidden, so the arm holds."
+MAX_PRESS_AGE = 3.0
+"""Seconds since its page last heard from the table. An older press was held up on the network."""
+View = Callable[[], Screen]
+"""Gives the screen as it should be at this moment."""
 
 
 class SittingClosedError(Exception):
-    """The table was asked to close. The arm holds by now."""
+    """The table was asked to stop its work, or to close. The arm holds by now."""
 
 
 class Desk:
-    """The sitting calls `show`, `ask` and `tell`; the pages call `press` and `stop`."""
+    """The sitting calls `show`, `ask` and `tell`; the pages call `press`, `stop` and `call_for_parking`."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, simulated: bool = False) -> None:
+        self.simulated = simulated
         self.rig: Rig | None = None
         self.calibration: Calibration | None = None
-        self.progress = Progress()
+        self.progress, self.presence = Progress(), Presence()
         self.note: tuple[str, bool] | None = None
-        """A sentence, and whether it is a warning. It stays until the next press."""
+        """What has just happened, and whether it is a warning. It stays until the next press."""
         self.ended = False
-        self.failure: str | None = None
-        self.closing = threading.Event()
+        """There is no work left, or none that this table will do."""
+        self.failure: Exception | None = None
+        self.interrupted = threading.Event()
+        """While it is set, every wait ends in `SittingClosedError`."""
         self.stopped_because: str | None = None
         """Since the last key that allowed motion, where it was not the operator who stopped the arm."""
-        self.seen_at = self.open_at = -inf
-        """When a page last asked for news: one in view, and one at all."""
-        self.attended_at = time.monotonic()
-        self._lock = threading.Lock()
+        self.offer_parking: Callable[[], object] | None = None
+        """Takes over the screen, in the midst of any wait, when the operator calls for parking."""
+        self._parking_called = False
+        self._lock = threading.RLock()
         self.show(Screen("Starting", "Nothing moves before you press a key here."))
 
     @property
-    def watched(self) -> bool:
-        return time.monotonic() - self.seen_at < SECONDS_UNTIL_LOST
+    def state(self) -> RigState | None:
+        return rig.state() if (rig := self.rig) else None
 
     @property
-    def alarm(self) -> str | None:
-        state = rig.state() if (rig := self.rig) else None
-        if state and state.arm == "lost":
-            return "The arm does not answer, so it cannot be stopped from here. Support it and cut its power."
-        if state and state.release_in is not None:
-            return f"A motor is too hot. Support the arm: that motor goes limp in {ceil(state.release_in)} s."
-        return None
+    def powered(self) -> bool:
+        """A real arm answers, and has torque."""
+        return not self.simulated and (state := self.state) is not None and state.arm in ("holding", "moving")
 
     def show(self, screen: Screen) -> None:
         with self._lock:
@@ -63,38 +63,61 @@ class Desk:
             self.pressed: Press | None = None
             self.deadline: float | None = None
 
+    def update(self, screen: Screen) -> None:
+        """Bring an unanswered screen up to date. Unless only its text changes, it counts as a new one."""
+        with self._lock:
+            name, shown = self.showing
+            if self.pressed:
+                return
+            if replace(shown, text=screen.text) == screen:
+                self.showing = name, screen
+            else:
+                self.show(screen)
+
     def count_down(self, seconds: float) -> None:
         self.deadline = time.monotonic() + seconds
 
-    def ask(self, screen: Screen, *, unless: Callable[[], object] = lambda: False) -> str | None:
+    def ask(self, screen: Screen | View, *, unless: Callable[[], object] = lambda: False) -> str | None:
         """The name of the key that was pressed, or None once `unless` holds."""
-        self.show(screen)
-        return self.answer(unless=unless)
+        self.show(screen() if callable(screen) else screen)
+        return self.answer(screen if callable(screen) else None, unless=unless)
 
-    def answer(self, *, unless: Callable[[], object] = lambda: False) -> str | None:
-        self.wait(lambda: self.pressed or unless())
-        return self.pressed.key if self.pressed else None
+    def answer(self, view: View | None = None, *, unless: Callable[[], object] = lambda: False) -> str | None:
+        """As `ask`, for the screen that is showing."""
+
+        def settled() -> object:
+            if view:
+                self.update(view())
+            return self.pressed or unless()
+
+        self.wait(settled)
+        with self._lock:
+            if not self.pressed:  # so that no later press is told that it counted
+                self.show(replace(self.showing[1], keys=(), sound=None, wants_click=False))
+            return self.pressed.key if self.pressed else None
 
     def wait(self, until: Callable[[], object]) -> None:
         while not until():
-            if self.closing.is_set():
+            if self.interrupted.is_set():
                 raise SittingClosedError
+            self._heed_call_for_parking()
             time.sleep(SECONDS_BETWEEN_LOOKS)
 
     def tell(self, sentence: str, *, warning: bool = False) -> None:
         self.note = sentence, warning
 
     def tell_halt(self, halt: HaltError, then: str = "") -> None:
-        self.tell(f"{self.stopped_because or halt} {then}".strip(), warning=True)
+        self.tell(f"{self.stopped_because or what_happened(halt, self.state)} {then}".strip(), warning=True)
 
     def press(self, press: Press) -> bool:
-        """Whether it counted."""
+        """Take a key, and say whether it counted."""
         with self._lock:
             name, screen = self.showing
             key = screen.key(press.key)
-            if not key or press.screen != name or self.pressed or self.closing.is_set():
+            late = press.heard_at is not None and time.monotonic() - press.heard_at > MAX_PRESS_AGE
+            if not key or late or press.screen != name or self.pressed or self.interrupted.is_set():
                 return False
-            self.seen_at = time.monotonic()
+            self.presence.hear_page(in_view=True, live=True)
             if key.moves and self.rig:
                 self.stopped_because = None
                 self.rig.go()
@@ -107,24 +130,20 @@ class Desk:
             if self.rig:
                 self.rig.stop()
 
+    def call_for_parking(self) -> None:
+        """Hold the arm, and have the sitting offer to park it at its next wait. Moves nothing."""
+        with self._lock:
+            self.stop()
+            self._parking_called = True
 
-class Progress:
-    """Time left is reckoned from the operator's own recent pace."""
-
-    def __init__(self) -> None:
-        self.done = self.total = 0
-        self._guess = 0.0
-        self._times: deque[float] = deque(maxlen=20)
-
-    def reach(self, done: int, *, of: int, seconds_each: float) -> None:
-        if done > self.done or not self._times:
-            self._times.append(time.monotonic())
-        self.done, self.total, self._guess = done, of, seconds_each
-
-    def __str__(self) -> str:
-        if self.done == self.total:
-            return f"All {self.total} done" if self.total else ""
-        gaps = [later - earlier for earlier, later in pairwise(self._times.copy())]
-        each = statistics.median(gaps) if len(gaps) >= 3 else self._guess
-        hours, minutes = divmod(max(1, round(each * (self.total - self.done) / 60)), 60)
-        return f"{self.done} of {self.total} · about {f'{hours} h ' if hours else ''}{minutes} min left"
+    def _heed_call_for_parking(self) -> None:
+        with self._lock:
+            if not (self._parking_called and self.rig) or self.pressed:
+                return
+            self._parking_called = False
+            offer, screen = self.offer_parking, self.showing[1]
+            if not (offer and self.powered):
+                return
+            self.show(Screen(screen.title))  # a press on it would now be lost
+        offer()
+        self.show(screen)

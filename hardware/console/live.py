@@ -11,20 +11,24 @@ from PIL import Image
 
 from hardware.console.desk import Desk
 from hardware.console.mat import render_mat
+from hardware.console.notices import alarm
 from hardware.console.placing import ends
 from hardware.console.screens import GO_BACK, Press, Screen
 from hardware.console.serving import render
+from pairlab.naming import digest
 from pairlab.study.folder import Study
 
 
 def live_routes(study: Study, desk: Desk) -> APIRouter:
     """Those that are async run at once; the others wait for a thread."""
     router, settings, main_camera = APIRouter(), study.settings, study.settings.rig.table_camera
+    others = [name for name in settings.rig.cameras if name != main_camera]
+    # A page that is still open from an earlier sitting loads anew if this has changed.
+    layout = digest(settings.title, main_camera, others, study.draws.matrix.has_positions)
 
     @router.get("/", response_class=HTMLResponse)
     def page() -> str:
-        others = [name for name in settings.rig.cameras if name != main_camera]
-        return render("live.html", settings=settings, main_camera=main_camera, others=others)
+        return render("live.html", settings=settings, main_camera=main_camera, others=others, layout=layout)
 
     @router.get("/mat", response_class=HTMLResponse)
     def mat() -> str:
@@ -43,20 +47,23 @@ def live_routes(study: Study, desk: Desk) -> APIRouter:
         return Response(jpeg.getvalue(), media_type="image/jpeg")
 
     @router.get("/news")
-    async def news(showing: str = "", in_view: bool = False) -> dict[str, Any]:
-        desk.attended_at = desk.open_at = time.monotonic()
-        if in_view:
-            desk.seen_at = desk.attended_at
-        (name, screen), deadline, rig = desk.showing, desk.deadline, desk.rig
-        state = rig.state() if rig else None
+    async def news(showing: str = "", in_view: bool = False, live: bool = True) -> dict[str, Any]:
+        desk.presence.hear_page(in_view=in_view, live=live)
+        (name, screen), deadline, state, now = desk.showing, desk.deadline, desk.state, time.monotonic()
         return {
+            "at": now,
+            "layout": layout,
             "screen": name,
-            "drawn": None if name == showing else _drawn(study, desk, screen),
+            "drawn": _drawn(study, desk, screen) if live and name != showing else None,
+            "text": screen.text,
             "answered": desk.pressed is not None,
-            "seconds": deadline and max(0, ceil(deadline - desk.attended_at)),
-            "note": (state.fault, True) if state and state.fault and not desk.alarm else desk.note,
-            "alarm": desk.alarm,
+            "seconds": deadline and max(0, ceil(deadline - now)),
+            "note": desk.note,
+            "fault": state.fault if state and not alarm(state) else None,
+            "alarm": alarm(state),
             "arm": state and state.arm,
+            "powered": desk.powered,
+            "parking": desk.offer_parking is None,
             "progress": [desk.progress.done, desk.progress.total, str(desk.progress)],
             "ended": desk.ended,
         }
@@ -69,6 +76,10 @@ def live_routes(study: Study, desk: Desk) -> APIRouter:
     async def stop() -> None:
         desk.stop()
 
+    @router.post("/call-for-parking")
+    async def call_for_parking() -> None:
+        desk.call_for_parking()
+
     return router
 
 
@@ -76,7 +87,8 @@ def _drawn(study: Study, desk: Desk, screen: Screen) -> dict[str, Any]:
     camera = study.settings.rig.cameras[study.settings.rig.table_camera]
     placed = ends(study.settings, screen.placement, desk.calibration) if screen.placement else []
     return {
-        "panel": render("panel.html", screen=screen, ends=placed, back=GO_BACK),
+        "panel": render("panel.html", screen=screen, ends=placed),
+        "keys": render("keys.html", screen=screen, back=GO_BACK),
         "overlay": render("overlay.html", screen=screen, ends=placed, camera=camera),
         "sound": screen.sound,
         "remarks": screen.remarks,

@@ -30,7 +30,7 @@ def render_mat(matrix: Matrix) -> str:
         for row in range(rows)
         for column in range(columns)
     ]
-    return render("mat.html", levels=levels, marks=marks, sheets=sheets, size=SHEET)
+    return render("mat.html", levels=levels, marks=marks, sheets=sheets, size=SHEET, live=True)
 
 
 def _on_paper(position: Position) -> tuple[float, float]:

@@ -70,5 +70,7 @@ class Press(BaseModel):
     screen: str
     """The screen that the page showed. A press counts on that one alone, and only once."""
     key: str
+    heard_at: float | None = None
+    """When the page last had news, by the table's clock."""
     spot: Spot = (0.0, 0.0)
     remarks: Remarks = Remarks()

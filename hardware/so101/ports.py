@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +16,7 @@ from pairlab.study.rig_settings import ArmSettings
 Role = Literal["follower", "leader"]
 # Not TMPDIR, which differs between users and between a shell and a service.
 LOCKS = Path("/tmp" if os.name == "posix" else tempfile.gettempdir())
+SECONDS_TO_HAND_OVER = 30
 
 
 class ArmBusyError(UserError):
@@ -33,16 +35,51 @@ def find_port(role: Role, arm: ArmSettings) -> str:
     return port
 
 
+class Handover:
+    """Lets another pairlab process have an arm that this one only watches.
+
+    The offer is a file beside the arm's lock, and `lock_port` takes it up by deleting it.
+    """
+
+    def __init__(self, arm: ArmSettings) -> None:
+        self._arm = arm
+        self._offer: Path | None = None
+
+    def offer(self) -> None:
+        with suppress(UserError, OSError):
+            if not self._offer:
+                offer = _lock_path(find_port("follower", self._arm)).with_suffix(".offer")
+                offer.touch()
+                self._offer = offer
+
+    def withdraw(self) -> None:
+        if self._offer:
+            self._offer.unlink(missing_ok=True)
+        self._offer = None
+
+    @property
+    def taken_up(self) -> bool:
+        return self._offer is not None and not self._offer.exists()
+
+
 def lock_port(port: str) -> BaseFileLock:
-    """Already acquired. A USB board keeps its lock when it comes back on another port."""
-    name = next((serial for device, serial in _boards().items() if device == os.path.realpath(port)), None)
-    path = LOCKS / f"pairlab-arm-{digest(name or port)}.lock"
-    lock = FileLock(path, blocking=False, mode=0o666, thread_local=False)
+    """Already acquired."""
+    path, seconds = _lock_path(port), 0
+    with suppress(OSError):
+        path.with_suffix(".offer").unlink()
+        seconds = SECONDS_TO_HAND_OVER
+    lock = FileLock(path, mode=0o666, thread_local=False)
     try:
-        lock.acquire()
+        lock.acquire(seconds)
     except Timeout:
         raise ArmBusyError(f"Another pairlab process has the arm on {port}. End its sitting first.") from None
     return lock
+
+
+def _lock_path(port: str) -> Path:
+    """A USB board keeps its lock when it comes back on another port."""
+    name = next((serial for device, serial in _boards().items() if device == os.path.realpath(port)), None)
+    return LOCKS / f"pairlab-arm-{digest(name or port)}.lock"
 
 
 def _boards() -> dict[str, str | None]:

@@ -1,45 +1,77 @@
-"""Between spells of work: parking the arm and cutting its torque, each on a key of its own."""
+"""Putting the arm away: parking it and cutting its torque, each on a key of its own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 
 from hardware.console.desk import Desk
-from hardware.console.screens import BACK, FORWARD, Key, Screen
+from hardware.console.notices import arm_in_words
+from hardware.console.screens import BACK, FORWARD, GO_BACK, Key, Screen
 from hardware.faults import HaltError
 from hardware.rig import Rig
+from hardware.rigs import open_rig
+from pairlab.study.folder import Study
 
-BREAK = Key("break", "Take a break")
-PARK = Key("park", "Park the arm", moves=True)
-RELEASE = Key("release", "Cut the torque…")
+BREAK = Key("break", "Take a break", "Z")
+PARK = Key("park", "Park the arm", "P", moves=True)
+RELEASE = Key("release", "Cut the torque…", "X")
 CARRY_ON = Key("carry-on", "Carry on", FORWARD)
+PUT_AWAY = "Put the arm away"
 
 
-def rest(rig: Rig, desk: Desk, screen: Screen, *, unless: Callable[[], object] = lambda: False) -> str | None:
-    """As `desk.ask`, with Park and Release on offer meanwhile."""
-    while True:
-        offered = [*screen.keys, *(() if rig.state().arm == "limp" else (PARK, RELEASE))]
-        key = desk.ask(replace(screen, keys=offered), unless=unless)
-        if key == PARK.name:
-            desk.show(Screen("Parking", "Keep clear of the arm."))
+@contextmanager
+def rig_at_the_desk(study: Study, desk: Desk, *, cameras: bool = True) -> Iterator[Rig]:
+    """The rig, open and watched, with parking in reach from every screen."""
+    with closing(open_rig(study.settings.rig, study.folder, cameras=cameras)) as rig:
+        desk.offer_parking = lambda: rest(desk, Screen(PUT_AWAY, keys=[GO_BACK]))
+        desk.rig = rig
+        try:
+            yield rig
+        finally:
+            desk.rig = desk.offer_parking = None
+
+
+def rest(desk: Desk, screen: Screen, *, unless: Callable[[], object] = lambda: False) -> str | None:
+    """As `desk.ask`, with the keys that put a real arm away."""
+    rig = desk.rig
+    if rig is None or rig.taught is None:
+        return desk.ask(screen, unless=unless)
+    parkable = rig.taught.floor and rig.taught.rest
+
+    def view() -> Screen:
+        keys = ([PARK, RELEASE] if parkable else [RELEASE]) if desk.powered else []
+        text = f"{screen.text} {arm_in_words(rig.state())}".strip()
+        return replace(screen, text=text, keys=[*screen.keys, *keys])
+
+    offer, desk.offer_parking = desk.offer_parking, None
+    try:
+        while (key := desk.ask(view, unless=unless)) in (PARK.name, RELEASE.name):
             try:
-                rig.park()
-                desk.tell("The arm is parked, and still holds.")
+                (_park if key == PARK.name else _offer_release)(rig, desk)
             except HaltError as halt:
                 desk.tell_halt(halt)
-        elif key == RELEASE.name:
-            offer_release(rig, desk, "An arm that is not parked falls: hold it first.")
-        else:
-            return key
+        return key
+    finally:
+        desk.offer_parking = offer
 
 
-def offer_release(rig: Rig, desk: Desk, why: str) -> bool:
-    """Its key has no shortcut, so that no pedal can drop the arm."""
-    keys = [Key("yes", "Cut the torque now"), Key("no", "Keep holding", BACK)]
-    if desk.ask(Screen("Cut the torque?", why, keys)) != "yes":
-        return False
-    try:
+def all_done(desk: Desk, keys: Sequence[Key], *, until: Callable[[], object]) -> str | None:
+    """Rest until a key is pressed, or until Review may have made work again."""
+    desk.ended = True
+    screen = Screen("All done", "Everything is saved.", keys)
+    key = rest(desk, screen, unless=lambda: desk.presence.was_open() and until())
+    desk.ended = False
+    return key
+
+
+def _park(rig: Rig, desk: Desk) -> None:
+    desk.show(Screen("Parking", "Keep clear of the arm."))
+    rig.park()
+
+
+def _offer_release(rig: Rig, desk: Desk) -> None:
+    # No pedal has the key, so that none can drop the arm.
+    keys = [Key("yes", "Cut the torque now", "Y"), Key("no", "Keep holding", BACK)]
+    why = "The arm is parked." if rig.state().parked else "The arm is not parked, so it falls: hold it first."
+    if desk.ask(Screen("Cut the torque?", why, keys), unless=lambda: not desk.powered) == "yes":
         rig.release()
-    except HaltError as halt:
-        desk.tell_halt(halt)
-        return False
-    return True

@@ -1,5 +1,7 @@
 """Asking the operator for a trial's score, which Prefect's form may give first."""
 
+from dataclasses import replace
+
 from hardware.console.desk import Desk
 from hardware.console.screens import Key, RemarksSoFar, Screen
 from pairlab.naming import digest
@@ -17,17 +19,15 @@ VOID = Key(
 )
 
 
-def score_screen(study: Study, question: Question, *, homes: bool) -> Screen:
-    """With `homes`, a score sends the arm home on the trial's own Go. A stop since then still holds it."""
+def score_screen(study: Study, question: Question) -> Screen:
     stages = [
         Key(stage, stage, stage[0].upper(), hint=f"{STAGE_MEANINGS[stage]}: {score:g}")
         for stage, score in study.settings.plan.scores.items()
     ]
     direct = [Key(score, score, shortcut) for score, shortcut in DIRECT_SHORTCUTS.items()]
-    text = f"{question.placement.pair}: give the last stage that it reached, or a score."
     return Screen(
         f"Score trial {question.trial}",
-        f"{text} The arm then goes home." if homes else text,
+        f"{question.placement.pair}: give the last stage that it reached, or a score.",
         [*stages, *direct, VOID],
         "end",
         picture=study.last_frame(question.trial).relative_to(study.folder).as_posix(),
@@ -36,26 +36,35 @@ def score_screen(study: Study, question: Question, *, homes: bool) -> Screen:
 
 
 def take_score(study: Study, desk: Desk, question: Question, *, homes: bool) -> bool:
-    """Return once the trial has a score: True if a key here gave it, and it is not void."""
+    """Return once the trial has a score: True if the arm may now go home, as the screen said it would.
 
-    def answered_elsewhere() -> bool:
-        return revision_of(study, question.trial) != question.revision
+    With `homes` it may, on the trial's own Go, unless it has been stopped since or the score came elsewhere.
+    """
+    screen = score_screen(study, question)
 
-    key = desk.ask(score_screen(study, question, homes=homes), unless=answered_elsewhere)
+    def view() -> Screen:
+        nonlocal homes
+        homes = homes and not ((state := desk.state) and (state.stopped or state.fault))
+        return replace(screen, text=f"{screen.text} The arm then goes home.") if homes else screen
+
+    key = desk.ask(view, unless=lambda: revision_of(study, question.trial) != question.revision)
     remarks = desk.pressed.remarks.model_dump() if desk.pressed else {}
     if key in REASONS:
         key, remarks = "void", remarks | {"note": f"{REASONS[key]} {remarks['note']}"[:MOST_NOTE]}
     answer = key and Answer.model_validate(remarks | {"reached": key})
     counted = bool(answer and record_score(study, question.trial, question.revision, answer, "console"))
-    [trial] = study.ledger.read("SELECT * FROM scored_trials WHERE trial = ?", question.trial)
-    elsewhere = (
-        "" if counted else f", as given in {trial['scored_in'].title()}{' before your key' if key else ''}"
+    tell_score(study, desk, question.trial, overruled=bool(key) and not counted)
+    return homes and counted and key != "void"  # what voided it may be a hand on the table
+
+
+def tell_score(study: Study, desk: Desk, trial: int, *, overruled: bool = False) -> None:
+    [row] = study.ledger.read("SELECT * FROM scored_trials WHERE trial = ?", trial)
+    if not (word := in_a_word(row)):
+        return desk.tell(f"The score of trial {trial} is taken back.")
+    where = "" if row["scored_in"] == "console" else f", as given in {row['scored_in'].title()}"
+    return desk.tell(
+        f"Trial {trial} is scored “{word}”{where}{' before your key' * overruled}.", warning=overruled
     )
-    desk.tell(
-        f"Trial {question.trial} is scored “{in_a_word(trial)}”{elsewhere}.",
-        warning=bool(key) and not counted,
-    )
-    return counted and key != "void"  # what voided it may be a hand on the table
 
 
 def _remarks_so_far(study: Study, trial: int) -> RemarksSoFar:

@@ -5,151 +5,185 @@ import os
 import time
 import traceback
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 
+import numpy as np
 import torch
 from PIL import Image
 
-from hardware.console.desk import Desk
+from hardware.console.desk import Desk, View
 from hardware.console.screens import BACK, FORWARD, Key, Screen
 from hardware.faults import HaltError, RigError, StoppedError
 from hardware.inference.policies import Policies
 from hardware.rig import Rig
 from hardware.rollout import Rollout, rollout_dataset
-from hardware.table.resting import BREAK
-from hardware.table.scoring import take_score
+from hardware.table.homing import KEEP_CLEAR, go_home, while_sound
+from hardware.table.resting import BREAK, all_done
+from hardware.table.scoring import take_score, tell_score
 from pairlab.dataset.take import Take
 from pairlab.errors import UserError
 from pairlab.study.agenda import count_scored, due_slots
 from pairlab.study.folder import Study
 from pairlab.study.rollouts import commit_rollouts
-from pairlab.study.scores import Answer, Question, open_question, record_score
+from pairlab.study.scores import Answer, open_question, record_score, revision_of
 from pairlab.study.slots import Slot, planned_slots
-from pairlab.study.trials import Sitting, next_trial
+from pairlab.study.trials import Sitting, changes_so_far, next_trial
 
 SECONDS_TO_RESET = 20
 """A first guess at what a trial takes beyond its time limit."""
+STAYS_WITHIN = 3.0
+"""Degrees."""
 GO, HOME = Key("go", "Go", FORWARD, moves=True), Key("home", "Send it home", FORWARD, moves=True)
 END, AGAIN = Key("end", "End the trial", FORWARD), Key("again", "Try again", FORWARD)
-UNDO = Key("undo", "Undo that score", BACK)
+UNDO = "undo"
 
 
-def run_trials(study: Study, rig: Rig, desk: Desk) -> bool:
-    """True once the plan has ended; False for a break."""
+def run_trials(study: Study, rig: Rig, desk: Desk) -> None:
+    """Return for a break."""
     torch.set_num_threads(max(1, (os.cpu_count() or 1) // 2))  # the rest are for the loop and the encoder
-    slots = planned_slots(study)
     study.rollout_dataset.recover()
-    desk.show(
-        Screen("Loading the policies", "Each is loaded and timed once, so that no wait gives one away.")
-    )
-    with closing(Policies(study, rig, (slot.checkpoint for slot in slots))) as policies:
-        for rehearsal in policies.rehearse():
-            desk.wait(rehearsal.done)
-            rehearsal.result()
-        with closing(_Trials(study, rig, desk, policies)) as trials:
-            return trials.run(slots)
+    with closing(_Trials(study, rig, desk)) as trials:
+        trials.run()
 
 
 class _Trials:
-    def __init__(self, study: Study, rig: Rig, desk: Desk, policies: Policies) -> None:
-        self._study, self._rig, self._desk, self._policies = study, rig, desk, policies
-        self._simulated = study.settings.rig.simulated
+    def __init__(self, study: Study, rig: Rig, desk: Desk) -> None:
+        self._study, self._rig, self._desk = study, rig, desk
+        self._slots = planned_slots(study)
         self._sitting, self._dataset = Sitting(study), rollout_dataset(study, rig)
+        self._policies: Policies | None = None
         self._saver = ThreadPoolExecutor(1)
         self._saving: Future[None] = self._saver.submit(lambda: None)
-        self._at_home = self._simulated
+        self._homed_to: np.ndarray | None = None
         self._score_homes = False
         """Not after a halt: a hand may be in the way, or the arm may be caught."""
-        self._undoable: Question | None = None
+        self._undoable: int | None = None
+        self._changes = 0
 
-    def run(self, slots: list[Slot]) -> bool:
-        study, desk, names = self._study, self._desk, {slot.id for slot in slots}
+    def run(self) -> None:
+        study, desk, names = self._study, self._desk, {slot.id for slot in self._slots}
+        may_move = False
         while True:
-            may_move = False
-            if question := open_question(study, names):
-                homes, self._score_homes = self._score_homes, False
-                may_move = take_score(study, desk, question, homes=homes) and homes
-                self._undoable = question
-            due, (done, total) = due_slots(study, slots), count_scored(study, names)
+            self._changes = changes_so_far(study)
+            question, due = open_question(study, names), due_slots(study, self._slots)
+            done, total = count_scored(study, names)
             each = study.settings.plan.seconds + SECONDS_TO_RESET
-            desk.progress.reach(done, of=total if due else done, seconds_each=each)
-            if not due:
-                self._saving.result()
-                return True
-            key = self._trial(due[0], may_move=may_move)
+            desk.progress.reach(done, of=total if due or question else done, seconds_each=each)
+            if question:
+                homes, self._score_homes, self._undoable = self._score_homes, False, question.trial
+                may_move = take_score(study, desk, question, homes=homes)
+                continue
+            key = self._trial(due[0], may_move=may_move) if due else self._finish(may_move=may_move)
+            may_move = False
             if key == BREAK.name:
-                return False
-            if key == UNDO.name and self._undoable:
-                record_score(study, self._undoable.trial, self._undoable.revision + 1, None, "console")
+                return
+            if key == UNDO and self._undoable:
+                record_score(study, self._undoable, revision_of(study, self._undoable), None, "console")
+            if self._undoable and self._rescored():
+                tell_score(study, desk, self._undoable)
 
     def close(self) -> None:
         self._saver.shutdown()
+        self._unload()
+
+    def _rescored(self) -> bool:
+        return changes_so_far(self._study) != self._changes
+
+    def _finish(self, *, may_move: bool) -> str | None:
+        if may_move:
+            self._home()
+        self._saving.result()
+        self._unload()  # the table may stay for hours, and training may need the memory
+        return all_done(self._desk, self._undo(), until=self._rescored)
+
+    def _undo(self) -> list[Key]:
+        return [Key(UNDO, f"Undo trial {self._undoable}'s score", BACK)] if self._undoable else []
+
+    def _load(self) -> Policies:
+        if not self._policies:
+            text = "Each is loaded and timed once, so that no wait gives one away."
+            self._desk.show(Screen("Loading the policies", text))
+            self._policies = Policies(self._study, self._rig, (slot.checkpoint for slot in self._slots))
+            for rehearsal in self._policies.rehearse():
+                self._desk.wait(rehearsal.done)
+                rehearsal.result()
+        return self._policies
+
+    def _unload(self) -> None:
+        if self._policies:
+            self._policies.close()
+            self._policies = None
+            gc.collect()
+            torch.cuda.empty_cache()
 
     def _trial(self, slot: Slot, *, may_move: bool) -> str | None:
         """Returns the key with which the operator turned away from it, if they did."""
-        desk, trial = self._desk, next_trial(self._study)
-        others = [UNDO, BREAK] if self._undoable else [BREAK]
-        fetched = self._policies.fetch(slot.checkpoint)
-        if key := self._go_home(others, may_move=may_move):
-            return key
+        desk, trial, others = self._desk, next_trial(self._study), [*self._undo(), BREAK]
+        fetched = self._load().fetch(slot.checkpoint)
+        if may_move:
+            self._home()
+        while not self._at_home():
+            screen = Screen("The arm is not at home", KEEP_CLEAR, [HOME, *others])
+            if (key := desk.ask(while_sound(desk, screen), unless=self._rescored)) != HOME.name:
+                return key
+            self._home()
         self._rig.place(slot.placement)
         title = f"Place for trial {trial}"
         if not (fetched.done() and self._saving.done()):  # Go is offered only when it can act at once
             desk.show(Screen(title, "Getting ready…", placement=slot.placement))
             desk.wait(lambda: fetched.done() and self._saving.done())
-        if isinstance(trouble := fetched.exception(), UserError) and desk.watched:
+        if isinstance(trouble := fetched.exception(), UserError) and desk.presence.was_open():
             return desk.ask(Screen("Not ready", str(trouble), [AGAIN, *others], "warning"))
         fetched.result()
         self._saving.result()
         advice = "Then take your hands off the table."
-        desk.show(Screen(title, advice, [GO, *others], "ready", placement=slot.placement))
+        view = while_sound(desk, Screen(title, advice, [GO, *others], "ready", placement=slot.placement))
+        desk.show(view())
         with ExitStack() as unused:
             store, task = self._study.rollout_dataset, self._study.settings.task
             take = unused.enter_context(Take(store, slot.placement, task=task, **self._dataset))
-            if (key := self._wait_for_go()) != GO.name:
+            if (key := self._wait_for_go(view)) != GO.name:
                 return key
             self._roll_out(slot, trial, take)
             self._saving = self._saver.submit(self._save, take, trial, unused.pop_all())
         return None
 
-    def _wait_for_go(self) -> str | None:
-        desk, rig = self._desk, self._rig
-        if self._simulated:  # it has no hands to wait for, so Prefect's form alone is enough to get through
-            key: str | None = desk.answer(unless=lambda: not desk.watched) or GO.name
-            rig.go()
-        else:
-            key = desk.answer(unless=lambda: (state := rig.state()).arm == "limp" or state.release_in)
-            self._at_home = key is not None
-        return key
+    def _wait_for_go(self, view: View) -> str | None:
+        desk = self._desk
+        if not desk.simulated:
+            return desk.answer(view, unless=lambda: self._rescored() or not self._at_home())
+        # It has no hands to wait for, so Prefect's form alone is enough to get through.
+        key = desk.answer(unless=lambda: self._rescored() or not desk.presence.in_view)
+        self._rig.go()
+        return key or (None if self._rescored() else GO.name)
 
-    def _go_home(self, others: list[Key], *, may_move: bool) -> str | None:
-        advice = "It rises first. Keep clear of it."
-        while not self._at_home:
-            if not may_move:
-                key = self._desk.ask(Screen("The arm is not at home", advice, [HOME, *others]))
-                if key != HOME.name:
-                    return key
-            self._desk.show(Screen("Going home", advice))
-            try:
-                self._rig.home()
-                self._at_home = True
-            except HaltError as halt:
-                self._desk.tell_halt(halt)
-                may_move = False
-        return None
+    def _home(self) -> None:
+        self._homed_to = None
+        if go_home(self._rig, self._desk):
+            with suppress(HaltError):
+                self._homed_to = self._rig.pose()
+
+    def _at_home(self) -> bool:
+        """It has not been parked, pushed or let go since it arrived."""
+        if self._desk.simulated:
+            return True
+        with suppress(HaltError):
+            if self._homed_to is not None and self._desk.powered:
+                return bool(abs(self._rig.pose() - self._homed_to).max() < STAYS_WITHIN)
+        return False
 
     def _roll_out(self, slot: Slot, trial: int, take: Take) -> None:
         study, rig, desk = self._study, self._rig, self._desk
-        self._at_home, self._undoable = self._simulated, None
+        self._homed_to = self._undoable = None
         desk.show(Screen(f"Trial {trial}", study.settings.task, sound="start"))
         rollout = Rollout(study, rig, slot, trial)
         gc.disable()  # a full collection over a loaded model would take several ticks
-        for frame in rollout.frames(self._policies.driver, ended=lambda: desk.pressed):
+        for frame in rollout.frames(self._load().driver, ended=lambda: desk.pressed):
             if not take.frames:
                 desk.show(Screen(f"Trial {trial}", study.settings.task, [END]))
                 desk.count_down(study.settings.plan.seconds)
             take.add(frame)
-            if self._simulated and desk.watched:
+            if desk.simulated and desk.presence.watched:
                 time.sleep(1 / rig.fps)
         gc.enable()
         take.end()
@@ -172,9 +206,9 @@ class _Trials:
             desk.tell_halt(
                 halt, "The trial is void, and will be run again." if fault else "The trial counts."
             )
-        if fault and self._simulated:  # or it would go again at once, and fail for ever
+        if fault and desk.simulated:  # or it would go again at once, and fail for ever
             raise UserError(fault)
-        self._score_homes = not (halt or self._simulated)
+        self._score_homes = not (halt or desk.simulated)
 
     def _save(self, take: Take, trial: int, opened: ExitStack) -> None:
         with opened:

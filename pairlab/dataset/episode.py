@@ -9,6 +9,8 @@ from pairlab.naming import digest
 TAKEN_AT = "timing.seconds"
 """When each frame was really taken. LeRobot's own timestamp is only its index over the rate."""
 TIMING = {TAKEN_AT: {"dtype": "float32", "shape": (1,), "names": None}}
+BEGAN_ELSEWHERE = "it began away from home"
+"""A flag."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class Episode:
     digest: str
     """Of the placement and of all that was seen and done."""
     flags: tuple[str, ...] = ()
-    """What went wrong with its timing, each as a phrase."""
+    """What went wrong with its start or its timing, each as a phrase."""
     rejected: bool = False
     """By the operator, on review. Its placement is then missing again."""
     origin: str | None = None

@@ -66,6 +66,10 @@ def reject_episode(study: Study, index: int, *, rejected: bool) -> None:
         ledger.execute("UPDATE episodes SET rejected = ? WHERE episode = ?", (rejected, index))
 
 
+def rejected_indices(study: Study) -> frozenset[int]:
+    return frozenset(index for (index,) in study.ledger.read("SELECT episode FROM episodes WHERE rejected"))
+
+
 def wanted_demonstrations(study: Study) -> dict[str, Placement]:
     """By id, so that one that two designs share counts once. A study that only evaluates wants none."""
     policies = study.settings.policies.values()

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from pyarrow import ArrowException
 
+from pairlab.dataset.episode import BEGAN_ELSEWHERE
 from pairlab.dataset.starts import first_states, start_of
 from pairlab.errors import UserError
 from pairlab.joints import ARM, JOINTS, Scale
@@ -82,7 +83,7 @@ def demonstrated_start(study: Study, percent: Callable[[], Scale]) -> StartPose 
 
 
 def _of_episodes(study: Study) -> Iterator[Evidence]:
-    if not (episodes := counted_episodes(study)):
+    if not (episodes := [one for one in counted_episodes(study) if BEGAN_ELSEWHERE not in one.flags]):
         return
     try:
         states = first_states(study.dataset.root, [episode.index for episode in episodes])

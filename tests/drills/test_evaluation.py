@@ -12,11 +12,10 @@ from deployments.server import own_server
 from pairlab.study.presets import preset_text
 from tests.hardware.emulator import EmulatedTable
 from tests.hardware.emulator.safety import assert_safe
-from tests.support.console import Operator, kill_table, sitting, table_processes
+from tests.support.console import Operator, kill_table, sitting
 from tests.support.prefect_api import PrefectApi
 from tests.support.rounds import emulated_round
 from tests.support.studies import pairlab, scored_trials, start
-from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -77,18 +76,18 @@ def test_kills_an_outage_and_a_fault(tmp_path, stock_checkpoints, server_home, r
         assert prefect.resume(prefect.paused_run(folder, trial=5), trial="5", reached="place") == "ACCEPT"
         operator.press("home")
 
-        # A fault of the rig voids a trial, and Ctrl-C holds the arm and ends the table.
+        # A fault of the rig voids a trial, and Ctrl-C holds the arm and ends the work.
         operator.wait_for("go")
-        emulator.pull_cable()
         operator.press("go")
-        assert "cut its power" in operator.wait_for("home")["alarm"]
+        emulator.pull_cable()
+        assert "cut its power" in operator.wait_until(lambda news: "is void" in str(news["note"]))["alarm"]
         emulator.plug_in()
-        wait_until(lambda: operator.news()["arm"] == "holding")
         operator.press("home")
         operator.wait_for("go")
         command.send_signal(signal.SIGINT)
         assert command.wait(120) == 130
-        assert not table_processes(folder)
+        assert "pairlab park" in command.stdout.read()
+        assert operator.wait_for("park")["ended"]
         assert all(emulator.torque())
         assert_safe(emulator)
 

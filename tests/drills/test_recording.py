@@ -32,7 +32,7 @@ def record(folder, confirm):
     from hardware.rigs import open_rig
     from hardware.table.demonstrations import record_demonstrations
 
-    desk = Desk()
+    desk = Desk(simulated=True)
 
     def operate():
         while True:

@@ -136,7 +136,7 @@ def score_again_from_the_video(browser, folder):
         wait_until(lambda: card.locator("video").evaluate("video => video.videoWidth") == 128)
         card.get_by_label("Score").select_option("lift")
         card.get_by_label("Your name").fill("Second")
-        card.get_by_role("button").click()
+        card.get_by_role("button", name="Score again").click()
         card.get_by_text("By Second").wait_for()
 
 

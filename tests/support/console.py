@@ -10,10 +10,17 @@ import httpx
 import psutil
 
 from hardware.table.address import console_links, console_secret
+from hardware.table.process import ENDED
 from pairlab.study.folder import Study
 from tests.support.studies import TINY, start, write_study
 from tests.support.waiting import wait_until
 
+OUT_OF_VIEW = """(all) => all.filter((one) => {
+  const { left, top, right, bottom } = one.getBoundingClientRect();
+  const topmost = document.elementFromPoint((left + right) / 2, (top + bottom) / 2);
+  const inside = left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
+  return scrollY || !inside || !one.contains(topmost);
+}).map((one) => one.outerHTML)"""
 TIMED_PRESS = """([key, until]) => new Promise((shown) => {
   const start = performance.now();
   const look = () => document.querySelector(`[data-key="${until}"]`) && shown(performance.now() - start);
@@ -83,7 +90,7 @@ class Operator:
             self.seen.add(reply.text)
             news = reply.json()
             self._showing = news["screen"]
-            panel = news["drawn"]["panel"]
+            panel = news["drawn"]["panel"] + news["drawn"]["keys"]
             title = unescape(re.search(r"<h1.*?>(.*?)</h1>", panel)[1])
             return news | {"title": title, "panel": panel, "keys": re.findall(r'data-key="(.*?)"', panel)}
         return None
@@ -93,10 +100,16 @@ class Operator:
 
         def offered():
             news = self.news()
-            assert not (news and news["ended"] and news["title"] != "All done"), news["panel"]
-            return news and key in news["keys"] and not news["answered"] and news
+            if not news or news["answered"]:
+                return None
+            assert key in news["keys"] or news["title"] != ENDED, news["panel"]
+            return key in news["keys"] and news
 
         return wait_until(offered)
+
+    def wait_until(self, condition):
+        """The first news of which `condition` holds."""
+        return wait_until(lambda: (news := self.news()) and condition(news) and news)
 
     def press(self, key, screen=None, **details):
         """Whether it counted. Without `screen`, wait for one that offers the key."""
@@ -153,6 +166,28 @@ class Page:
                     wire.send("Input.dispatchMouseEvent", tap | {"type": kind})
             yield
         wire.detach()
+
+    def assert_in_view(self, selector):
+        """Whole, without scrolling, and with nothing on top."""
+        assert self.page.locator(selector).locator("visible=true").count(), selector
+        hidden = self.page.locator(selector).locator("visible=true").evaluate_all(OUT_OF_VIEW)
+        assert not hidden, hidden
+
+    def fits_a_phone(self):
+        """Upright and on its side, the image, the keys and Stop need no scrolling."""
+        before = self.page.viewport_size
+        self.page.locator("#view > img[src]").wait_for()
+        for width, height in (360, 560), (375, 553), (740, 340):
+            self.page.set_viewport_size({"width": width, "height": height})
+            self.assert_in_view("#view, #stop, [data-key], h1, .ends b, #remark, #alarm")
+            assert self.page.locator("#view").bounding_box()["height"] >= 85
+        self.page.set_viewport_size(before)
+
+    def on_page(self, emulator, position):
+        """Where the page shows a point of the emulated table."""
+        box = self.page.locator("#view").bounding_box()
+        shares = (emulator.pixel_of("top", *position) + 0.5) / emulator.sizes["top"][::-1]
+        return shares * (box["width"], box["height"]) + (box["x"], box["y"])
 
     def centre_of(self, key):
         box = self.page.locator(f'[data-key="{key}"]').bounding_box()

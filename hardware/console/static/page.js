@@ -2,6 +2,7 @@
 import { play } from "./sounds.js";
 
 const REFUSAL_MS = 5000;
+const PATIENCE_MS = 3500; // by then the table no longer takes a press
 let refusalTimer;
 
 export const element = (id) => document.getElementById(id);
@@ -19,4 +20,10 @@ export function refuse(why) {
   say("refused", why);
   clearTimeout(refusalTimer);
   if (why) refusalTimer = setTimeout(refuse, REFUSAL_MS);
+}
+
+// The table's answer, or undefined if none came in time.
+export function post(path, body = {}) {
+  const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+  return fetch(path, { ...request, signal: AbortSignal.timeout(PATIENCE_MS) }).then((reply) => reply.json()).catch(() => undefined);
 }

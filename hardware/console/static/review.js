@@ -96,7 +96,3 @@ cards.addEventListener("submit", (event) => {
 
 addEventListener("storage", showName);
 restore(cards);
-
-// A table that no page asks for news closes. Without a table there is no news, and this stops.
-const attend = () => fetch("/news").then((reply) => reply.ok && setTimeout(attend, 1000), () => {});
-attend();

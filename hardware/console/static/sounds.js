@@ -9,7 +9,7 @@ let audio;
 for (const touch of ["pointerdown", "keydown"]) {
   addEventListener(touch, () => {
     audio ??= new AudioContext();
-    document.getElementById("muted").hidden = true;
+    document.getElementById("muted")?.remove();
   });
 }
 

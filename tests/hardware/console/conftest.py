@@ -23,4 +23,4 @@ def live(tmp_path, browser):
         Page(browser, tmp_path) as console,
     ):
         yield SimpleNamespace(study=study, slots=slots, desk=desk, console=console, sitting=sitting)
-        desk.closing.set()
+        desk.interrupted.set()

@@ -68,7 +68,7 @@ def test_the_drawn_placement_is_within_3_mm_of_the_true_one(study, view):
 @pytest.mark.parametrize("mark", range(5))
 def test_a_click_that_slipped_is_noticed(study, mark):
     slips = np.outer(np.arange(5) == mark, (20, 0))
-    with pytest.raises(UserError, match="click them again"):
+    with pytest.raises(UserError, match="Click again"):
         clicked(table_under_pixels("top"), calibration_marks(study.draws.matrix), slips).check()
 
 

@@ -2,7 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hardware.console.desk import Desk, Progress, SittingClosedError
+from hardware.console.desk import Desk, SittingClosedError
+from hardware.console.progress import Progress
 from hardware.console.screens import Key, Press, Screen
 
 SCREEN = Screen("Place", keys=[Key("go", "Go", moves=True), Key("break", "Break")])
@@ -30,7 +31,7 @@ def test_a_press_meant_for_an_earlier_screen_or_for_no_key_does_not_count():
 
 def test_a_closing_table_takes_no_key():
     desk = Desk()
-    desk.closing.set()
+    desk.interrupted.set()
     with pytest.raises(SittingClosedError):
         desk.ask(SCREEN)
     assert not desk.press(Press(screen=desk.showing[0], key="go"))
@@ -38,7 +39,7 @@ def test_a_closing_table_takes_no_key():
 
 def test_time_left_follows_the_operators_pace_and_ignores_a_break(monkeypatch):
     clock = iter([0, 60, 120, 4000, 4060])
-    monkeypatch.setattr("hardware.console.desk.time.monotonic", lambda: next(clock))
+    monkeypatch.setattr("hardware.console.progress.time.monotonic", lambda: next(clock))
     progress = Progress()
     progress.reach(0, of=100, seconds_each=30)
     assert str(progress) == "0 of 100 · about 50 min left"

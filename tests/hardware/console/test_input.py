@@ -7,6 +7,7 @@ import pytest
 from hardware.console.screens import FORWARD, Key, Screen
 from hardware.table.scoring import take_score
 from pairlab.study.scores import Answer, open_question, record_score, revision_of
+from tests.support.console import Operator
 from tests.support.rounds import enter_trial, last_word
 from tests.support.waiting import wait_until
 
@@ -130,3 +131,14 @@ def test_space_works_on_the_next_screen_wherever_tab_had_led(live):
     console.wait_for("home")
     console.page.keyboard.press(" ")
     assert wait_until(lambda: live.desk.pressed).key == "home"
+
+
+def test_a_press_during_a_network_cut_says_so_and_never_counts_later(live):
+    console, held = live.console, []
+    live.desk.show(NOT_AT_HOME)
+    console.wait_for("home")
+    console.page.route("**/press", lambda route: held.append(route.request.post_data_json))
+    console.page.keyboard.press(" ")
+    console.reads("No answer came to that press")
+    assert not Operator(live.study.folder).request("POST", "press", json=held[0]).json()
+    assert live.desk.pressed is None

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hardware.console.desk import SECONDS_UNTIL_LOST
 from hardware.table.client import at_the_table
 from hardware.table.demonstrations import in_recording_order
+from pairlab.dataset.episode import BEGAN_ELSEWHERE
 from pairlab.study.episodes import latest_episodes, missing_demonstrations
 from pairlab.study.folder import Study, working_on
 from pairlab.study.presets import init_study
 from tests.hardware.emulator import EmulatedTable
-from tests.hardware.emulator.client import HOME
+from tests.hardware.emulator.client import HOME, REST
 from tests.hardware.emulator.safety import assert_held
 from tests.support.console import Operator, Page, emulated_study, table_processes
 from tests.support.waiting import wait_until
@@ -25,7 +25,10 @@ ASIDE = HOME + np.array([20, 0, 0, 0, 0, 0])
 @pytest.fixture(scope="module")
 def sitting(tmp_path_factory):
     folder = tmp_path_factory.mktemp("recording")
-    with EmulatedTable(folder) as emulator, working_on(emulated_study(folder, emulator)) as study:
+    with (
+        EmulatedTable(folder) as emulator,
+        working_on(emulated_study(folder, emulator, countdown=120)) as study,
+    ):
         emulator.teach(folder)
         emulator.move_by_hand(HOME)
         with at_the_table(study, "record") as table, Operator(folder) as operator:
@@ -39,6 +42,7 @@ def recording(sitting):
     """The follower has joined the leader."""
     _, emulator, operator = sitting
     emulator.move_leader(HOME)
+    operator.wait_until(lambda news: "leader is at the start pose" in news["text"])
     operator.press("go")
     operator.wait_for("done")
     emulator.clear_log()
@@ -125,15 +129,14 @@ def test_the_arm_holds_when_the_page_is_lost_or_says_stop(recording, browser, ho
             console.page.keyboard.press("Escape")
         else:
             console.page.locator("#stop").click()
-        lost_at = time.monotonic()
         note, _ = operator.wait_for("go")["note"]
     operator.in_view = True
     assert ("page was lost" if how == "closed" else "was stopped") in note
-    assert emulator.log()[-1].time < lost_at + SECONDS_UNTIL_LOST + 1
+    writes = len(emulator.log())
     emulator.move_leader(HOME)
-    time.sleep(0.3)
+    operator.wait_until(lambda news: "leader is at the start pose" in news["text"])
     assert_held(emulator)
-    assert abs(emulator.pose() - ASIDE)[0] < 3
+    assert len(emulator.log()) == writes, "the follower no longer follows"
 
 
 @slow
@@ -144,18 +147,93 @@ def test_on_a_dead_bus_the_page_says_to_cut_the_power(recording, browser):
         console.page.get_by_role("alert").get_by_text("cut its power").wait_for()
         emulator.plug_in()
         console.page.locator("#alarm").wait_for(state="hidden")
+        console.wait_for("go")
+        assert "power" not in console.page.locator("body").inner_text()
+        console.reads("The follower stopped answering. Nothing was kept.")
     assert operator.wait_for("go")["arm"] == "holding"
     assert_held(emulator)
 
 
 @slow
-def test_a_hot_motor_raises_the_alarm_with_its_countdown(sitting):
-    _, emulator, operator = sitting
-    emulator.heat("shoulder_lift", 70)
-    assert "goes limp in" in wait_until(lambda: operator.news()["alarm"])
-    emulator.heat("shoulder_lift", 30)
-    wait_until(lambda: not operator.news()["alarm"])
-    assert all(emulator.torque())
+def test_a_dead_camera_is_named_and_takes_go_away_only_while_it_lasts(recording, browser):
+    study, emulator, operator = recording
+    with Page(browser, study.folder) as console:
+        emulator.set_camera("top", fault="stalled")
+        console.reads("gives no new", "#fault")
+        assert "go" not in operator.wait_for("break")["keys"]
+        emulator.set_camera("top")
+        console.wait_for("go")
+        assert "gives no new" not in console.page.locator("body").inner_text()
+
+
+@slow
+def test_after_a_stop_the_page_no_longer_says_that_the_follower_follows(recording, browser):
+    study, emulator, operator = recording
+    with Page(browser, study.folder) as console:
+        lead_aside(emulator)
+        operator.press("done")
+        console.reads("still follows: lead it back. Still off: shoulder pan 20°")
+        console.page.keyboard.press("Escape")
+        console.reads("The follower no longer follows.")
+        console.hit("ArrowLeft", "redo")
+
+
+@slow
+def test_the_operator_is_led_to_the_start_pose_and_an_episode_from_elsewhere_is_flagged(sitting):
+    study, emulator, operator = sitting
+    emulator.move_leader(ASIDE)
+    operator.wait_until(lambda news: "Bring the leader" in news["text"] and "pan 20°" in news["text"])
+    operator.press("go")
+    assert operator.wait_for("anyway")["title"] == "Lead the arm to the start pose"
+    emulator.move_leader(HOME)
+    operator.wait_for("done")
+    lead_aside(emulator)
+    assert BEGAN_ELSEWHERE not in keep(study, operator).flags
+
+    operator.press("undo")
+    operator.press("go")
+    operator.press("anyway")
+    operator.wait_for("done")
+    emulator.move_leader(HOME)
+    operator.wait_until(lambda news: BEGAN_ELSEWHERE in str(news["note"]))
+    wait_until(lambda: abs(emulator.pose() - HOME)[0] < 2)
+    assert BEGAN_ELSEWHERE in keep(study, operator).flags
+
+
+@slow
+def test_a_follower_left_in_mid_task_goes_home_before_it_joins_the_leader(recording):
+    _, emulator, operator = recording
+    lead_aside(emulator)
+    operator.press("redo")
+    operator.wait_for("home")
+    emulator.move_leader(HOME)
+    operator.wait_until(lambda news: "Go sends the follower there first" in news["text"])
+    operator.seen.clear()
+    operator.press("go")
+    operator.press("redo", operator.wait_for("done")["screen"])
+    assert "Going home" in str(operator.seen)
+    assert "home" not in operator.wait_for("go")["keys"]
+
+
+@slow
+def test_a_heat_alarm_shows_in_review_and_leads_to_parking_on_a_phone(sitting, browser):
+    study, emulator, operator = sitting
+    with Page(browser, study.folder, viewport={"width": 360, "height": 560}) as console:
+        console.page.get_by_role("link", name="Review").click()
+        emulator.heat("shoulder_lift", 70)
+        console.reads("torque is cut in")
+        console.assert_in_view("#alarm, #park")
+        console.page.get_by_role("button", name="Park the arm").click()
+        console.wait_for("park")
+        console.assert_in_view('#alarm, [data-key="park"]')
+        console.click("park")
+        console.reads("The arm is parked")
+        emulator.heat("shoulder_lift", 30)
+        console.page.locator("#alarm").wait_for(state="hidden")
+        console.hit("ArrowLeft", "back")
+    assert all(emulator.torque()) and abs(emulator.pose() - REST)[:5].max() < 10
+    operator.press("home")
+    assert "home" not in operator.wait_for("go")["keys"]
 
 
 @slow
@@ -171,13 +249,17 @@ def test_after_a_break_the_doctor_runs_again_and_the_arm_stays_up(sitting):
 
 
 @slow
-def test_a_second_flow_attaches_and_its_ctrl_c_holds_the_arm_and_ends_the_table(recording):
-    study, emulator, _ = recording
+def test_after_ctrl_c_the_table_still_watches_the_arm_until_it_is_put_away(recording, capsys):
+    study, emulator, operator = recording
     [process] = table_processes(study.folder)
     with pytest.raises(KeyboardInterrupt), at_the_table(study, "record"):
         assert table_processes(study.folder) == [process]
         lead_aside(emulator)
         raise KeyboardInterrupt
     assert_held(emulator)
-    wait_until(lambda: not table_processes(study.folder))
     assert not study.dataset.draft.exists()
+    assert "pairlab park" in capsys.readouterr().err
+    operator.press("release")
+    operator.press("yes")
+    wait_until(lambda: not table_processes(study.folder))
+    assert not any(emulator.torque())
