@@ -9,8 +9,10 @@ import numpy as np
 from lerobot.teleoperators.so_leader import SO101Leader
 
 from hardware.faults import LeaderError
+from hardware.rig import Action, Controller, Observation
 from hardware.so101.calibration import read_calibration
 from hardware.so101.devices import BUS_ERRORS, connect_device, retried
+from hardware.so101.kinematics import ROLL
 from hardware.so101.links import MOTORS
 from hardware.so101.ports import find_port
 from pairlab.errors import UserError
@@ -43,6 +45,21 @@ class Leader:
         with self._talking():
             action = self.connect().get_action()
         return np.array([action[motor] for motor in MOTORS], dtype=np.float32)
+
+    def controller(self) -> Controller:
+        """Past the encoder's seam wrist_roll counts on, so that the follower does not spin round."""
+        self.connect()
+        roll: float | None = None
+
+        def follow(_observation: Observation) -> Action:
+            nonlocal roll
+            pose = self.pose()
+            if roll is not None:
+                pose[ROLL] += 360 * round((roll - pose[ROLL]) / 360)
+            roll = pose[ROLL]
+            return pose
+
+        return follow
 
     def close(self) -> None:
         with self._lock:

@@ -176,8 +176,7 @@ class RealRig:
         """The operator does."""
 
     def demonstrator(self) -> Controller:
-        self._leader.connect()
-        return lambda _observation: self._leader.pose()
+        return self._leader.controller()
 
     def stage(self) -> None:
         return None

@@ -220,3 +220,13 @@ def test_garbled_answers_stop_nothing(emulated, at_home):
     assert len(list(ticks(rig, rig.demonstrator(), seconds=1))) == 30
     assert emulated.failed_reads() > 5 and emulated.failed_reads("leader") > 2 and rig.state().fault is None
     assert_held(emulated)
+
+
+def test_a_leader_that_rolls_across_the_encoders_seam_does_not_spin_the_follower(emulated, at_home):
+    rig = at_home()
+    rolls = HOME[4] - np.concatenate([np.arange(0, 120, 6), np.arange(120, 60, -6)])
+    poses = np.tile(HOME, (len(rolls), 1))
+    poses[:, 4] = (rolls + 180) % 360 - 180
+    emulated.play(poses)
+    list(ticks(rig, rig.demonstrator(), seconds=len(poses) / 30))
+    assert emulated.goals()[:-1, 4] == pytest.approx(rolls.clip(-180), abs=0.2)
