@@ -54,9 +54,9 @@ def film_trials(study, slots, trials, cameras=("front",)):
     commit_rollouts(study, {episode.index: trial for episode, trial in zip(episodes, trials, strict=True)})
 
 
-def serving_review(study):
+def serving_review(study, *, live=False):
     choose_port(study)
-    return serving_console(study, review_routes(study, live=False))
+    return serving_console(study, review_routes(study, live=live))
 
 
 @contextmanager

@@ -94,5 +94,10 @@ cards.addEventListener("submit", (event) => {
   save(event.target);
 });
 
+// A clip in full screen would hide the alarm, and Stop with it.
+const alarm = document.getElementById("alarm");
+const uncoverAlarm = () => !alarm.hidden && document.fullscreenElement && document.exitFullscreen();
+if (alarm) new MutationObserver(uncoverAlarm).observe(alarm, { attributeFilter: ["hidden"] });
+
 addEventListener("storage", showName);
 restore(cards);

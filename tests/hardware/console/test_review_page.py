@@ -4,8 +4,17 @@ import pytest
 
 from pairlab.study.episodes import commit_episodes, counted_episodes
 from pairlab.study.scores import Answer, record_score, revision_of
+from pairlab.study.slots import planned_slots
 from pairlab.study.trials import Sitting
-from tests.support.review import SCREENS, draft_episodes, frames_of, in_view, review_page, serving_review
+from tests.support.review import (
+    SCREENS,
+    draft_episodes,
+    film_trials,
+    frames_of,
+    in_view,
+    review_page,
+    serving_review,
+)
 from tests.support.rounds import last_word, made_up_round
 
 pytestmark = pytest.mark.slow
@@ -145,6 +154,19 @@ def test_no_screen_scrolls_sideways(browser, study, screen):
     with serving_review(study), review_page(browser, study, screen=screen) as page:
         card(page, 3).get_by_text("Void…").click()
         assert page.evaluate("document.documentElement.scrollWidth") == SCREENS[screen][0]
+
+
+def test_an_alarm_ends_full_screen(browser, study):
+    film_trials(study, planned_slots(study), [3])
+    news = {"arm": "holding", "powered": True, "alarm": None}
+    with serving_review(study, live=True), review_page(browser, study, screen="phone") as page:
+        page.route("**/news?*", lambda route: route.fulfill(json=news))
+        page.get_by_text("arm holds").wait_for()
+        page.get_by_role("button", name="Full screen").click()
+        page.locator(":fullscreen").wait_for()
+        news["alarm"] = "The elbow is hot."
+        page.locator(":fullscreen").wait_for(state="detached")
+        assert in_view(page.get_by_text("The elbow is hot.")) and in_view(page.locator("#stop"))
 
 
 def test_a_run_of_clicks_rejects_a_demonstration_once(browser, study):
