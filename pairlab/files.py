@@ -1,6 +1,7 @@
-"""Files that a kill cannot leave half written."""
+"""Files that a kill cannot leave half written, and names that cannot lead out of their folder."""
 
 import os
+import re
 from pathlib import Path
 
 
@@ -18,3 +19,8 @@ def write_whole(path: Path, content: str | bytes) -> None:
     path.parent.mkdir(exist_ok=True)
     partial.write_bytes(content.encode() if isinstance(content, str) else content)
     replace_durably(partial, path)
+
+
+def stays_inside(name: str) -> bool:
+    """Whether a path that somebody else wrote stays within the folder that it is joined to, on any system."""
+    return not re.search(r"^[/\\]|(^|[/\\])(\.\.([/\\]|$)|[A-Za-z]:)|://|\0", name)

@@ -17,6 +17,15 @@ DATASET_FILES = re.compile(
     rf"|meta/(episodes/{_FILE}\.parquet|tasks\.parquet|stats\.json|info\.json)"
 )
 
+_COUNTS = ("total_episodes", "total_frames", "total_tasks", "fps", "chunks_size")
+_NUMBERED = "chunk-{chunk_index:03d}/file-{file_index:03d}"
+_FIXED = {
+    "codebase_version": ["v3.0"],
+    "data_path": [f"data/{_NUMBERED}.parquet"],
+    "video_path": [f"videos/{{video_key}}/{_NUMBERED}.mp4", None],
+    "storage_format": [None],
+}
+
 
 def lerobot_files(root: Path) -> dict[str, Path]:
     """Those of LeRobot's format and no stray one, with `meta/` after the files that it names."""
@@ -30,11 +39,17 @@ def episode_tables(root: Path) -> list[Path]:
 
 
 def read_info(root: Path) -> dict[str, Any]:
+    """LeRobot reads and writes wherever this file says, so it may say only what pairlab would."""
     with reading(root, INFO.as_posix()):
         info: dict[str, Any] = json.loads((root / INFO).read_bytes())
-        for key in ("total_episodes", "total_frames", "fps"):
+        for key in _COUNTS:
             if not isinstance(info[key], int) or info[key] < 1:
                 raise ValueError(f"{key} is {info[key]!r}")
-        if not all(feature["dtype"] and feature["shape"] for feature in info["features"].values()):
-            raise ValueError("a feature has no type or no shape")
+        for key, allowed in _FIXED.items():
+            if info.get(key) not in allowed:
+                raise ValueError(f"{key} is {info.get(key)!r}")
+        for key, feature in info["features"].items():
+            # A key names a folder of videos, and an image's cell may name any file.
+            if not re.fullmatch(r"\w[\w.-]*", key) or feature["dtype"] == "image" or not feature["shape"]:
+                raise ValueError(f"pairlab writes no feature like {key!r}")
     return info

@@ -1,6 +1,8 @@
 """What a LeRobot dataset's metadata says, read without LeRobot, which would fetch what is missing."""
 
 import json
+import os
+import re
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,9 +15,11 @@ from pairlab.analysis.wording import some
 from pairlab.damage import DamageError, reading
 from pairlab.dataset.layout import INFO, episode_tables
 from pairlab.errors import UserError
+from pairlab.files import stays_inside
 
 MOST_EPISODES = 50_000
 MOST_FILES_NAMED = 3
+_PATH_TEMPLATE = re.compile(r"([^{}]|\{(video_key|chunk_index|file_index)(:0?\d?d)?\})+")
 _CONVERTER = "python -m lerobot.scripts.convert_dataset_v21_to_v30 --push-to-hub=false"
 
 
@@ -57,6 +61,9 @@ def read_source(
         info = json.loads((root / INFO).read_bytes())
         _check_format(name, info["codebase_version"])
         count, frames, fps = int(info["total_episodes"]), int(info["total_frames"]), float(info["fps"])
+        for key in ("data_path", "video_path"):
+            if info.get(key) and not _PATH_TEMPLATE.fullmatch(info[key]):
+                raise ValueError(f"{key} is no plain path")
         features = {
             key: {"shape": list(each["shape"]), "dtype": each["dtype"]} | each
             for key, each in info["features"].items()
@@ -66,7 +73,9 @@ def read_source(
     episodes = [one for path in episode_tables(root) for one in read_episodes(name, root, path, info)]
     episodes.sort(key=lambda episode: episode.index)
     check_numbering(name, [episode.index for episode in episodes], count)
-    if missing := [file for file in files_of(episodes) if ".." in file or file[0] == "/" or not holds(file)]:
+    for file in files_of(episodes):
+        _check_inside(name, root, file)
+    if missing := [file for file in files_of(episodes) if not holds(file)]:
         raise UserError(
             f"{name} describes {count:,} episodes and {frames:,} frames, but their data or video files are "
             f"missing: {some(missing, MOST_FILES_NAMED)}. Get the whole dataset, with data/ and "
@@ -94,6 +103,18 @@ def check_numbering(name: str, indices: list[int], count: int) -> None:
 def files_of(episodes: list[SourceEpisode]) -> list[str]:
     videos = {footage.video for episode in episodes for footage in episode.footage.values()}
     return sorted({episode.data for episode in episodes} | videos)
+
+
+def _check_inside(name: str, root: Path, file: str) -> None:
+    if not stays_inside(file):
+        raise DamageError(f"{name} names the file {file:.200}, which lies outside it.", "Get a sound copy.")
+    target = Path(os.path.realpath(root / file))
+    in_hub_cache = root.parent.name == "snapshots" and re.fullmatch("[0-9a-f]{40,}", target.name)
+    if not (in_hub_cache or target.is_relative_to(root.resolve())):
+        raise DamageError(
+            f"In {name}, {file} is a link to {target}, outside the dataset.",
+            "If that file belongs to the dataset, put a copy in the link's place.",
+        )
 
 
 def _check_format(name: str, version: str) -> None:

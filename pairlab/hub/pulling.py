@@ -8,7 +8,9 @@ from typing import Any
 
 from huggingface_hub import HfApi, RepoFile, hf_hub_download
 
+from pairlab.damage import DamageError
 from pairlab.errors import UserError
+from pairlab.files import stays_inside
 from pairlab.hub.calls import patiently
 from pairlab.hub.settings import Pinned, Repo
 
@@ -60,6 +62,11 @@ def copy_to(at: Pinned, names: Iterable[str], folder: Path) -> None:
 def _download(at: Pinned, names: Iterable[str], **where: Any) -> list[Path]:
     # Not snapshot_download: when the Hub fails, it passes off a part of a folder as the whole.
     def download(name: str) -> Path:
+        if not stays_inside(name):
+            raise DamageError(
+                f"{at.repo} holds a file named {name!r:.200}, which leads outside its folder.",
+                "Ask its owner to remove it.",
+            )
         options: dict[str, Any] = {"repo_type": at.repo.kind, "revision": at.commit} | where
         return Path(patiently(at.repo, lambda: hf_hub_download(at.repo.id, name, **options)))
 

@@ -1,6 +1,7 @@
 """A study folder, made again from what was published."""
 
 import json
+import re
 import shutil
 from collections import defaultdict
 from fnmatch import fnmatchcase
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import tomli_w
 
+from pairlab.damage import DamageError, reading, with_fix
 from pairlab.dataset.layout import DATASET_FILES
 from pairlab.errors import UserError
 from pairlab.files import write_whole
@@ -17,6 +19,7 @@ from pairlab.hub.record import DESIGN_TABLES, RECORD_FILE, TRIAL_TABLES, Record,
 from pairlab.hub.settings import LABELS_FILE, REPO_ID, Pinned, Repo
 from pairlab.hub.studies import SUMMARY
 from pairlab.hub.units import with_units_as_run
+from pairlab.hub.vetting import vet_checkpoint, vet_settings
 from pairlab.study.folder import Study
 from pairlab.study.ledger import FORMAT_VERSION
 from pairlab.study.parsing import STUDY_FILE, parse_settings
@@ -26,6 +29,7 @@ from pairlab.training.manifest import MANIFEST_FILE, Manifest
 PUBLISHED_SUMMARY = "published-summary.json"
 _MADE = ("dataset", "runs", "rollouts", "ledger.sqlite", PUBLISHED_SUMMARY, STUDY_FILE)
 """`study.toml` last: with it, the folder is a study."""
+_ROLLOUT_FILES = re.compile(rf"rollouts/(dataset/({DATASET_FILES.pattern})|last-frames/\d+\.jpg)")
 
 
 def rebuild_study(folder: Path, reference: str, *, with_trials: bool = True) -> Pinned:
@@ -36,22 +40,32 @@ def rebuild_study(folder: Path, reference: str, *, with_trials: bool = True) -> 
     record, settings = _read(published)
     staging = folder / f".rebuilding-{published.commit}"
     staging.mkdir(parents=True, exist_ok=True)
+    try:
+        with with_fix(f"Ask the owner of {published.repo} to publish again, or name an earlier @commit."):
+            _restore(staging, published, record, settings, with_trials=with_trials)
+    except DamageError:
+        shutil.rmtree(staging)  # unlike a cut download, it is of no use to a second try
+        raise
+    for name in _MADE:
+        if (staging / name).exists():
+            (staging / name).rename(folder / name)
+    shutil.rmtree(staging)
+    return published
+
+
+def _restore(staging: Path, published: Pinned, record: Record, settings: str, *, with_trials: bool) -> None:
     (staging / "ledger.sqlite").unlink(missing_ok=True)
     study = _with_settings(staging, settings, published)
     study.ledger.create()
     restore_rows(study, record, DESIGN_TABLES, renamed={})
     if record.dataset:
         copy_to(record.dataset, filter(DATASET_FILES.fullmatch, listing(record.dataset)), study.dataset.root)
+        study.dataset.check()
     if record.checkpoints:
         _restore_runs(study, record)
     if with_trials and record.names:
         study = _with_settings(staging, with_units_as_run(settings, study, record), published)
         _restore_trials(study, record, published)
-    for name in _MADE:
-        if (staging / name).exists():
-            (staging / name).rename(folder / name)
-    shutil.rmtree(staging)
-    return published
 
 
 def _with_settings(folder: Path, settings: str, published: Pinned) -> Study:
@@ -84,8 +98,9 @@ def _read(published: Pinned) -> tuple[Record, str]:
         if content["format"] > FORMAT_VERSION:
             raise UserError(f"{published.repo} was published by a newer pairlab. Upgrade pairlab.")
         settings = parse_settings(read(published, STUDY_FILE).decode())
+        vet_settings(settings, published.repo)
         return Record.model_validate(content), tomli_w.dumps(shared_settings(settings))
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, RecursionError):
         raise UserError(
             f"The study in {published.repo} is damaged. Ask its owner to publish again."
         ) from None
@@ -97,16 +112,22 @@ def _restore_runs(study: Study, record: Record) -> None:
         pins[one.policy, one.design, one.seed].append(one.at)
     for run in {run.id: run for run in planned_runs(study)}.values():
         manifests = [
-            _restore_checkpoint(at, study.runs / run.id) for at in pins[run.policy, run.design, run.seed]
+            _restore_checkpoint(at, study.runs / run.id, run.recipe.kept_steps())
+            for at in pins[run.policy, run.design, run.seed]
         ]
         record_run(study, run, manifests)
 
 
-def _restore_checkpoint(at: Pinned, output: Path) -> Manifest:
-    manifest = Manifest.model_validate_json(read(at, MANIFEST_FILE))
+def _restore_checkpoint(at: Pinned, output: Path, steps: list[int]) -> Manifest:
+    content = read(at, MANIFEST_FILE)
+    with reading(at.repo, MANIFEST_FILE):
+        manifest = Manifest.model_validate_json(content)
+        if manifest.step not in steps:
+            raise ValueError(f"its run keeps no step {manifest.step}")
     manifest = manifest.model_copy(update={"checkpoint": f"checkpoints/{manifest.step:06}/pretrained_model"})
     names = [name for name in listing(at) if any(fnmatchcase(name, pattern) for pattern in MODEL_FILES)]
     copy_to(at, names, output / manifest.checkpoint)
+    vet_checkpoint(output / manifest.checkpoint, at.repo)
     write_whole(output / manifest.checkpoint / MANIFEST_FILE, manifest.model_dump_json())
     return manifest
 
@@ -121,5 +142,6 @@ def _restore_trials(study: Study, record: Record, published: Pinned) -> None:
     restore_rows(
         study, record, TRIAL_TABLES, renamed={record.names[key]: name for key, name in names.items()}
     )
-    copy_to(published, [name for name in listing(published) if name.startswith("rollouts/")], study.folder)
+    copy_to(published, filter(_ROLLOUT_FILES.fullmatch, listing(published)), study.folder)
+    study.rollout_dataset.check()
     (study.folder / PUBLISHED_SUMMARY).write_bytes(read(published, SUMMARY))

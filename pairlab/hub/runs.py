@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from huggingface_hub import HfApi
 
+from pairlab.damage import reading
 from pairlab.errors import UserError
 from pairlab.hub.access import open_for_writing
 from pairlab.hub.calls import patiently
@@ -66,10 +67,18 @@ def fetch_run(pushed: Pinned, output: Path) -> list[Manifest]:
     for folder in sorted(filter(_CHECKPOINT.fullmatch, whole)):
         if not (output / folder).exists():
             copy_to(pushed, [name for name in names if name.startswith(f"{folder}/")], arriving)
+            _check_manifests(pushed, arriving, folder)
             (output / folder).parent.mkdir(exist_ok=True)
             (arriving / folder).rename(output / folder)
     shutil.rmtree(arriving, ignore_errors=True)
     return saved_manifests(output)
+
+
+def _check_manifests(source: object, output: Path, checkpoint: str) -> None:
+    for path in output.glob(f"{checkpoint}/*/{MANIFEST_FILE}"):
+        with reading(source, (name := path.relative_to(output)).as_posix()):
+            if Manifest.model_validate_json(path.read_bytes()).checkpoint != name.parent.as_posix():
+                raise ValueError("it names another folder")
 
 
 def _branch(run: str) -> str:

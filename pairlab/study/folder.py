@@ -8,6 +8,7 @@ from filelock import FileLock, Timeout
 
 from pairlab.dataset.store import DatasetStore
 from pairlab.errors import UserError
+from pairlab.study.confinement import check_confined
 from pairlab.study.draws import Draws
 from pairlab.study.ledger import Ledger
 from pairlab.study.parsing import read_settings
@@ -52,6 +53,8 @@ def working_on(folder: Path | str) -> Iterator[Study]:
     """The study, held against other processes and mended after a kill. Nested flows may take it again."""
     study = Study(folder)
     lock = FileLock(study.folder / ".lock", blocking=False, is_singleton=True, thread_local=False)
+    if not lock.is_locked:
+        check_confined(study.folder, study.ledger)
     try:
         held = lock.acquire()
     except Timeout:

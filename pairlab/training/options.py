@@ -3,11 +3,12 @@
 import importlib.util
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from pairlab.damage import reading, with_fix
 from pairlab.errors import suggest
 from pairlab.training.presets import FAMILIES
 
@@ -22,6 +23,13 @@ UPLOADING = (
     "policy.repo_id",
     "eval.recording_repo_id",
 )
+
+LOADING_CODE = ("trust_remote_code", "hub_path")
+NEVER_SAVED = (
+    *("job.target", "save_checkpoint_to_hub", "eval.recording_repo_id", "policy.path", "policy.use_peft"),
+    *("peft", "reward_model", "dataset.streaming", "dataset.subfolder"),
+)
+"""Reserved options that are unset in pairlab's checkpoints, and that resuming would not set again."""
 
 OWNED = {
     "steps": "set `steps` beside `recipe`",
@@ -66,8 +74,32 @@ def flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return options
 
 
+def leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    """Each plain value in nested tables and lists, with its dotted key."""
+    if isinstance(value, Mapping):
+        for name, inner in value.items():
+            yield from leaves(inner, f"{key}.{name}" if key else name)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from leaves(inner, key)
+    else:
+        yield key, value
+
+
+def runs_code(key: str, value: object) -> bool:
+    """Whether this setting makes LeRobot or transformers import something that it names."""
+    is_hub_kernel = key.endswith("_implementation") and "/" in str(value)
+    is_on = key.endswith(LOADING_CODE) and value not in (False, None, NULL)
+    return is_hub_kernel or is_on or "discover_packages_path" in key
+
+
 def refuse_reserved(options: Mapping[str, Any]) -> None:
-    """Raise ValueError at an option that would upload, or that pairlab sets itself."""
+    """Raise ValueError at an option that would upload or run code, or that pairlab sets itself."""
+    for key, value in leaves(options):
+        # LeRobot's parser takes "include FILE" for that file's options, and reads a type as YAML.
+        is_yaml = key.endswith(".type") and not re.fullmatch(r"[\w.-]+", str(value))
+        if runs_code(key, value) or is_yaml or str(value).startswith("include"):
+            raise ValueError(f"the option {key} = {value!r:.80} could run code from elsewhere. Remove it.")
     for key, value in options.items():
         if not all(part.isidentifier() for part in key.split(".")):
             raise ValueError(f"{key!r} is no option's name. Write it as in `policy.chunk_size = 50`.")
@@ -118,7 +150,18 @@ def _overlaps(key: str, reserved: str) -> bool:
 
 
 def as_arguments(options: Mapping[str, Any]) -> list[str]:
+    """For LeRobot's command line. `config_path` stands for all the options in it, so they are checked too."""
+    if checkpoint := options.get("config_path"):
+        _check_saved_options(Path(checkpoint))
     return [f"--{key}={_spelt(key, value)}" for key, value in options.items()]
+
+
+def _check_saved_options(checkpoint: Path) -> None:
+    fix = f"Delete {checkpoint.parent}, here and on the Hub if a worker pushed it, and train again."
+    with with_fix(fix), reading(checkpoint, "train_config.json"):
+        for key, value in leaves(json.loads((checkpoint / "train_config.json").read_bytes())):
+            if runs_code(key, value) or (value and any(_overlaps(key, one) for one in NEVER_SAVED)):
+                raise ValueError(f"pairlab never sets {key}")
 
 
 def _spelt(key: str, value: object) -> object:

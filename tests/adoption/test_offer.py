@@ -68,7 +68,11 @@ FAULTS = {
     "v2.1.*convert_dataset_v21_to_v30 --push-to-hub=false": info(
         lambda content: content.update(codebase_version="v2.1")
     ),
-    r"missing: \.\./cubes/": info(lambda content: content.update(data_path=f"../cubes/{DATA}")),
+    r"\.\./cubes/.* outside": info(lambda content: content.update(data_path=f"../cubes/{DATA}")),
+    "no plain path": info(lambda content: content.update(video_path="{chunk_index:9999999999d}")),
+    f"{VIDEO} is a link": lambda root: (root / VIDEO).symlink_to(
+        (root / VIDEO).rename(root.parent / "mine.mp4")
+    ),
 }
 
 

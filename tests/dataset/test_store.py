@@ -5,10 +5,9 @@ import pytest
 from pairlab.dataset import store as module
 from pairlab.dataset.store import DatasetStore
 from pairlab.errors import UserError
-from tests.support.damage import DATA, EPISODES, VIDEO, contents, finished_study
+from tests.support.damage import DATA, EPISODES, VIDEO, contents, finished_study, info_text
 
 FILES = (DATA, VIDEO, EPISODES, "meta/stats.json", "meta/info.json")
-INFO = '{"total_episodes": 1, "total_frames": 5, "fps": 10, "features": {}}'
 
 
 @pytest.mark.parametrize("moves", range(2 * len(FILES) + 1))
@@ -16,7 +15,7 @@ def test_wherever_a_commit_is_cut_short_it_ends_up_whole_or_not_at_all(tmp_path,
     store, move, left = DatasetStore(tmp_path / "dataset"), module.replace_durably, iter(range(moves))
     for name in FILES:
         (store.draft / name).parent.mkdir(parents=True, exist_ok=True)
-        (store.draft / name).write_text(INFO)
+        (store.draft / name).write_text(info_text(1))
 
     def until_killed(*paths):
         next(left)

@@ -1,11 +1,17 @@
+import shutil
 import time
 from types import SimpleNamespace
 
 import pytest
+from PIL import Image
 
 from pairlab.hub import calls
 from pairlab.hub.access import open_for_writing
 from pairlab.hub.settings import Repo
+from pairlab.study.folder import working_on
+from pairlab.study.reporting import write_study_report
+from tests.hub.studies import Publisher, on_hub
+from tests.support.damage import finished_study
 
 
 @pytest.fixture(autouse=True)
@@ -26,3 +32,25 @@ def repo(hub):
     open_for_writing(made, private=True)
     hub.requests.clear()
     return made
+
+
+@pytest.fixture(scope="session")
+def _reported(tmp_path_factory):
+    folder = on_hub(finished_study(tmp_path_factory.mktemp("reported") / "study"))
+    with working_on(folder) as study:
+        write_study_report(study)
+        study.last_frame(1).parent.mkdir()
+        Image.radial_gradient("L").save(study.last_frame(1))
+    return folder
+
+
+@pytest.fixture
+def unpublished(hub, _reported, tmp_path):
+    """A finished study that names lab/cubes."""
+    return Publisher(hub, shutil.copytree(_reported, tmp_path / "study"))
+
+
+@pytest.fixture
+def published(unpublished):
+    unpublished.publish()
+    return unpublished

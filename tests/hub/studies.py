@@ -2,13 +2,18 @@
 
 import json
 import shutil
+from dataclasses import dataclass
+from pathlib import Path
 
+from pairlab.hub.studies import publish_study
 from pairlab.study.folder import Study, working_on
 from pairlab.study.reporting import write_study_report
 from pairlab.study.runs import current_checkpoints
 from pairlab.study.scores import Answer
 from pairlab.study.slots import planned_slots
 from pairlab.study.trials import Sitting
+from tests.support.hub import LoopbackHub
+from tests.support.hub_repos import Blob
 from tests.support.studies import edit_study
 
 
@@ -38,3 +43,22 @@ def add_local_checkpoint(folder, where):
 
 def commit_count(hub):
     return sum(len(repo.commits) for repo in hub.repos.values())
+
+
+@dataclass
+class Publisher:
+    hub: LoopbackHub
+    folder: Path
+
+    def publish(self):
+        with working_on(self.folder) as study:
+            return publish_study(study)
+
+    def edit(self, repo, name, change):
+        """Change a file in the newest commit. Without `change`, delete all that starts with `name`."""
+        [blobs] = [one.blobs() for one in self.hub.repos.values() if one.id == repo]
+        if change:
+            old = blobs.get(name, Blob(b"", lfs=False))
+            blobs[name] = Blob(change(old.content), old.lfs)
+        for path in [] if change else [path for path in blobs if path.startswith(name)]:
+            del blobs[path]

@@ -6,6 +6,7 @@ from pairlab.errors import UserError
 from pairlab.hub.runs import fetch_run, push_run, pushed_run
 from pairlab.hub.settings import HubSettings
 from pairlab.training.manifest import MANIFEST_FILE, Manifest
+from tests.support.hub_repos import Blob
 
 HUB = HubSettings(repo="lab/cubes", private=False)
 
@@ -65,3 +66,14 @@ def test_a_cut_push_leaves_the_earlier_checkpoint_and_a_cut_fetch_leaves_none(hu
     assert not (tmp_path / "second/checkpoints").exists()
     hub.faults.clear()
     assert fetch_run(pushed_run(HUB, "abc"), tmp_path / "second") == [earlier]
+
+
+def test_a_pushed_manifest_cannot_name_a_folder_elsewhere(hub, tmp_path):
+    save(tmp_path / "first", 5)
+    pinned = push_run(HUB, "abc", tmp_path / "first", finished=True)
+    elsewhere = Manifest(checkpoint="../../../private", id="5", policy_type="act", step=5).model_dump_json()
+    blobs = hub.repos["dataset", "lab/cubes-runs"].blobs("run-abc")
+    blobs[f"checkpoints/000005/pretrained_model/{MANIFEST_FILE}"] = Blob(elsewhere.encode(), lfs=False)
+    with pytest.raises(UserError, match="names another folder"):
+        fetch_run(pinned, tmp_path / "second")
+    assert not (tmp_path / "second/checkpoints").exists()

@@ -6,12 +6,17 @@ from pathlib import Path
 
 INFO, EPISODES = "meta/info.json", "meta/episodes/chunk-000/file-000.parquet"
 DATA, VIDEO = "data/chunk-000/file-000.parquet", "videos/observation.images.front/chunk-000/file-000.mp4"
+FINISHED = Path(__file__).parents[1] / "study/formats/1"
 MODEL = "runs/555a124b79f6/checkpoints/000400/pretrained_model"
 
 
 def finished_study(folder):
     """Six demonstrations, one checkpoint, and four trials with their videos."""
-    return shutil.copytree(Path(__file__).parents[1] / "study/formats/1", folder)
+    return shutil.copytree(FINISHED, folder)
+
+
+def info_text(episodes):
+    return json.dumps(json.loads((FINISHED / "dataset" / INFO).read_bytes()) | {"total_episodes": episodes})
 
 
 def contents(folder):

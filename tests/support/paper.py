@@ -1,7 +1,5 @@
 """A study that exists only in its ledger, for tests of the bookkeeping."""
 
-import json
-
 from pairlab.dataset.episode import Episode
 from pairlab.study.agenda import agenda, in_running_order
 from pairlab.study.episodes import commit_episodes, missing_demonstrations
@@ -11,6 +9,7 @@ from pairlab.study.scores import Answer
 from pairlab.study.slots import planned_slots
 from pairlab.study.trials import Sitting
 from pairlab.training.manifest import Manifest
+from tests.support.damage import INFO, info_text
 from tests.support.studies import TINY
 
 EIGHT_PAIRS = TINY.replace("T2 = [0.18, 0.07]", "T2 = [0.18, 0.07], T3 = [0.15, 0.07], T4 = [0.15, 0.12]")
@@ -25,9 +24,7 @@ def carry_out(folder, reached=lambda slot: "place"):
         ]
         if episodes:
             (study.dataset.draft / "meta").mkdir(parents=True)
-            count = first + len(episodes)
-            info = {"total_episodes": count, "total_frames": 50 * count, "fps": 10, "features": {}}
-            (study.dataset.draft / "meta/info.json").write_text(json.dumps(info))
+            (study.dataset.draft / INFO).write_text(info_text(first + len(episodes)))
             commit_episodes(study, episodes)
         runs = untrained_runs(study)
         for run in runs:
