@@ -87,8 +87,8 @@ def _placing(rig: Rig, placement: Placement, undo: list[Key]) -> Callable[[], Sc
             if rig.taught and (off := off_home(rig, rig.leader_pose())):
                 text = f"Bring the leader to the start pose. Still off: {off}."
             elif rig.taught:
-                text = f"The leader is at the start pose. {text}"
-                text += " Go sends the follower there first." * (HOME in keys)
+                first = " Go sends the follower there first." if HOME in keys else ""
+                text = f"The leader is at the start pose.{first} {text}"
         except HaltError as halt:
             keys, text = [], str(halt) if isinstance(halt, LeaderError) else ""
         return Screen("Place", text, [*keys, *undo, BREAK], "ready" if keys else None, placement=placement)

@@ -73,7 +73,8 @@ def _ask_beside_the_arm(study: Study, desk: Desk, screen: Screen) -> str | None:
 
 
 def _get_ready(study: Study, rig: Rig, desk: Desk, checks: Sequence[Check]) -> None:
-    checks = [check for check in checks if check.name != "taught poses"]  # the screen tells of those
+    # What the doctor said of these no longer holds once the rig is open, or taught.
+    checks = [check for check in checks if check.status != "skipped" and check.name != "taught poses"]
     start = demonstrated_start(study)
     while True:
         assert rig.taught

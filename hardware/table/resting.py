@@ -15,6 +15,8 @@ from pairlab.study.folder import Study
 BREAK = Key("break", "Take a break", "Z")
 PARK = Key("park", "Park the arm", "P", moves=True)
 RELEASE = Key("release", "Cut the torque…", "X")
+CUT = Key("yes", "Cut the torque now", "Y")
+"""No pedal has it, so that none can drop the arm."""
 CARRY_ON = Key("carry-on", "Carry on", FORWARD)
 PUT_AWAY = "Put the arm away"
 
@@ -36,10 +38,10 @@ def rest(desk: Desk, screen: Screen, *, unless: Callable[[], object] = lambda: F
     rig = desk.rig
     if rig is None or rig.taught is None:
         return desk.ask(screen, unless=unless)
-    parkable = rig.taught.floor and rig.taught.rest
+    park = [PARK] if rig.taught.floor and rig.taught.rest else []
 
     def view() -> Screen:
-        keys = ([PARK, RELEASE] if parkable else [RELEASE]) if desk.powered else []
+        keys = [*park, RELEASE] if desk.powered else []
         text = f"{screen.text} {arm_in_words(rig.state())}".strip()
         return replace(screen, text=text, keys=[*screen.keys, *keys])
 
@@ -47,7 +49,7 @@ def rest(desk: Desk, screen: Screen, *, unless: Callable[[], object] = lambda: F
     try:
         while (key := desk.ask(view, unless=unless)) in (PARK.name, RELEASE.name):
             try:
-                (_park if key == PARK.name else _offer_release)(rig, desk)
+                _put_away(rig, desk, key if key == PARK.name else _confirm_release(rig, desk, park))
             except HaltError as halt:
                 desk.tell_halt(halt)
         return key
@@ -64,14 +66,15 @@ def all_done(desk: Desk, keys: Sequence[Key], *, until: Callable[[], object]) ->
     return key
 
 
-def _park(rig: Rig, desk: Desk) -> None:
-    desk.show(Screen("Parking", "Keep clear of the arm."))
-    rig.park()
-
-
-def _offer_release(rig: Rig, desk: Desk) -> None:
-    # No pedal has the key, so that none can drop the arm.
-    keys = [Key("yes", "Cut the torque now", "Y"), Key("no", "Keep holding", BACK)]
+def _confirm_release(rig: Rig, desk: Desk, park: Sequence[Key]) -> str | None:
     why = "The arm is parked." if rig.state().parked else "The arm is not parked, so it falls: hold it first."
-    if desk.ask(Screen("Cut the torque?", why, keys), unless=lambda: not desk.powered) == "yes":
+    keys = [*park, CUT, Key("no", "Keep holding", BACK)]
+    return desk.ask(Screen("Cut the torque?", why, keys), unless=lambda: not desk.powered)
+
+
+def _put_away(rig: Rig, desk: Desk, key: str | None) -> None:
+    if key == PARK.name:
+        desk.show(Screen("Parking", "Keep clear of the arm."))
+        rig.park()
+    elif key == CUT.name:
         rig.release()

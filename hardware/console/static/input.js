@@ -2,7 +2,7 @@
 //
 // A screen takes input only after a moment of quiet. Whatever does not count starts that moment anew, so a stream that
 // began on another screen, in a text field or in another window never acts here, however long it goes on.
-import { element, refuse } from "./page.js";
+import { refuse } from "./page.js";
 
 const QUIET_MS = 800;
 const PEDALS = { " ": "Space", ENTER: "Space", ARROWRIGHT: "Space", PAGEDOWN: "Space", B: "Space", ARROWLEFT: "←", PAGEUP: "←" };
@@ -39,7 +39,9 @@ function controlFor(event) {
 // `act` gets each console key that was pressed on purpose.
 export function listen(act) {
   addEventListener("keydown", (event) => {
-    if (NEUTRAL.includes(event.key) || event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
+    if (NEUTRAL.includes(event.key) || event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) {
+      return event.timeStamp < readyAt && waitForQuiet();
+    }
     if (isText(event.target)) {
       if (event.key === "Enter") event.target.blur();
       return waitForQuiet();
@@ -72,5 +74,4 @@ export function listen(act) {
     waitForQuiet();
   });
   document.addEventListener("visibilitychange", waitForQuiet);
-  element("panel").addEventListener("contextmenu", (event) => isText(event.target) || event.preventDefault());
 }
