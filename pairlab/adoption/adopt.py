@@ -8,6 +8,7 @@ from itertools import batched
 import numpy as np
 from filelock import Timeout
 
+from pairlab.adoption.corrections import with_corrections
 from pairlab.adoption.labels import SHIFT, Labels, labels_in_sheet
 from pairlab.adoption.offer import Offer, inspect
 from pairlab.design.placement import Placement, place
@@ -41,7 +42,7 @@ def follow(study: Study) -> Adoption:
     if followed.labels:
         count = len(offer.source.episodes)
         labels = labels | labels_in_sheet(study.folder / followed.labels, study.draws.matrix, episodes=count)
-    return adopt(study, offer, labels)
+    return adopt(study, offer, with_corrections(study, labels, offer.held))
 
 
 def check_labels(study: Study, offer: Offer, labels: Labels) -> None:

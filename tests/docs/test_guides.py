@@ -27,7 +27,7 @@ PAGES = {
 }
 NOT_RUN = {
     "an arm": r"lerobot-|pairlab record my-study",
-    "a second machine": r"ssh |export |pairlab (worker|serve-policy)|prefect server",
+    "a second machine": r"ssh |mkdir -p ~|export |pairlab (worker|serve-policy)|prefect server",
     "a person's token": r"hf auth login",
     "minutes to hours": r"make |python -m benchmarks|pairlab run examples/",
 }

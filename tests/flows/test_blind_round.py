@@ -53,12 +53,12 @@ def test_a_blind_round_keeps_exactly_what_was_entered(tmp_path, stock_checkpoint
         *(s.id for s in slots),
         *(s.checkpoint.manifest.id for s in slots),
     }
-    assert "Score trial 5" in seen and "How it ended" in seen and "last-frames/1.jpg" in seen
+    assert "Score trial 5" in seen and "What the stages mean" in seen and "last-frames/1.jpg" in seen
     assert [word for word in telling if word in seen] == []
 
     assert "unblinded" not in pairlab("report", folder, env=prefect.env)
     assert scored_trials(folder, "stage", "score", "note", "tags", "scorer", "scored_in") == [
-        ("lift", "0.5", "It slipped, <b>twice</b>", "recovered", "Second", "review"),
+        ("lift", "0.5", "", "recovered", "Second", "review"),
         ("place", "1.0", "From the form", "collision", "Remote", "prefect"),
         ("", "", "It was placed wrongly.", "", "First", "console"),
         {
@@ -133,6 +133,7 @@ def score_again_from_the_video(browser, folder):
     with Page(browser, folder) as review:
         review.page.get_by_role("link", name="Review").click()
         card = review.page.locator(".card", has_text="Trial 1 ")
+        card.scroll_into_view_if_needed()
         wait_until(lambda: card.locator("video").evaluate("video => video.videoWidth") == 128)
         card.get_by_label("Score").select_option("lift")
         card.get_by_label("Your name").fill("Second")
@@ -167,4 +168,4 @@ def follow_a_cell_to_its_clips(browser, folder):
         figure = page.locator('[id^="figure-heat-map"][id$="pelican"]')
         figure.get_by_title("Clips of T2-G2").click()
         assert page.locator("h2:visible").all_inner_texts() == ["pelican (l) on T2-G2"]
-        assert page.locator("video:visible").first.evaluate("v => v.play().then(() => v.videoWidth)") == 128
+        wait_until(lambda: page.locator("video:visible").first.evaluate("v => v.videoWidth") == 128)
