@@ -33,7 +33,7 @@ def train_and_push(order: RunOrder, spec: RunSpec, heart: Heartbeat) -> list[Man
         heart.report(progress)
         if new := set(spec.output.glob("checkpoints/[0-9]*")) - pushed:
             pushed.update(new)
-            uploads.submit(push_run, order.hub, order.id, spec.output, finished=False).add_done_callback(note)
+            uploads.submit(_push, order, spec, finished=False).add_done_callback(note)
 
     uploads = ThreadPoolExecutor(1)
     try:
@@ -44,5 +44,9 @@ def train_and_push(order: RunOrder, spec: RunSpec, heart: Heartbeat) -> list[Man
 
 @task(name="push checkpoints", **UNCACHED)
 def push_finished(order: RunOrder, spec: RunSpec) -> None:
-    get_run_logger().info("The run is at %s.", push_run(order.hub, order.id, spec.output, finished=True))
+    get_run_logger().info("The run is at %s.", _push(order, spec, finished=True))
     shutil.rmtree(spec.output)
+
+
+def _push(order: RunOrder, spec: RunSpec, *, finished: bool) -> Pinned:
+    return push_run(order.hub, order.id, spec.output, order.recipe.kept_steps(), finished=finished)

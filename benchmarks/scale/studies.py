@@ -16,6 +16,7 @@ from pairlab.study.slots import planned_slots
 from pairlab.study.trials import Sitting
 from pairlab.training.manifest import MANIFEST_FILE
 from pairlab.training.run import train_run
+from pairlab.training.sources import weights_digest
 
 TRIALS_LEFT = 25
 MORE_EPISODES = '[designs.more]\nstrategy = "random"\npairs = 25\ndemonstrations = 1\nscatter = true\n'
@@ -73,11 +74,14 @@ def train_all_but_one(folder: Path) -> None:
     with working_on(folder) as study:
         *runs, _ = untrained_runs(study)
         [trained] = train_run(run_spec(study, runs[0]), lambda _: None)
-        for run in runs:
-            manifest = trained.model_copy(update={"id": run.id, "step": run.recipe.steps})
+        for number, run in enumerate(runs):
             if run is not runs[0]:
                 shutil.copytree(study.runs / runs[0].id, study.runs / run.id)
-            (study.runs / run.id / manifest.checkpoint / MANIFEST_FILE).write_text(manifest.model_dump_json())
+            model = study.runs / run.id / trained.checkpoint
+            with (model / "config.json").open("a") as config:
+                config.write(" " * number)  # for an id of its own
+            manifest = trained.model_copy(update={"id": weights_digest(model), "step": run.recipe.steps})
+            (model / MANIFEST_FILE).write_text(manifest.model_dump_json())
             record_run(study, run, [manifest])
 
 

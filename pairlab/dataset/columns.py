@@ -7,9 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pairlab.damage import reading
+from pairlab.damage import DamageError, reading
 from pairlab.dataset.source import Source, SourceEpisode
-from pairlab.errors import UserError
 
 Columns = dict[str, np.ndarray]
 """A row for each frame."""
@@ -39,15 +38,16 @@ def check_columns(source: Source, episode: SourceEpisode, columns: Columns) -> N
         problem = f"has timestamps that do not keep the dataset's {source.fps:g} frames a second"
     for key, values in columns.items():
         if values.dtype.kind == "f" and not np.isfinite(values).all():
-            problem = f"has a value of {key} that is not finite"
+            problem = f"has a value of {key} that is not finite in {episode.data}"
     if problem:
         raise bad_episode(source, episode, problem)
 
 
-def bad_episode(source: Source, episode: SourceEpisode, problem: str) -> UserError:
-    return UserError(
-        f"Episode {episode.index} of {source.name} {problem}. Get a sound copy, or make one without that "
-        "episode with `lerobot-edit-dataset --operation.type=delete_episodes --new_root=COPY`."
+def bad_episode(source: Source, episode: SourceEpisode, problem: str) -> DamageError:
+    return DamageError(
+        f"Episode {episode.index} of {source.name} {problem}.",
+        "Get a sound copy, or make one without that episode with "
+        "`lerobot-edit-dataset --operation.type=delete_episodes --new_root=COPY`.",
     )
 
 

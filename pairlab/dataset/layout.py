@@ -19,12 +19,16 @@ DATASET_FILES = re.compile(
 
 _COUNTS = ("total_episodes", "total_frames", "total_tasks", "fps", "chunks_size")
 _NUMBERED = "chunk-{chunk_index:03d}/file-{file_index:03d}"
-_FIXED = {
+_FIXED: dict[str, list[str | None]] = {
     "codebase_version": ["v3.0"],
     "data_path": [f"data/{_NUMBERED}.parquet"],
     "video_path": [f"videos/{{video_key}}/{_NUMBERED}.mp4", None],
     "storage_format": [None],
 }
+
+
+def is_written_once(name: str) -> bool:
+    return bool(DATASET_FILES.fullmatch(name)) and Path(name) not in TOTALS
 
 
 def lerobot_files(root: Path) -> dict[str, Path]:

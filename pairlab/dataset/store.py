@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from pairlab.damage import DamageError, with_fix
-from pairlab.dataset.layout import INFO, TOTALS, episode_tables, lerobot_files, read_info
+from pairlab.dataset.layout import INFO, TOTALS, episode_tables, is_written_once, lerobot_files, read_info
 from pairlab.errors import UserError
 from pairlab.files import replace_durably
 
@@ -97,7 +97,7 @@ class DatasetStore:
     def _refuse_to_overwrite(self, folder: Path) -> None:
         for name, new in lerobot_files(folder).items():
             old = self.root / name
-            if Path(name) not in TOTALS and old.exists() and not filecmp.cmp(old, new, shallow=False):
+            if is_written_once(name) and old.exists() and not filecmp.cmp(old, new, shallow=False):
                 raise UserError(
                     f"The new episodes in {folder} would overwrite {old}, so they were begun for another "
                     f"dataset. Put that one back, or move {folder.name} away."

@@ -12,12 +12,14 @@ from typing import NamedTuple
 import av
 import numpy as np
 
+from pairlab.damage import DamageError, reading
 from pairlab.dataset.columns import bad_episode
 from pairlab.dataset.source import Source, SourceEpisode
-from pairlab.errors import UserError
 
 TOLERANCE = 1e-4
 """Seconds by which LeRobot lets a frame miss its time."""
+ZEROED = bytes(2048)
+"""Half of a disk's page."""
 
 
 class Cut(NamedTuple):
@@ -44,7 +46,8 @@ def find_cuts(
     index_of = lru_cache(1)(_index)
     for episode in episodes:
         footage, half_frame = episode.footage[key], 0.5 / source.fps
-        index = index_of(source.root / footage.video)
+        with reading(source.name, footage.video):
+            index = index_of(source.root / footage.video)
         window = (np.array([footage.start, footage.end]) - half_frame) / float(index.tick)
         frames = index.frames[slice(*np.searchsorted(index.frames, window))]
         keyframes = index.keyframes[index.keyframes <= frames[0]] if len(frames) else frames
@@ -103,8 +106,13 @@ def _index(path: Path) -> _Index:
         if not video.streams.video:
             raise _damaged(path, "it holds no pictures")
         stream = video.streams.video[0]
-        packets = np.array(sorted((one.pts, one.is_keyframe) for one in _packets(video)), int).reshape(-1, 2)
-        times, is_key = packets.T
+        packets = []
+        for packet in _packets(video):
+            # No codec starts a frame with zeros or leaves so many in it, and decoding would take minutes.
+            if (content := bytes(packet)).startswith(bytes(8)) or ZEROED in content:
+                raise _damaged(path, "a part of it is zeroed")
+            packets.append((packet.pts, packet.is_keyframe))
+        times, is_key = np.array(sorted(packets), int).reshape(-1, 2).T
         return _Index(
             stream.time_base or Fraction(1), (stream.height, stream.width), times, times[is_key > 0]
         )
@@ -124,5 +132,5 @@ def _opened(path: Path) -> Iterator[av.container.InputContainer]:
         raise _damaged(path, str(error.strerror)) from None
 
 
-def _damaged(path: Path, cause: str) -> UserError:
-    return UserError(f"The video {path} is damaged ({cause}). Copy or download the dataset again.")
+def _damaged(path: Path, cause: str) -> DamageError:
+    return DamageError(f"The video {path} is damaged ({cause}).", "Copy or download the dataset again.")

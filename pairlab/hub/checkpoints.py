@@ -9,6 +9,7 @@ from pairlab.hub.portable import MODEL_FILES, is_on_hub, portable_files
 from pairlab.hub.pulling import references
 from pairlab.hub.pushing import move_tag, push
 from pairlab.hub.settings import Pinned, Repo
+from pairlab.hub.verifying import verify_checkpoint
 from pairlab.naming import slug
 from pairlab.study.folder import Study
 from pairlab.study.runs import Checkpoint
@@ -20,6 +21,7 @@ TRAINING = "train_config.json"
 
 def publish_checkpoint(study: Study, checkpoint: Checkpoint, dataset: Pinned | None) -> Pinned:
     """Its files lie at the top of the commit, where `from_pretrained` looks. `dataset` goes on its card."""
+    check_checkpoint(study, checkpoint)
     source = study.settings.policies[checkpoint.policy].checkpoint
     if source and is_on_hub(source, study.folder):
         # It is on the Hub already, and the cache names its folder for the commit.
@@ -40,6 +42,12 @@ def publish_checkpoint(study: Study, checkpoint: Checkpoint, dataset: Pinned | N
     pinned = push(repo, files, message=f"Hold {tag}")
     move_tag(tag, pinned)
     return pinned
+
+
+def check_checkpoint(study: Study, checkpoint: Checkpoint) -> None:
+    source = study.settings.policies[checkpoint.policy].checkpoint
+    if not (source and is_on_hub(source, study.folder)):
+        verify_checkpoint(checkpoint.folder, saved_as=None if source else checkpoint.manifest.id)
 
 
 def checkpoint_tag(checkpoint: Checkpoint) -> str:

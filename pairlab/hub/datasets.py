@@ -4,13 +4,15 @@ import json
 from pathlib import Path
 from typing import Any
 
-from pairlab.dataset.layout import DATASET_FILES, lerobot_files
+from pairlab.damage import reading, with_fix
+from pairlab.dataset.layout import DATASET_FILES, is_written_once, lerobot_files
 from pairlab.errors import UserError
 from pairlab.hub.access import hub_of, open_for_writing
 from pairlab.hub.cards import dataset_card
 from pairlab.hub.pulling import INFO, cached, dataset_files, listing, pin, read
 from pairlab.hub.pushing import move_tag, push
 from pairlab.hub.settings import LABELS_FILE, Pinned, Repo
+from pairlab.hub.verifying import verify_demonstrations
 from pairlab.study.episodes import counted_episodes
 from pairlab.study.folder import Study
 
@@ -20,15 +22,22 @@ def publish_dataset(study: Study) -> Pinned:
     hub = hub_of(study)
     if not study.dataset.episode_count():
         raise UserError("The study has no episode to publish. Run `pairlab record` or `pairlab adopt` first.")
+    verify_demonstrations(study)
     open_for_writing(hub.dataset, private=hub.private)
     labels = _labels(study)
-    _refuse_to_replace_episodes(hub.dataset, labels)
+    continues = _holds_our_episodes(hub.dataset, labels)
     files = lerobot_files(study.dataset.root) | {
         LABELS_FILE: json.dumps(labels, indent=1).encode(),
         "README.md": dataset_card(study),
     }
     message = f"Hold {study.dataset.episode_count()} episodes"
-    pinned = push(hub.dataset, files, message=message, owns=DATASET_FILES.pattern)
+    pinned = push(
+        hub.dataset,
+        files,
+        message=message,
+        owns=DATASET_FILES.fullmatch,
+        is_final=lambda name: continues and is_written_once(name),
+    )
     move_tag(study.dataset.info()["codebase_version"], pinned)
     return pinned
 
@@ -54,15 +63,19 @@ def _labels(study: Study) -> dict[str, Any]:
     }
 
 
-def _refuse_to_replace_episodes(repo: Repo, labels: dict[str, Any]) -> None:
+def _holds_our_episodes(repo: Repo, labels: dict[str, Any]) -> bool:
+    """False where it holds none. Any others are refused."""
     head = pin(repo)
     if not {INFO, LABELS_FILE} <= listing(head).keys():
-        return
-    theirs, ours = (
-        [one["digest"] for one in each["episodes"]] for each in (json.loads(read(head, LABELS_FILE)), labels)
-    )
-    if theirs != ours[: len(theirs)] or json.loads(read(head, INFO))["total_episodes"] > len(theirs):
+        return False
+    with with_fix("Delete it there, and publish again."):
+        with reading(repo, LABELS_FILE):
+            theirs = [one["digest"] for one in json.loads(read(head, LABELS_FILE))["episodes"]]
+        with reading(repo, INFO):
+            count = int(json.loads(read(head, INFO))["total_episodes"])
+    if theirs != [one["digest"] for one in labels["episodes"][: len(theirs)]] or count > len(theirs):
         raise UserError(
             f"{repo} holds episodes that this study lacks, and publishing would replace them. "
-            "Name another repo in [hub]."
+            "Restore a newer copy of the study, or name another repo in [hub]."
         )
+    return True

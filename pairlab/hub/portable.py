@@ -6,6 +6,7 @@ from typing import Any
 
 from pairlab.hub.settings import HubSettings
 from pairlab.study.settings import StudySettings
+from pairlab.training.presets import FAMILIES
 from pairlab.training.sources import CHECKPOINT_FILES, HUB_REFERENCE, located
 
 MODEL_FILES = (*CHECKPOINT_FILES, "train_config.json")
@@ -44,6 +45,13 @@ def portable_settings(settings: StudySettings, hub: HubSettings, folder: Path) -
 
 def is_on_hub(reference: str, folder: Path) -> bool:
     return bool(HUB_REFERENCE.fullmatch(located(reference, folder)))
+
+
+def may_be_rewritten(config: dict[str, Any]) -> bool:
+    """Whether this `config.json` may have lost a local path on its way, which changes the weights' digest."""
+    # The known families name one other model at most. Of a folder, only its last part is left.
+    names = (str(config[key]) for key in config.keys() & {"vlm_model_name", "text_tokenizer_name"})
+    return config["type"] not in FAMILIES or any(PureWindowsPath(name).name == name for name in names)
 
 
 def _portable_json(path: Path) -> Path | bytes:

@@ -2,8 +2,9 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from io import BytesIO
 from itertools import batched
 from pathlib import Path
 
@@ -22,11 +23,23 @@ FILES_A_COMMIT = 100
 MARKER = ".pairlab"
 _OF_AN_EMPTY_REPO = {".gitattributes", "README.md"}
 _OPAQUE = (".safetensors", ".mp4", ".png", ".jpg", ".pdf")
+_BLOCK = 2**20
 _TOKEN = rb"\bhf_[A-Za-z0-9]{30,}"
 
 
-def push(repo: Repo, files: Files, *, message: str, owns: str = ".*", branch: str = "main") -> Pinned:
-    """Remote files that match `owns` and are not among `files` go. Put last what makes the rest count."""
+def push(
+    repo: Repo,
+    files: Files,
+    *,
+    message: str,
+    owns: Callable[[str], object] = lambda _: True,
+    is_final: Callable[[str], object] = lambda _: False,
+    branch: str = "main",
+) -> Pinned:
+    """Remote files that it `owns` and that are not among `files` go. Put last what makes the rest count.
+
+    A file that `is_final` never changes, so where the two copies differ, one is damaged.
+    """
     head = pin(repo, branch)
     remote = listing(head)
     if MARKER not in remote and remote.keys() - _OF_AN_EMPTY_REPO:
@@ -35,7 +48,12 @@ def push(repo: Repo, files: Files, *, message: str, owns: str = ".*", branch: st
     changed = [name for name, content in files.items() if not _is_there(content, remote.get(name))]
     for name in changed:
         _refuse_token(name, files[name])
-    stale = [name for name in remote.keys() - files.keys() - _OF_AN_EMPTY_REPO if re.fullmatch(owns, name)]
+        if name in remote and is_final(name) and not _starts_with(files[name], remote[name]):
+            raise UserError(
+                f"{files[name]!s:.300} differs from its copy in {repo}, though it is written only once. "
+                f"Restore it from there or from a backup. If the Hub's {name} is damaged, delete that."
+            )
+    stale = [name for name in remote.keys() - files.keys() - _OF_AN_EMPTY_REPO if owns(name)]
     # Counted from the end, so that the files which belong together arrive in one commit.
     commits = [names[::-1] for names in batched((changed + stale)[::-1], FILES_A_COMMIT)][::-1]
     for names in commits:
@@ -76,14 +94,15 @@ def _commit(parent: Pinned, branch: str, changes: Mapping[str, Path | bytes | No
 
 def _is_there(content: Path | bytes, remote: RepoFile | None) -> bool:
     size = len(content) if isinstance(content, bytes) else content.stat().st_size
-    if remote is None or remote.size != size:
-        return False
-    hasher = hashlib.sha256() if remote.lfs else hashlib.sha1(b"blob %d\0" % size)
-    if isinstance(content, bytes):
-        hasher.update(content)
-    else:
-        with content.open("rb") as file:
-            hashlib.file_digest(file, lambda: hasher)
+    return remote is not None and remote.size == size and _starts_with(content, remote)
+
+
+def _starts_with(content: Path | bytes, remote: RepoFile) -> bool:
+    """Whether the remote file is the same, or a copy that was cut short."""
+    hasher = hashlib.sha256() if remote.lfs else hashlib.sha1(b"blob %d\0" % remote.size)
+    with BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
+        for start in range(0, remote.size, _BLOCK):
+            hasher.update(file.read(min(_BLOCK, remote.size - start)))
     return hasher.hexdigest() == (remote.lfs.sha256 if remote.lfs else remote.blob_id)
 
 

@@ -10,20 +10,25 @@ from pathlib import Path
 import tomli_w
 
 from pairlab.damage import DamageError, reading, with_fix
-from pairlab.dataset.layout import DATASET_FILES
+from pairlab.dataset.layout import DATASET_FILES, INFO
+from pairlab.dataset.store import DatasetStore
 from pairlab.errors import UserError
 from pairlab.files import write_whole
+from pairlab.hub.earlier import SUMMARY
 from pairlab.hub.portable import MODEL_FILES, shared_settings
 from pairlab.hub.pulling import copy_to, listing, pin, read
 from pairlab.hub.record import DESIGN_TABLES, RECORD_FILE, TRIAL_TABLES, Record, restore_rows, trial_names
 from pairlab.hub.settings import LABELS_FILE, REPO_ID, Pinned, Repo
-from pairlab.hub.studies import SUMMARY
 from pairlab.hub.units import with_units_as_run
+from pairlab.hub.verifying import verify_checkpoint, verify_demonstrations, verify_rollouts
 from pairlab.hub.vetting import vet_checkpoint, vet_settings
 from pairlab.study.folder import Study
 from pairlab.study.ledger import FORMAT_VERSION
 from pairlab.study.parsing import STUDY_FILE, parse_settings
+from pairlab.study.results import study_facts, trial_table
 from pairlab.study.runs import planned_runs, record_run
+from pairlab.study.slots import planned_slots
+from pairlab.training.checks import base_folder
 from pairlab.training.manifest import MANIFEST_FILE, Manifest
 
 PUBLISHED_SUMMARY = "published-summary.json"
@@ -60,7 +65,10 @@ def _restore(staging: Path, published: Pinned, record: Record, settings: str, *,
     restore_rows(study, record, DESIGN_TABLES, renamed={})
     if record.dataset:
         copy_to(record.dataset, filter(DATASET_FILES.fullmatch, listing(record.dataset)), study.dataset.root)
-        study.dataset.check()
+        _require_episodes(study.dataset, record.dataset)
+    with reading(published.repo, RECORD_FILE):
+        verify_demonstrations(study)
+        study.draws.keep()
     if record.checkpoints:
         _restore_runs(study, record)
     if with_trials and record.names:
@@ -71,6 +79,11 @@ def _restore(staging: Path, published: Pinned, record: Record, settings: str, *,
 def _with_settings(folder: Path, settings: str, published: Pinned) -> Study:
     (folder / STUDY_FILE).write_text(f"# Rebuilt from {published}\n{settings}", encoding="utf-8")
     return Study(folder)
+
+
+def _require_episodes(store: DatasetStore, source: Pinned) -> None:
+    if not store.episode_count():
+        raise DamageError(f"{source.repo} has lost its episodes: there is no {INFO.as_posix()}.")
 
 
 def _find(reference: str) -> Pinned:
@@ -115,7 +128,13 @@ def _restore_runs(study: Study, record: Record) -> None:
             _restore_checkpoint(at, study.runs / run.id, run.recipe.kept_steps())
             for at in pins[run.policy, run.design, run.seed]
         ]
+        if sorted(one.step or 0 for one in manifests) != run.recipe.kept_steps():
+            raise DamageError(f"{RECORD_FILE} does not name each checkpoint of {run} once.")
         record_run(study, run, manifests)
+    for recipe in study.settings.policies.values():
+        if recipe.checkpoint:
+            vet_checkpoint(folder := base_folder(recipe.checkpoint), recipe.checkpoint)
+            verify_checkpoint(folder, saved_as=None)
 
 
 def _restore_checkpoint(at: Pinned, output: Path, steps: list[int]) -> Manifest:
@@ -128,6 +147,7 @@ def _restore_checkpoint(at: Pinned, output: Path, steps: list[int]) -> Manifest:
     names = [name for name in listing(at) if any(fnmatchcase(name, pattern) for pattern in MODEL_FILES)]
     copy_to(at, names, output / manifest.checkpoint)
     vet_checkpoint(output / manifest.checkpoint, at.repo)
+    verify_checkpoint(output / manifest.checkpoint, saved_as=manifest.id)
     write_whole(output / manifest.checkpoint / MANIFEST_FILE, manifest.model_dump_json())
     return manifest
 
@@ -142,6 +162,13 @@ def _restore_trials(study: Study, record: Record, published: Pinned) -> None:
     restore_rows(
         study, record, TRIAL_TABLES, renamed={record.names[key]: name for key, name in names.items()}
     )
-    copy_to(published, filter(_ROLLOUT_FILES.fullmatch, listing(published)), study.folder)
-    study.rollout_dataset.check()
+    copy_to(published, filter(_ROLLOUT_FILES.fullmatch, files := listing(published)), study.folder)
+    if "report/clips.html" in files:  # otherwise the owner had no videos either
+        _require_episodes(study.rollout_dataset, published)
+    verify_rollouts(study)
+    with reading(published.repo, RECORD_FILE):
+        trial_table(study, planned_slots(study))
+        study_facts(study)
+    with reading(published.repo, SUMMARY):
+        json.loads(read(published, SUMMARY))
     (study.folder / PUBLISHED_SUMMARY).write_bytes(read(published, SUMMARY))

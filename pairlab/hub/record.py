@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from pydantic import BaseModel
 
-from pairlab.errors import UserError
+from pairlab.damage import DamageError
 from pairlab.hub.settings import Pinned
 from pairlab.study.folder import Study
 from pairlab.study.ledger import FORMAT_VERSION, insert
@@ -43,11 +43,17 @@ def shared_rows(study: Study, *, with_trials: bool) -> dict[str, list[Row]]:
         table: list(map(dict, study.ledger.read(f"SELECT * FROM {table} ORDER BY rowid"))) for table in tables
     }
     if with_trials:
+        rows["rollouts"] = filmed_rows(study)
         slots = {slot.id for slot in planned_slots(study) if not slot.checkpoint.comparator}
         trials = {row["trial"] for row in rows["trials"] if row["slot"] in slots}
         for table in ("trials", "scores", "rollouts"):
             rows[table] = [row for row in rows[table] if row["trial"] in trials]
     return rows
+
+
+def filmed_rows(study: Study) -> list[Row]:
+    query = "SELECT * FROM rollouts WHERE episode < ? ORDER BY episode"
+    return list(map(dict, study.ledger.read(query, study.rollout_dataset.episode_count())))
 
 
 def trial_names(study: Study) -> dict[str, str]:
@@ -81,6 +87,6 @@ def restore_rows(study: Study, record: Record, tables: tuple[str, ...], renamed:
                         **{name: renamed.get(str(value), value) for name, value in values.items()},
                     )
                 except (sqlite3.Error, OverflowError) as error:
-                    raise UserError(
-                        f"{RECORD_FILE} is damaged ({table}: {error}). Ask its owner to publish again."
+                    raise DamageError(
+                        f"{RECORD_FILE} is damaged ({table}: {error}).", "Ask its owner to publish again."
                     ) from None

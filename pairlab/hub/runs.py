@@ -2,13 +2,14 @@
 
 import re
 import shutil
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from huggingface_hub import HfApi
 
-from pairlab.damage import reading
+from pairlab.damage import reading, with_fix
 from pairlab.errors import UserError
 from pairlab.hub.access import open_for_writing
 from pairlab.hub.calls import patiently
@@ -16,11 +17,12 @@ from pairlab.hub.portable import MODEL_FILES, portable_files
 from pairlab.hub.pulling import copy_to, listing, pin, references
 from pairlab.hub.pushing import push
 from pairlab.hub.settings import HubSettings, Pinned
+from pairlab.hub.verifying import verify_checkpoint, verify_file
 from pairlab.training.manifest import MANIFEST_FILE, Manifest, saved_manifests
 
-_MODEL = tuple(f"checkpoints/*/pretrained_model*/{pattern}" for pattern in MODEL_FILES)
-_STATE = ("checkpoints/*/training_state/**/*",)
-_CHECKPOINT = re.compile(r"checkpoints/\d+")
+_MODEL = tuple(f"pretrained_model*/{pattern}" for pattern in MODEL_FILES)
+_STATE, _OPTIMIZER = "training_state/**/*", "training_state/optimizer_state.safetensors"
+_MANIFEST = re.compile(rf"checkpoints/(\d{{6,}})/\w+/{MANIFEST_FILE}")
 
 
 def check_run_access(hub: HubSettings) -> None:
@@ -28,20 +30,40 @@ def check_run_access(hub: HubSettings) -> None:
     open_for_writing(hub.runs, private=True)
 
 
-def push_run(hub: HubSettings, run: str, output: Path, *, finished: bool) -> Pinned:
-    """Push the whole checkpoints in `output`; the trainer may go on. A finished run needs no optimizer."""
+def push_run(
+    hub: HubSettings, run: str, output: Path, kept_steps: Sequence[int], *, finished: bool
+) -> Pinned:
+    """Push the whole checkpoints in `output`; the trainer may go on. A finished run needs no optimizer.
+
+    The branch's history is squashed, so nothing leaves it but what a sound, newer checkpoint supersedes.
+    """
     check_run_access(hub)
     api, repo, branch = HfApi(), hub.runs, _branch(run)
     patiently(repo, lambda: api.create_branch(repo.id, branch=branch, repo_type=repo.kind, exist_ok=True))
     before = pin(repo, branch)
-    with TemporaryDirectory(prefix=".pushing-", dir=output) as held:
-        _hold(output, Path(held))
-        files = portable_files(Path(held), _MODEL if finished else _MODEL + _STATE)
-        if not files:
+    with TemporaryDirectory(prefix=".pushing-", dir=output) as name:
+        _hold(output, held := Path(name))
+        if not (steps := _steps(path.relative_to(held).as_posix() for path in _checkpoint_files(held))):
             raise UserError(f"{output} holds no checkpoint to push. Train the run first.")
+        if (ahead := max(_steps(listing(before)), default=0)) > (newest := max(steps)):
+            raise UserError(f"Another worker has taken this run to step {ahead}, so {newest} stays here.")
+        folders = [_folder(step) for step in sorted(steps & {newest, *kept_steps})]
+        with with_fix(f"Delete that checkpoint from {output}, and run the command again."):
+            for folder in folders:
+                _verify(held, folder)
+            if not (finished or newest == kept_steps[-1]):
+                verify_file(held, f"{_folder(newest)}/{_OPTIMIZER}")
+        parts = _MODEL if finished else (*_MODEL, _STATE)
+        files = portable_files(held, tuple(f"{folder}/{part}" for folder in folders for part in parts))
         in_order = dict(sorted(files.items(), key=lambda file: file[0].endswith(MANIFEST_FILE)))
+        lasting = [f"{_folder(step)}/pretrained_model" for step in (newest, *kept_steps)]
+        lasting += [] if finished else [f"{_folder(newest)}/"]
         after = push(
-            repo, in_order, message=f"Hold {len(saved_manifests(Path(held)))} checkpoints", branch=branch
+            repo,
+            in_order,
+            message=f"Hold {len(folders)} checkpoints",
+            owns=lambda name: not name.startswith(tuple(lasting)),
+            branch=branch,
         )
     if after != before:  # or the Hub would store each superseded checkpoint for ever
         patiently(repo, lambda: api.super_squash_history(repo.id, branch=branch, repo_type=repo.kind))
@@ -56,29 +78,41 @@ def pushed_run(hub: HubSettings, run: str) -> Pinned | None:
 
 def has_step(hub: HubSettings, run: str, step: int) -> bool:
     pushed = pushed_run(hub, run)
-    manifests = [name for name in listing(pushed) if name.endswith(f"/{MANIFEST_FILE}")] if pushed else []
-    return any(int(name.split("/")[1]) == step for name in manifests)
+    return pushed is not None and step in _steps(listing(pushed))
 
 
 def fetch_run(pushed: Pinned, output: Path) -> list[Manifest]:
     """Bring the checkpoints that `output` lacks, each whole or not at all. Give all that it then holds."""
     names, arriving = listing(pushed), output / f".fetching-{pushed.commit}"
-    whole = {name.rsplit("/", 2)[0] for name in names if name.endswith(f"/{MANIFEST_FILE}")}
-    for folder in sorted(filter(_CHECKPOINT.fullmatch, whole)):
+    for folder in map(_folder, sorted(_steps(names))):
         if not (output / folder).exists():
             copy_to(pushed, [name for name in names if name.startswith(f"{folder}/")], arriving)
-            _check_manifests(pushed, arriving, folder)
+            with with_fix(f"Delete the branch {_branch(output.name)} of {pushed.repo}, and train again."):
+                _verify(arriving, folder)
             (output / folder).parent.mkdir(exist_ok=True)
             (arriving / folder).rename(output / folder)
     shutil.rmtree(arriving, ignore_errors=True)
     return saved_manifests(output)
 
 
-def _check_manifests(source: object, output: Path, checkpoint: str) -> None:
-    for path in output.glob(f"{checkpoint}/*/{MANIFEST_FILE}"):
-        with reading(source, (name := path.relative_to(output)).as_posix()):
-            if Manifest.model_validate_json(path.read_bytes()).checkpoint != name.parent.as_posix():
-                raise ValueError("it names another folder")
+def _verify(output: Path, checkpoint: str) -> None:
+    for path in sorted(output.glob(f"{checkpoint}/*/**/*")):
+        verify_file(output, (name := path.relative_to(output)).as_posix())
+        if path.name == MANIFEST_FILE:
+            with reading(output, name.as_posix()):
+                manifest = Manifest.model_validate_json(path.read_bytes())
+                if manifest.checkpoint != name.parent.as_posix():
+                    raise ValueError("it names another folder")
+            verify_checkpoint(path.parent, saved_as=manifest.id)
+
+
+def _steps(names: Iterable[str]) -> set[int]:
+    """Of the checkpoints whose manifest is among these files."""
+    return {int(found[1]) for found in map(_MANIFEST.fullmatch, names) if found}
+
+
+def _folder(step: int) -> str:
+    return f"checkpoints/{step:06}"
 
 
 def _branch(run: str) -> str:

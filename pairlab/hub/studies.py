@@ -7,28 +7,28 @@ from pathlib import Path
 import tomli_w
 from huggingface_hub import constants
 
-from pairlab.dataset.layout import lerobot_files
+from pairlab.dataset.layout import is_written_once, lerobot_files
 from pairlab.errors import UserError
 from pairlab.hub.access import check_access, hub_of
 from pairlab.hub.cards import page, study_card
-from pairlab.hub.checkpoints import checkpoint_tag, publish_checkpoint, tag_best
+from pairlab.hub.checkpoints import check_checkpoint, checkpoint_tag, publish_checkpoint, tag_best
 from pairlab.hub.datasets import publish_dataset
+from pairlab.hub.earlier import ROLLOUTS, read_earlier
 from pairlab.hub.portable import portable_settings
-from pairlab.hub.pulling import listing, pin
 from pairlab.hub.pushing import push
 from pairlab.hub.record import RECORD_FILE, PublishedCheckpoint, Record, shared_rows, trial_names
 from pairlab.hub.settings import Pinned
+from pairlab.hub.verifying import verify_demonstrations, verify_rollouts
 from pairlab.report.folder import own_files
 from pairlab.study.best import best_checkpoints
 from pairlab.study.blinding import refuse_while_blind
 from pairlab.study.folder import Study
 from pairlab.study.parsing import STUDY_FILE
-from pairlab.study.reporting import read_summary, report_is_current
+from pairlab.study.reporting import read_summary, report_is_current, report_is_whole, write_study_report
 from pairlab.study.runs import current_checkpoints
 from pairlab.study.status import StageStatus, study_status
 
-SUMMARY = "report/summary.json"
-_OWNED = r"(report|rollouts)/.*"
+_OWNED = ("report/", "rollouts/")
 
 
 @dataclass
@@ -43,10 +43,17 @@ def publish_study(study: Study, on_part: Callable[[str, Pinned], None] = lambda 
     """Push all that is ready, and tell `on_part` of each. Call it while holding the study."""
     check_access(study)
     hub, parts, checkpoints = hub_of(study), {}, []
+    verify_demonstrations(study)
+    trained = current_checkpoints(study) if _stages(study)["train"].finished else []
+    for one in trained:
+        check_checkpoint(study, one)
+    if not (held_back := why_no_results(study)):
+        verify_rollouts(study)
+        held_back = None if report_is_current(study) else "the report is out of date"
     if study.dataset.episode_count():
         parts["dataset"] = publish_dataset(study)
         on_part("dataset", parts["dataset"])
-    for one in current_checkpoints(study) if _stages(study)["train"].finished else ():
+    for one in trained:
         name = f"{one.policy} {checkpoint_tag(one)}"
         parts[name] = publish_checkpoint(study, one, parts.get("dataset"))
         checkpoints.append(
@@ -55,17 +62,29 @@ def publish_study(study: Study, on_part: Callable[[str, Pinned], None] = lambda 
         on_part(name, parts[name])
     for best, _ in best_checkpoints(study):
         on_part(f"{best.policy} best", tag_best(study, best))
-    held_back = why_no_results(study) or (None if report_is_current(study) else "the report is out of date")
-    if held_back and SUMMARY in listing(pin(hub.study)):
-        return Publication(parts, f"{held_back}, so {hub.study} keeps its earlier results")
     record = Record(
         dataset=parts.get("dataset"),
         checkpoints=checkpoints,
         names={} if held_back else trial_names(study),
         ledger=shared_rows(study, with_trials=not held_back),
     )
-    files = _study_files(study, record, parts, with_results=not held_back)
-    parts["study"] = push(hub.study, files, message="Hold the study as it now stands", owns=_OWNED)
+    earlier = read_earlier(hub.study)
+    if held_back and earlier.has_more_than(record):
+        return Publication(parts, f"{held_back}, so {hub.study} keeps its earlier results")
+    if not held_back:
+        earlier.refuse_to_lose_results(study, record)
+        if not report_is_whole(study):
+            write_study_report(study)
+    kept, same_rollouts = earlier.files_to_keep(study, record), earlier.has_same_rollouts(study)
+    parts["study"] = push(
+        hub.study,
+        _study_files(study, record, parts, with_results=not held_back),
+        message="Hold the study as it now stands",
+        owns=lambda name: name.startswith(_OWNED) and name not in kept,
+        is_final=lambda name: (
+            name in kept or (same_rollouts and is_written_once(name.removeprefix(ROLLOUTS)))
+        ),
+    )
     on_part("study", parts["study"])
     return Publication(parts, held_back)
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from pydantic import TypeAdapter
 
+from pairlab.damage import DamageError
 from pairlab.dataset.episode import Episode
 from pairlab.design.placement import Placement
 from pairlab.design.strategies import MOST_DEMONSTRATIONS
@@ -52,9 +53,9 @@ def latest_episodes(study: Study) -> list[Episode]:
         study.dataset.check()
     rows = [row for row in rows if row["episode"] < count]
     if len(rows) < count:
-        raise UserError(
-            f"{study.dataset.root} has {count} episodes, but the ledger knows the pairs of {len(rows)}. "
-            "Restore ledger.sqlite from a backup, or move the dataset away to record again."
+        raise DamageError(
+            f"{study.dataset.root} has {count} episodes, but the ledger knows the pairs of {len(rows)}.",
+            "Restore ledger.sqlite from a backup, or move the dataset away to record again.",
         )
     if rows:
         _check_unchanged(json.loads(rows[0]["conditions"]), recording_conditions(study))

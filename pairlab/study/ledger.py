@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from importlib.resources import files
 from pathlib import Path
 
+from pairlab.damage import DamageError
 from pairlab.errors import UserError
 from pairlab.files import replace_durably
 
@@ -22,7 +23,7 @@ class Ledger:
         try:
             version = max((row[0] for row in self.read("PRAGMA user_version")), default=FORMAT_VERSION)
         except sqlite3.DatabaseError as error:
-            raise UserError(f"{path} cannot be read ({error}). Restore it from a backup.") from None
+            raise self._damaged(error) from None
         if version > FORMAT_VERSION:
             raise UserError(
                 f"{path} has format {version}, and this pairlab reads up to {FORMAT_VERSION}. "
@@ -41,23 +42,40 @@ class Ledger:
             partial.write_bytes(empty.serialize())
         replace_durably(partial, self.path)
 
+    def check(self) -> None:
+        """Read every page, which a query does only with those that it needs."""
+        for (finding,) in self.read("PRAGMA integrity_check(1)"):
+            if finding != "ok":
+                raise self._damaged(finding.splitlines()[-1])
+
     def read(self, query: str, *parameters: object) -> list[sqlite3.Row]:
         if not self.path.exists():
             return []
-        with closing(self._connect()) as connection:
+        with self._connection() as connection:
             return connection.execute(query, parameters).fetchall()
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        with closing(self._connect()) as connection, connection:
+        with self._connection() as connection, connection:
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
-    def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, timeout=SECONDS_TO_WAIT)
-        connection.row_factory = sqlite3.Row
-        return connection
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        with closing(sqlite3.connect(self.path, timeout=SECONDS_TO_WAIT)) as connection:
+            connection.row_factory = sqlite3.Row
+            try:
+                yield connection
+            except sqlite3.DatabaseError as error:
+                if (
+                    type(error) is sqlite3.DatabaseError
+                ):  # its subclasses are for locks, full disks and bad rows
+                    raise self._damaged(error) from None
+                raise
+
+    def _damaged(self, cause: object) -> DamageError:
+        return DamageError(f"{self.path} cannot be read ({cause}).", "Restore it from a backup.")
 
 
 def insert(connection: sqlite3.Connection, table: str, **values: object) -> int:

@@ -2,12 +2,15 @@
 
 import json
 from dataclasses import replace
+from hashlib import sha256
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
+from pairlab.dataset.layout import INFO
 from pairlab.errors import UserError
 from pairlab.files import write_whole
 from pairlab.naming import digest
+from pairlab.report.folder import own_files
 from pairlab.study.blinding import note_reported, refuse_while_blind, unblinded_after
 from pairlab.study.folder import Study
 from pairlab.study.plans import note_amendment, plan_facts
@@ -18,7 +21,7 @@ from pairlab.study.trials import changes_so_far
 if TYPE_CHECKING:
     from pairlab.report.write import Report
 
-STAMP, PUBLISHED = ".made-from", ".published"
+STAMP, CONTENTS, PUBLISHED = ".made-from", ".contents", ".published"
 
 
 def write_study_report(study: Study) -> "Report":
@@ -40,6 +43,7 @@ def write_study_report(study: Study) -> "Report":
     }
     plan = replace(plan_facts(study), unblinded_after=unblinded_after(study, slots))
     report = write_report(trials, replace(study_facts(study), plan=plan, clips=clips), study.report)
+    write_whole(study.report / CONTENTS, _contents(study))
     write_whole(study.report / STAMP, _inputs(study))
     return report
 
@@ -47,6 +51,12 @@ def write_study_report(study: Study) -> "Report":
 def report_is_current(study: Study) -> bool:
     files = [study.report / name for name in (STAMP, "index.html", "summary.json", "trials.csv")]
     return all(file.exists() for file in files) and files[0].read_text() == _inputs(study)
+
+
+def report_is_whole(study: Study) -> bool:
+    """Whether its files are as they were written, with the videos that there now are."""
+    path = study.report / CONTENTS
+    return path.exists() and path.read_bytes() == _contents(study).encode()
 
 
 def note_published(study: Study) -> None:
@@ -59,6 +69,11 @@ def report_is_published(study: Study) -> bool:
 
 def read_summary(study: Study) -> dict[str, Any]:
     return dict(json.loads((study.report / "summary.json").read_bytes()))
+
+
+def _contents(study: Study) -> str:
+    files = {name: sha256((study.report / name).read_bytes()).hexdigest() for name in own_files(study.report)}
+    return digest(sorted(files.items()), (study.rollout_dataset.root / INFO).exists())
 
 
 def _inputs(study: Study) -> str:

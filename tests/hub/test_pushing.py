@@ -31,7 +31,7 @@ def test_an_unchanged_push_only_looks(hub, repo, tmp_path):
 
 def test_only_stale_files_of_its_own_kind_are_deleted(hub, repo):
     push(repo, FILES, message="One")
-    push(repo, {"videos/0.mp4": b"new"}, message="Two", owns="videos/.*")
+    push(repo, {"videos/0.mp4": b"new"}, message="Two", owns=lambda name: name.startswith("videos/"))
     assert held(hub) == {"videos/0.mp4": b"new", "README.md": b"card", "a.json": b"{}"}
 
 

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -13,6 +14,7 @@ from pairlab.hub.datasets import fetch_dataset, publish_dataset
 from pairlab.hub.studies import publish_study
 from pairlab.study.folder import Study, working_on
 from pairlab.study.runs import current_checkpoints
+from pairlab.training.sources import weights_digest
 from tests.hub.studies import add_local_checkpoint, commit_count, on_hub, score
 from tests.support.hub import WRITE_TOKEN
 from tests.support.studies import edit_study
@@ -115,7 +117,9 @@ def test_published_results_stay_until_there_are_newer_ones(hub, trained_study):
 def test_the_best_tag_moves_between_checkpoints(hub, trained_study, tmp_path):
     study = Study(on_hub(trained_study))
     [old] = current_checkpoints(study)
-    new = replace(old, manifest=old.manifest.model_copy(update={"id": "0123456789ab"}))
+    other = shutil.copytree(old.folder, tmp_path / "other")
+    (other / "config.json").write_text((other / "config.json").read_text() + " ")
+    new = replace(old, folder=other, manifest=old.manifest.model_copy(update={"id": weights_digest(other)}))
     pins = [tag_best(study, one) for one in (old, new, replace(old, seed=None))]
     assert pins[0] == pins[2] != pins[1]
     assert hub.repos["model", "lab/cubes-brief"].tags["best"] == pins[0].commit

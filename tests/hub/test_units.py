@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from safetensors.numpy import save_file
 
 from pairlab.hub.rebuild import rebuild_study
 from pairlab.hub.studies import publish_study
@@ -17,6 +18,7 @@ def naming(folder, ends, unit=None):
     """Its checkpoint names a local path, and so has another id once it is published."""
     bounds = bounds_of([[-ends] * 6, [ends] * 6])
     checkpoint = made_up_checkpoint(folder / "theirs", bounds, pretrained_path=str(folder))
+    save_file({}, checkpoint / "model.safetensors")
     (checkpoint / "train_config.json").write_text('{"dataset": {"repo_id": "lab/raw"}}')
     return on_hub(write_study(folder, round_text({"theirs": checkpoint}, 'pairs = "all"', unit=unit)))
 
