@@ -22,7 +22,7 @@ from playwright.sync_api import sync_playwright
 
 from pairlab.design.matrix import Pair
 from pairlab.design.placement import Placement
-from pairlab.study.folder import Study
+from pairlab.store.folder import Study
 from tests.hardware.emulator import EmulatedTable
 from tests.hardware.emulator.client import HOME
 from tests.support.console import Page, emulated_study, sitting

@@ -11,11 +11,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pairlab.analysis.forecast import FORECAST_CORRELATION, FORECAST_SCORE, forecast
 from pairlab.analysis.intervals import gap_interval, pool
 from pairlab.analysis.sheet import read_sheet
 from pairlab.design.describe import describe
 from pairlab.design.matrix import Factor, Matrix, Pair
-from pairlab.design.plan import FORECAST_CORRELATION, FORECAST_SCORE, Plan, forecast, make_plan
+from pairlab.design.plan import Plan, make_plan
 from pairlab.design.settings import DesignSettings, PlanSettings
 from pairlab.design.strategies import Design, draw_design
 from pairlab.design.variance import mean_posterior_variance

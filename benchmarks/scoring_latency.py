@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from pairlab.study.agenda import open_slots
-from pairlab.study.folder import Study
-from pairlab.study.scores import Answer
-from pairlab.study.slots import planned_slots
-from pairlab.study.trials import Sitting, next_trial
+from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.queue import open_slots
+from pairlab.evaluation.scores import Answer
+from pairlab.evaluation.trials import Sitting, next_trial
+from pairlab.store.folder import Study
 from tests.hardware.emulator import EmulatedTable
 from tests.support.console import Page, sitting
 from tests.support.rounds import emulated_round, named_checkpoints, train_with_stock_lerobot

@@ -10,8 +10,8 @@ from pkgutil import resolve_name
 from deployments.server import HOST, OwnServer, own_server, running_up
 from pairlab.errors import UserError
 from pairlab.machine import machine_folder
-from pairlab.study.folder import StudyBusyError, working_on
-from tasks.pools import GPU_POOL
+from pairlab.store.folder import StudyBusyError, working_on
+from tasks.remote.pools import GPU_POOL
 
 SERVER_FOLDER = ".server"
 PRIVATE_AND_QUIET = {

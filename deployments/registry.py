@@ -23,8 +23,8 @@ from flows.train import train_flow
 from flows.train_on_worker import train_on_worker_flow
 from pairlab.machine import machine_name
 from pairlab.naming import digest, slug
-from pairlab.study.folder import Study
-from tasks.pools import GPU_POOL, QUEUES, STUDY_POOL, TRAINING_DEPLOYMENT
+from pairlab.store.folder import Study
+from tasks.remote.pools import GPU_POOL, QUEUES, STUDY_POOL, TRAINING_DEPLOYMENT
 
 STUDY_FLOWS = (study_flow, design_flow, record_flow, train_flow, evaluate_flow, aggregate_flow, publish_flow)
 # With a command of its own, a process worker keeps each run in its process group, so that they die together.

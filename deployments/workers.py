@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from pairlab.errors import UserError
 from pairlab.machine import machine_folder, machine_name, visible_gpus
 from pairlab.processes import child_module
-from tasks.pools import GPU_POOL, MEMORY_SIZES_GB, QUEUES, STUDY_POOL
+from tasks.remote.pools import GPU_POOL, MEMORY_SIZES_GB, QUEUES, STUDY_POOL
 
 STUDY_RUNS_AT_ONCE = 4
 SECONDS_BETWEEN_CHECKS = 1.0

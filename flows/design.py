@@ -4,7 +4,7 @@ from pathlib import Path
 
 from prefect import flow
 
-from pairlab.study.folder import working_on
+from pairlab.store.folder import working_on
 from tasks.design import show_designs
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from prefect import flow
 
-from pairlab.study.folder import working_on
-from pairlab.study.units import check_units_of_due_trials
+from pairlab.evaluation.units import check_units_of_due_trials
+from pairlab.store.folder import working_on
 from tasks.evaluate import run_open_trials
 
 

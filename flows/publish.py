@@ -5,7 +5,7 @@ from pathlib import Path
 from prefect import flow
 
 from pairlab.hub.studies import why_no_results
-from pairlab.study.folder import working_on
+from pairlab.store.folder import working_on
 from tasks.aggregate import choose_best, write_report
 from tasks.publish import check_hub, push_study
 

@@ -10,7 +10,7 @@ from flows.aggregate import aggregate_flow
 from flows.evaluate import evaluate_flow
 from flows.publish import publish_flow
 from flows.train import train_flow
-from pairlab.study.folder import Study, StudyBusyError, working_on
+from pairlab.store.folder import Study, StudyBusyError, working_on
 from pairlab.study.status import next_stage, operator_is_in_a_round
 from tasks.publish import check_hub
 from tasks.retrain import adopt_new_episodes, drop_overdue_ticks

@@ -10,7 +10,7 @@ from flows.evaluate import evaluate_flow
 from flows.publish import publish_flow
 from flows.record import record_flow
 from flows.train import train_flow
-from pairlab.study.folder import Study, working_on
+from pairlab.store.folder import Study, working_on
 from tasks.publish import check_hub, push_dataset
 
 

@@ -6,12 +6,12 @@ from prefect import flow
 
 from flows.train_run import train_run_flow
 from pairlab.errors import UserError
-from pairlab.study.folder import Study, working_on
-from pairlab.study.runs import Run, planned_runs, record_run, run_spec, untrained_runs
-from pairlab.training.lanes import lanes_for
-from tasks.dispatch import train_on_workers
-from tasks.lanes import train_in_lanes
+from pairlab.store.folder import Study, working_on
+from pairlab.training.parallel_jobs import lanes_for
+from pairlab.training.runs import Run, planned_runs, record_run, run_spec, untrained_runs
+from tasks.parallel_jobs import train_in_lanes
 from tasks.publish import push_dataset
+from tasks.remote.dispatch import train_on_workers
 from tasks.train import check_recipes
 
 

@@ -3,9 +3,9 @@
 from prefect import flow
 
 from pairlab.hub.orders import RunOrder
-from tasks.heartbeat import heartbeat
+from tasks.remote.heartbeat import heartbeat
+from tasks.remote.worker_run import fetch, push_finished, train_and_push
 from tasks.train import show_losses
-from tasks.worker_run import fetch, push_finished, train_and_push
 
 
 @flow(name="train-on-worker")

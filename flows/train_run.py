@@ -2,7 +2,7 @@
 
 from prefect import flow
 
-from pairlab.training.manifest import Manifest
+from pairlab.policies.manifest import Manifest
 from pairlab.training.run import RunSpec
 from tasks.train import show_losses, train
 

@@ -3,17 +3,17 @@
 from prefect import task
 from prefect.artifacts import create_image_artifact, create_markdown_artifact
 
+from pairlab.evaluation.best import best_checkpoints
+from pairlab.evaluation.reporting import report_is_current, write_study_report
 from pairlab.report.tables import headline_table, markdown_table, markdown_text
-from pairlab.study.best import best_checkpoints
-from pairlab.study.folder import Study
-from pairlab.study.reporting import report_is_current, write_study_report
+from pairlab.store.folder import Study
 from tasks.options import UNCACHED
-from tasks.pictures import data_url
+from tasks.ui.images import data_url
 
 
 @task(name="judge candidates", **UNCACHED)
 def choose_best(study: Study) -> None:
-    from pairlab.study.promotion import judge_candidates  # loads pandas
+    from pairlab.evaluation.promotion import judge_candidates  # loads pandas
 
     judge_candidates(study)
     if lines := [f"- {markdown_text(f'{best.policy}: {why}')}" for best, why in best_checkpoints(study)]:

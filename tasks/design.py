@@ -5,7 +5,7 @@ from textwrap import indent
 from prefect import task
 from prefect.artifacts import create_markdown_artifact
 
-from pairlab.study.folder import Study
+from pairlab.store.folder import Study
 from pairlab.study.overview import render_overview
 from tasks.options import UNCACHED
 

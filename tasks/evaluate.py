@@ -5,18 +5,18 @@ from functools import lru_cache
 
 from prefect import task
 
-from hardware.rigs import open_rig
-from hardware.table.client import dismiss_table
-from pairlab.study.agenda import count_scored, due_slots
-from pairlab.study.folder import Study
-from pairlab.study.limits import check_size
-from pairlab.study.scores import Question, open_question
-from pairlab.study.slots import Slot, planned_slots
-from pairlab.study.trials import changes_so_far
+from hardware.operator.client import dismiss_table
+from hardware.robots.rigs import open_rig
+from pairlab.evaluation.limits import check_size
+from pairlab.evaluation.planned import Slot, planned_slots
+from pairlab.evaluation.queue import count_scored, due_slots
+from pairlab.evaluation.scores import Question, open_question
+from pairlab.evaluation.trials import changes_so_far
+from pairlab.store.folder import Study
 from tasks.options import UNCACHED
-from tasks.pause import Pauses
-from tasks.progress import progress
-from tasks.sitting import attend, following_edits
+from tasks.ui.pause import Pauses
+from tasks.ui.progress import progress
+from tasks.ui.sitting import attend, following_edits
 
 
 @task(name="run and score trials", **UNCACHED)
@@ -31,10 +31,10 @@ def _evaluate(study: Study) -> None:
 
 
 def _simulate(study: Study, slots: list[Slot]) -> None:
-    from pairlab.training.startup import load_lerobot  # only now: a finished stage has no need of it
+    from pairlab.policies.startup import load_lerobot  # only now: a finished stage has no need of it
 
     load_lerobot()
-    from hardware.evaluation import evaluate_unattended
+    from hardware.control.evaluation import evaluate_unattended
 
     dismiss_table(study)
     done, total = count_scored(study, {slot.id for slot in slots})

@@ -3,15 +3,15 @@
 from prefect import task
 from prefect.artifacts import create_markdown_artifact
 
+from pairlab.config.hub import Pinned
+from pairlab.evaluation.reporting import note_published
 from pairlab.hub.access import check_access
 from pairlab.hub.datasets import publish_dataset
-from pairlab.hub.settings import Pinned
 from pairlab.hub.studies import Publication, link, publish_study
 from pairlab.report.tables import markdown_text
-from pairlab.study.folder import Study
-from pairlab.study.reporting import note_published
+from pairlab.store.folder import Study
 from tasks.options import UNCACHED
-from tasks.progress import terminal
+from tasks.ui.progress import terminal
 
 
 @task(name="check Hub access", **UNCACHED)

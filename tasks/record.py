@@ -5,12 +5,12 @@ from functools import lru_cache
 
 from prefect import task
 
-from hardware.rigs import open_rig
-from pairlab.study.episodes import missing_demonstrations, rejected_indices, wanted_demonstrations
-from pairlab.study.folder import Study
+from hardware.robots.rigs import open_rig
+from pairlab.dataset.demonstrations import missing_demonstrations, rejected_indices, wanted_demonstrations
+from pairlab.store.folder import Study
 from tasks.options import UNCACHED
-from tasks.progress import progress
-from tasks.sitting import attend, following_edits
+from tasks.ui.progress import progress
+from tasks.ui.sitting import attend, following_edits
 
 
 @task(name="record demonstrations", **UNCACHED)
@@ -24,7 +24,7 @@ def _record(study: Study) -> None:
 
 
 def _simulate(study: Study) -> None:
-    from hardware.recording import record  # loads LeRobot, which a finished stage has no need of
+    from hardware.control.recording import record  # loads LeRobot, which a finished stage has no need of
 
     placements = missing_demonstrations(study)
     with (

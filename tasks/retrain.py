@@ -7,7 +7,7 @@ from prefect.client.schemas.filters import FlowRunFilter
 from prefect.runtime import deployment
 from prefect.states import Cancelled
 
-from pairlab.study.folder import Study
+from pairlab.store.folder import Study
 from tasks.options import UNCACHED
 
 
@@ -33,8 +33,8 @@ def drop_overdue_ticks() -> None:
 def adopt_new_episodes(study: Study) -> None:
     if study.settings.follow:
         # These load pandas and the video decoder.
-        from pairlab.adoption.account import account
-        from pairlab.adoption.adopt import follow
+        from pairlab.dataset.adoption.adopt import follow
+        from pairlab.dataset.adoption.summary import account
 
         for sentence in account(study, follow(study)):
             get_run_logger().info("%s", sentence)

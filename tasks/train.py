@@ -8,15 +8,15 @@ from prefect import get_run_logger, task
 from prefect.artifacts import create_image_artifact
 
 from pairlab.errors import UserError
+from pairlab.evaluation.limits import check_size
 from pairlab.machine import visible_gpus
+from pairlab.policies.manifest import Manifest
 from pairlab.report.tables import markdown_text
-from pairlab.study.folder import Study
-from pairlab.study.limits import check_size
-from pairlab.training.manifest import Manifest
+from pairlab.store.folder import Study
 from pairlab.training.run import Progress, RunSpec, check_recipe, train_run
 from tasks.options import UNCACHED
-from tasks.pictures import data_url
-from tasks.progress import progress
+from tasks.ui.images import data_url
+from tasks.ui.progress import progress
 
 
 @task(name="check recipes", **UNCACHED)

@@ -8,7 +8,7 @@ from hypothesis import settings
 
 from pairlab.processes import collect_garbage_less_often
 
-pytest_plugins = ["tests.support.fixtures", "tests.support.rounds"]
+pytest_plugins = ["tests.support.fixtures", "tests.support.rounds", "tests.training.fixtures"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")

@@ -24,7 +24,7 @@ def test_a_child_does_not_outlive_a_killed_parent():
 
 def test_a_child_does_not_import_from_the_working_folder(tmp_path):
     (tmp_path / "hardware.py").write_text("raise SystemExit(1)")
-    with child_module("hardware.rig", cwd=tmp_path) as child:
+    with child_module("hardware.robots.rig", cwd=tmp_path) as child:
         assert child.wait() == 0
 
 

@@ -8,38 +8,38 @@ from pkgutil import resolve_name
 
 from deployments.launch import connected
 from pairlab.processes import collect_garbage_less_often
-from pairlab.study.folder import Study, working_on
+from pairlab.store.folder import Study, working_on
 
 Work = Callable[[], object]
 
 
 def design(study: Study) -> Work:
-    from pairlab.study.draws import Draws
+    from pairlab.store.draws import Draws
     from pairlab.study.overview import overview
 
     return lambda: overview(Draws(study.settings))
 
 
 def record(study: Study) -> Work:
-    from hardware.recording import record
-    from hardware.rigs import open_rig
-    from pairlab.study.episodes import missing_demonstrations
+    from hardware.control.recording import record
+    from hardware.robots.rigs import open_rig
+    from pairlab.dataset.demonstrations import missing_demonstrations
 
     rig = open_rig(study.settings.rig)
     return lambda: record(study, rig, missing_demonstrations(study), lambda: None)
 
 
 def train(study: Study) -> Work:
-    from pairlab.study.runs import run_spec, untrained_runs
     from pairlab.training.run import train_run
+    from pairlab.training.runs import run_spec, untrained_runs
 
     return lambda: [train_run(run_spec(study, run), lambda _: None) for run in untrained_runs(study)]
 
 
 def evaluate(study: Study) -> Work:
-    from hardware.evaluation import evaluate_unattended
-    from hardware.rigs import open_rig
-    from pairlab.study.slots import planned_slots
+    from hardware.control.evaluation import evaluate_unattended
+    from hardware.robots.rigs import open_rig
+    from pairlab.evaluation.planned import planned_slots
 
     return lambda: evaluate_unattended(
         study, open_rig(study.settings.rig), planned_slots(study), lambda: None
@@ -47,7 +47,7 @@ def evaluate(study: Study) -> Work:
 
 
 def report(study: Study) -> Work:
-    from pairlab.study.reporting import write_study_report
+    from pairlab.evaluation.reporting import write_study_report
 
     return lambda: write_study_report(study)
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
+from pairlab.dataset.demonstrations import PLACEMENT
+from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.queue import open_slots
+from pairlab.evaluation.scores import Answer, add_score
+from pairlab.evaluation.trials import Sitting
+from pairlab.policies.manifest import MANIFEST_FILE
+from pairlab.sources import weights_digest
 from pairlab.stages import STAGES
-from pairlab.study.agenda import open_slots
-from pairlab.study.episodes import PLACEMENT
-from pairlab.study.folder import Study, working_on
-from pairlab.study.runs import record_run, run_spec, untrained_runs
-from pairlab.study.scores import Answer, add_score
-from pairlab.study.slots import planned_slots
-from pairlab.study.trials import Sitting
-from pairlab.training.manifest import MANIFEST_FILE
+from pairlab.store.folder import Study, working_on
 from pairlab.training.run import train_run
-from pairlab.training.sources import weights_digest
+from pairlab.training.runs import record_run, run_spec, untrained_runs
 
 TRIALS_LEFT = 25
 MORE_EPISODES = '[designs.more]\nstrategy = "random"\npairs = 25\ndemonstrations = 1\nscatter = true\n'

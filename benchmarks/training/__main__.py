@@ -18,9 +18,9 @@ import torch
 from benchmarks.training import models
 from benchmarks.training.cases import ON_CPU, ON_GPU, Case, stock_flags
 from benchmarks.training.dataset import write_dataset
+from pairlab.config.recipes import PRESETS
+from pairlab.policies.device import best_device, device_name, has_native_bf16
 from pairlab.processes import child_module
-from pairlab.training.device import best_device, device_name, has_native_bf16
-from pairlab.training.presets import PRESETS
 from pairlab.training.run import TRAINER_ENVIRONMENT
 
 REPOSITORY = Path(__file__).parents[2]

@@ -13,14 +13,14 @@ import torch
 
 from benchmarks.training.cases import Case
 from benchmarks.training.models import resize_pi05
-from pairlab.training.device import best_device
+from pairlab.config.options import as_arguments
+from pairlab.config.recipe import Recipe
+from pairlab.config.recipes import Preset
+from pairlab.policies.device import best_device
+from pairlab.policies.upstream import run_lerobot_train
 from pairlab.training.fast.act import freeze_stages
-from pairlab.training.options import as_arguments
-from pairlab.training.presets import Preset
-from pairlab.training.recipe import Recipe
 from pairlab.training.run import RunSpec
 from pairlab.training.session import Session, Stock
-from pairlab.training.upstream import run_lerobot_train
 
 PI05_DEPTH, SIGLIP_DEPTH = 18, 27
 DEVICE = best_device()

@@ -7,15 +7,15 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import Progress
 
-from pairlab.adoption.account import account
-from pairlab.adoption.adopt import Adoption, adopt, check_labels, follow
-from pairlab.adoption.corrections import record_corrections, with_corrections
-from pairlab.adoption.labels import Labels, labels_by_rule, labels_in_sheet, parse_order
-from pairlab.adoption.offer import Offer, inspect
+from pairlab.dataset.adoption.adopt import Adoption, adopt, check_labels, follow
+from pairlab.dataset.adoption.corrections import record_corrections, with_corrections
+from pairlab.dataset.adoption.import_plan import Offer, inspect
+from pairlab.dataset.adoption.labels import Labels, labels_by_rule, labels_in_sheet, parse_order
+from pairlab.dataset.adoption.summary import account
 from pairlab.design.matrix import Pair
 from pairlab.errors import UserError
 from pairlab.settings import Unit
-from pairlab.study.folder import Study, working_on
+from pairlab.store.folder import Study, working_on
 
 
 @dataclass(frozen=True)

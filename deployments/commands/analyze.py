@@ -7,13 +7,13 @@ from pathlib import Path
 from deployments.printing import print_json, print_results
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.sheet import apply_design, read_sheet
-from pairlab.analysis.sheet_values import parse_score_map
+from pairlab.analysis.sheet.values import parse_score_map
 from pairlab.analysis.summary import summarize
 from pairlab.errors import UserError
-from pairlab.study.draws import Draws
-from pairlab.study.folder import Study
+from pairlab.evaluation.results import design_facts
+from pairlab.store.draws import Draws
+from pairlab.store.folder import Study
 from pairlab.study.presets import preset_settings
-from pairlab.study.results import design_facts
 
 
 def analyze_sheet(

@@ -4,17 +4,17 @@ import json
 import re
 from pathlib import Path
 
+from pairlab.config.parsing import validated
+from pairlab.config.study import RecordingSettings
 from pairlab.design.describe import describe, render
 from pairlab.design.matrix import MOST_LEVELS, Factor, Matrix
 from pairlab.design.settings import STRATEGY_KEYS, DesignSettings
 from pairlab.design.strategies import draw_design
 from pairlab.errors import UserError
-from pairlab.study.draws import Draws
-from pairlab.study.folder import Study
+from pairlab.store.draws import Draws
+from pairlab.store.folder import Study
 from pairlab.study.overview import overview, render_overview
-from pairlab.study.parsing import validated
 from pairlab.study.presets import preset_settings
-from pairlab.study.settings import RecordingSettings
 
 
 def show_design(

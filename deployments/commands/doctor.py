@@ -4,10 +4,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from deployments.printing import print_json
-from hardware.doctor import examine
+from hardware.robots.doctor import examine
+from pairlab.dataset.demonstrations import missing_demonstrations
 from pairlab.errors import UserError
-from pairlab.study.episodes import missing_demonstrations
-from pairlab.study.folder import Study
+from pairlab.store.folder import Study
 
 
 def run_doctor(folder: Path, *, as_json: bool) -> None:

@@ -4,10 +4,10 @@ import sys
 import time
 from pathlib import Path
 
-from hardware.table.address import invitation
-from hardware.table.client import PARKING, Table, at_the_table
+from hardware.operator.address import invitation
+from hardware.operator.client import PARKING, Table, at_the_table
 from pairlab.errors import UserError
-from pairlab.study.folder import Study
+from pairlab.store.folder import Study
 
 SECONDS_BETWEEN_LOOKS = 0.25
 

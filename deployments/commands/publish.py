@@ -6,7 +6,7 @@ from deployments.commands.status import show_status
 from pairlab.errors import UserError
 from pairlab.hub.access import check_access
 from pairlab.hub.rebuild import rebuild_study
-from pairlab.study.folder import Study
+from pairlab.store.folder import Study
 
 
 def publish(folder: Path) -> None:

@@ -9,8 +9,8 @@ from fastapi import APIRouter
 from fastapi.responses import RedirectResponse
 
 from hardware.console.review import review_routes
-from hardware.table.address import choose_port, invitation, serving_console
-from pairlab.study.folder import Study, working_on
+from hardware.operator.address import choose_port, invitation, serving_console
+from pairlab.store.folder import Study, working_on
 
 
 def review(folder: Path) -> None:

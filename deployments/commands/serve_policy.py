@@ -6,9 +6,9 @@ import socket
 import sys
 from pathlib import Path
 
-from hardware.inference.secret import LOOPBACK, USUAL_FOLDER, make_secret
 from pairlab.errors import UserError
-from pairlab.training.manifest import existing_checkpoint
+from pairlab.policies.manifest import existing_checkpoint
+from pairlab.policies.secret import LOOPBACK, USUAL_FOLDER, make_secret
 
 
 def serve_policy(checkpoint: str, *, port: int, picture: str) -> None:
@@ -20,8 +20,8 @@ def serve_policy(checkpoint: str, *, port: int, picture: str) -> None:
         raise UserError(f"Port {port} is taken or does not exist. Give another --port.") from None
     secret, host = make_secret(), socket.gethostname()
     folder, manifest = existing_checkpoint(checkpoint, Path.cwd())
-    from hardware.inference.server import checkpoint_ids, policy_server  # loads LeRobot
-    from pairlab.training.policy import load_policy
+    from pairlab.policies.policy import load_policy
+    from pairlab.policies.server import checkpoint_ids, policy_server  # loads LeRobot
 
     ids = checkpoint_ids(folder, manifest.id)
     server = policy_server(load_policy(folder), ids, port=port, picture=(int(size[1]), int(size[2])))

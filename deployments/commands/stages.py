@@ -6,10 +6,10 @@ from pathlib import Path
 from deployments.commands.status import show_status
 from deployments.printing import print_results
 from pairlab.errors import UserError
-from pairlab.study.blinding import unblind
-from pairlab.study.folder import Study, working_on
+from pairlab.evaluation.blinding import unblind
+from pairlab.evaluation.reporting import read_summary
+from pairlab.store.folder import Study, working_on
 from pairlab.study.presets import init_demo
-from pairlab.study.reporting import read_summary
 from pairlab.study.status import study_status
 
 FLOWS = {"record": "record", "train": "train", "evaluate": "evaluate", "report": "aggregate", "run": "study"}
@@ -39,9 +39,9 @@ def run_stage(command: str, folder: Path) -> None:
 def _load_libraries(study: Study, command: str) -> None:
     """Those that a simulated stage needs in this process. They take as long as the server does to start."""
     if command == "record" and study.settings.rig.simulated:
-        import_module("hardware.recording")
+        import_module("hardware.control.recording")
     elif command == "evaluate" and study.settings.scorer == "simulator":
-        from pairlab.training.startup import load_lerobot
+        from pairlab.policies.startup import load_lerobot
 
         load_lerobot()
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from pairlab.study.episodes import unused_episodes
-from pairlab.study.folder import Study
+from pairlab.dataset.demonstrations import unused_episodes
+from pairlab.store.folder import Study
 from pairlab.study.status import StageStatus, study_status
 
 

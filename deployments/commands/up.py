@@ -8,10 +8,10 @@ from pathlib import Path
 from deployments.launch import SERVER_FOLDER, close_dead_runs, connected
 from deployments.server import HOST, offered_to_other_commands, running_up
 from deployments.workers import keep_working, study_slot, training_slots
+from pairlab.config.parsing import STUDY_FILE
 from pairlab.errors import UserError
 from pairlab.machine import machine_folder, visible_gpus
-from pairlab.study.folder import Study
-from pairlab.study.parsing import STUDY_FILE
+from pairlab.store.folder import Study
 
 EVERY_NETWORK = "0.0.0.0"
 

@@ -12,7 +12,7 @@ from hardware.console.screens import Spot
 from pairlab.design.matrix import Matrix, Position
 from pairlab.errors import UserError
 from pairlab.files import write_whole
-from pairlab.study.folder import Study
+from pairlab.store.folder import Study
 
 LEAST_SPAN = 0.1
 """Metres between marks, where the levels lie in a line."""

@@ -10,13 +10,13 @@ from fastapi.responses import HTMLResponse
 from PIL import Image
 
 from hardware.console.serving import LOOPBACK, new_secret, render, serving
-from pairlab.adoption.labels import Labels
-from pairlab.adoption.offer import Offer
-from pairlab.dataset.videos import pictures
+from pairlab.dataset.adoption.import_plan import Offer
+from pairlab.dataset.adoption.labels import Labels
 from pairlab.design.matrix import Pair
 from pairlab.errors import UserError
-from pairlab.study.folder import Study
-from pairlab.training.checks import IMAGES
+from pairlab.policies.checks import IMAGES
+from pairlab.store.datasets.videos import pictures
+from pairlab.store.folder import Study
 
 
 def ask_for_labels(

@@ -9,14 +9,14 @@ from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 from PIL import Image
 
-from hardware.console.desk import Desk
 from hardware.console.mat import render_mat
 from hardware.console.notices import alarm
 from hardware.console.placing import ends
 from hardware.console.screens import GO_BACK, Press, Screen
 from hardware.console.serving import render
+from hardware.console.state import Desk
 from pairlab.naming import digest
-from pairlab.study.folder import Study
+from pairlab.store.folder import Study
 
 
 def live_routes(study: Study, desk: Desk) -> APIRouter:

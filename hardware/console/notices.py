@@ -2,8 +2,15 @@
 
 from math import ceil
 
-from hardware.faults import DeadBusError, HaltError, HeatError, LeaderError, MotorError, StaleCameraError
-from hardware.rig import RigState
+from hardware.robots.rig import RigState
+from hardware.safety.faults import (
+    DeadBusError,
+    HaltError,
+    HeatError,
+    LeaderError,
+    MotorError,
+    StaleCameraError,
+)
 
 PAST = {
     DeadBusError: "The follower stopped answering.",

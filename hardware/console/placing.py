@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hardware.console.calibration import Calibration
+from pairlab.config.study import StudySettings
 from pairlab.design.matrix import Position
 from pairlab.design.placement import Placement
-from pairlab.study.settings import StudySettings
 
 SQUARE = 0.016 * np.array([(1, 1), (1, -1), (-1, -1), (-1, 1), (1, 1)])
 RING = 0.04 * np.array([(np.cos(angle), np.sin(angle)) for angle in np.linspace(0, 2 * np.pi, 49)])

@@ -14,15 +14,15 @@ from pydantic import BaseModel
 
 from hardware.console.serving import render
 from pairlab.dataset.clips import clips
+from pairlab.dataset.demonstrations import PLACEMENT, latest_episodes, reject_episode
 from pairlab.dataset.episode import Episode
 from pairlab.errors import UserError
+from pairlab.evaluation.rescoring import rescore, scored_trial, why_it_stays_void
+from pairlab.evaluation.rollouts import trial_clips
+from pairlab.evaluation.scores import Answer, Reached, in_a_word
+from pairlab.evaluation.trials import next_trial
 from pairlab.stages import STAGE_MEANINGS
-from pairlab.study.episodes import PLACEMENT, latest_episodes, reject_episode
-from pairlab.study.folder import Study
-from pairlab.study.rescoring import rescore, scored_trial, why_it_stays_void
-from pairlab.study.rollouts import trial_clips
-from pairlab.study.scores import Answer, Reached, in_a_word
-from pairlab.study.trials import next_trial
+from pairlab.store.folder import Study
 
 CARDS_A_PAGE = 12
 CHOICES = {

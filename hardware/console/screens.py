@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from hardware.checks import Check
+from hardware.robots.checks import Check
 from pairlab.design.placement import Placement
-from pairlab.study.scores import Remarks
+from pairlab.evaluation.scores import Remarks
 
 FORWARD, BACK = "Space", "←"
 """The two shortcuts that a foot pedal can press."""

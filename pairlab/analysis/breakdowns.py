@@ -5,8 +5,8 @@ import pandas as pd
 
 from pairlab.analysis.entries import by_split
 from pairlab.analysis.scores import completed, score_of, scores_of
-from pairlab.analysis.wording import Json
 from pairlab.stages import STAGES
+from pairlab.wording import Json
 
 WEAK_BY = 0.2
 """How far below the entry's own mean a pair or a level must score to be listed as weak."""

@@ -18,7 +18,7 @@ from pairlab.analysis.entries import Entry, seen_by_any
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.scores import Scored
 from pairlab.analysis.verdicts import Rules, judge, more_trials, rules_of
-from pairlab.analysis.wording import Json
+from pairlab.wording import Json
 
 
 def compare_all(entries: Sequence[Entry], facts: Facts) -> list[Json]:

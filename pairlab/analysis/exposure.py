@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 from pairlab.analysis.entries import Entry, by_split
 from pairlab.analysis.facts import DesignFacts, Facts
 from pairlab.analysis.scores import gap_of
-from pairlab.analysis.wording import Json
 from pairlab.design.matrix import Matrix, Pair
+from pairlab.wording import Json
 
 CONFOUNDED_RATIO = 1.2
 """Of the seen pairs' exposure to the novel pairs', either way."""

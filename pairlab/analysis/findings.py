@@ -5,7 +5,7 @@ from math import ceil, log2
 
 import numpy as np
 
-from pairlab.analysis.wording import MOST_NAMED, Json, counted, level, listed, percent, points, span
+from pairlab.wording import MOST_NAMED, Json, counted, level, listed, percent, points, span
 
 CAPABLE = 0.5
 """The mean score from which a pair that always fails is news."""

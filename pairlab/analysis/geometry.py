@@ -7,8 +7,8 @@ import pandas as pd
 
 from pairlab.analysis.exposure import places
 from pairlab.analysis.scores import score_of
-from pairlab.analysis.wording import Json
 from pairlab.design.matrix import Matrix, Position
+from pairlab.wording import Json
 
 BANDS = 4
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from pairlab.analysis.facts import CheckpointFacts
-from pairlab.analysis.wording import Json, counted, listed
+from pairlab.wording import Json, counted, listed
 
 
 def limits(summary: Json, checkpoints: Sequence[CheckpointFacts]) -> list[str]:

@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from pairlab.analysis.entries import SPLITS, by_split
 from pairlab.analysis.intervals import Interval, Sample, gap_interval, pool, score_interval
-from pairlab.analysis.wording import Json
+from pairlab.wording import Json
 
 
 class Scored(NamedTuple):

@@ -16,7 +16,7 @@ from pairlab.analysis.geometry import by_nearest, by_transport
 from pairlab.analysis.limits import limits
 from pairlab.analysis.scores import completed, gap_of, score_of, scores_of
 from pairlab.analysis.verdicts import Rules, judge, more_trials, rules_of
-from pairlab.analysis.wording import Json
+from pairlab.wording import Json
 
 NO_FACTS = Facts()
 

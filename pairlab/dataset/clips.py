@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import pyarrow.parquet as pq
 
-from pairlab.dataset.store import DatasetStore
+from pairlab.store.datasets.store import DatasetStore
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.dataset
 
 from pairlab.joints import STATE
-from pairlab.training.manifest import Start
+from pairlab.policies.manifest import Start
 
 SPREADS = 3 * 1.4826
 """Three standard deviations, in median absolute deviations, which a few stray episodes do not widen."""

@@ -16,8 +16,8 @@ from lerobot.datasets import LeRobotDataset, compute_stats, dataset_writer
 
 from pairlab.dataset.episode import Episode
 from pairlab.dataset.statistics import Collected
-from pairlab.dataset.store import DatasetStore
 from pairlab.design.placement import Placement
+from pairlab.store.datasets.store import DatasetStore
 
 REPO_ID = "local/demonstrations"
 LEAST_FRAMES = 2

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from pairlab.analysis.wording import some
 from pairlab.design.matrix import Pair
+from pairlab.wording import some
 
 Record = Mapping[str, Any]
 MOST_PAIRS_NAMED = 6

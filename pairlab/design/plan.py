@@ -16,8 +16,6 @@ from pairlab.errors import UserError
 from pairlab.naming import digest
 
 DEFAULT_SEQUENTIAL_TRIALS = 100
-FORECAST_SCORE = 0.68
-FORECAST_CORRELATION = 0.3
 _RULES = {"scores", "seconds", "comparisons", "margin", "alpha", "sequential", "scorer"}
 
 
@@ -55,35 +53,6 @@ def make_plan(matrix: Matrix, designs: Sequence[Design], settings: PlanSettings)
     pairs = select_pairs(matrix, designs, settings)
     blocks = _drawn_blocks(pairs, settings) if settings.sequential else _fixed_blocks(pairs, settings)
     return Plan(tuple(_placement(matrix, pair, repeat, settings) for pair, repeat in blocks), settings)
-
-
-def forecast(plan: Plan, designs: Sequence[Design]) -> dict[str, Any]:
-    """What the plan tests, and how wide one checkpoint's intervals should come out (high minus low).
-
-    Novel pairs are novel to all `designs`; the seen ones are those of the design that has the fewest.
-    A width is None where there are no pairs to give it.
-    """
-    from pairlab.analysis.intervals import expected_gap_width, expected_score_width  # loads SciPy
-
-    tested = {placement.pair for placement in plan.placements}
-    seen = min((len(tested.intersection(design.pairs)) for design in designs), default=0)
-    novel = len(tested.difference(*(design.pairs for design in designs)))
-    repeats = round(len(plan.placements) / len(tested))
-    assumed = {"score": FORECAST_SCORE, "correlation": FORECAST_CORRELATION, "alpha": plan.settings.alpha}
-    widths = {
-        f"{part}_width": expected_score_width(pairs, repeats, **assumed) if pairs else None
-        for part, pairs in (("overall", len(tested)), ("seen", seen), ("novel", novel))
-    }
-    return {
-        "trials": len(plan.placements),
-        "pairs": len(tested),
-        "seen_pairs": seen,
-        "novel_pairs": novel,
-        "sequential": plan.settings.sequential,
-        **widths,
-        "gap_width": expected_gap_width(seen, novel, repeats, **assumed) if seen and novel else None,
-        "assumed": assumed,
-    }
 
 
 def _fixed_blocks(pairs: Sequence[Pair], settings: PlanSettings) -> list[tuple[Pair, int]]:

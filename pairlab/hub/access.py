@@ -2,10 +2,10 @@
 
 from huggingface_hub import HfApi, errors, get_token
 
+from pairlab.config.hub import HubSettings, Repo
 from pairlab.errors import UserError
-from pairlab.hub.calls import LOG_IN, patiently
-from pairlab.hub.settings import HubSettings, Repo
-from pairlab.study.folder import Study
+from pairlab.hub_client.calls import LOG_IN, patiently
+from pairlab.store.folder import Study
 
 
 def hub_of(study: Study) -> HubSettings:

@@ -6,14 +6,14 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from pairlab.config.hub import Pinned, Repo
+from pairlab.dataset.demonstrations import counted_episodes, design_episodes
 from pairlab.design.describe import grid
 from pairlab.hub.access import hub_of
-from pairlab.hub.settings import Pinned, Repo
 from pairlab.report.tables import headline_table, markdown_table, markdown_text
-from pairlab.study.draws import DesignKey
-from pairlab.study.episodes import counted_episodes, design_episodes
-from pairlab.study.folder import Study
-from pairlab.study.runs import Checkpoint
+from pairlab.store.draws import DesignKey
+from pairlab.store.folder import Study
+from pairlab.training.runs import Checkpoint
 
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__), undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True

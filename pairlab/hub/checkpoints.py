@@ -3,17 +3,17 @@
 import json
 from pathlib import Path
 
+from pairlab.config.hub import Pinned, Repo
 from pairlab.hub.access import hub_of, open_for_writing
 from pairlab.hub.cards import checkpoint_card
 from pairlab.hub.portable import MODEL_FILES, is_on_hub, portable_files
-from pairlab.hub.pulling import references
-from pairlab.hub.pushing import move_tag, push
-from pairlab.hub.settings import Pinned, Repo
 from pairlab.hub.verifying import verify_checkpoint
+from pairlab.hub_client.pulling import references
+from pairlab.hub_client.pushing import move_tag, push
 from pairlab.naming import slug
-from pairlab.study.folder import Study
-from pairlab.study.runs import Checkpoint
-from pairlab.training.manifest import MANIFEST_FILE
+from pairlab.policies.manifest import MANIFEST_FILE
+from pairlab.store.folder import Study
+from pairlab.training.runs import Checkpoint
 
 BEST = "best"
 TRAINING = "train_config.json"

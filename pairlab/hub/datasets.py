@@ -4,17 +4,17 @@ import json
 from pathlib import Path
 from typing import Any
 
+from pairlab.config.hub import LABELS_FILE, Pinned, Repo
 from pairlab.damage import reading, with_fix
-from pairlab.dataset.layout import DATASET_FILES, is_written_once, lerobot_files
+from pairlab.dataset.demonstrations import counted_episodes
 from pairlab.errors import UserError
 from pairlab.hub.access import hub_of, open_for_writing
 from pairlab.hub.cards import dataset_card
-from pairlab.hub.pulling import INFO, cached, dataset_files, listing, pin, read
-from pairlab.hub.pushing import move_tag, push
-from pairlab.hub.settings import LABELS_FILE, Pinned, Repo
 from pairlab.hub.verifying import verify_demonstrations
-from pairlab.study.episodes import counted_episodes
-from pairlab.study.folder import Study
+from pairlab.hub_client.pulling import INFO, cached, dataset_files, listing, pin, read
+from pairlab.hub_client.pushing import move_tag, push
+from pairlab.store.datasets.layout import DATASET_FILES, is_written_once, lerobot_files
+from pairlab.store.folder import Study
 
 
 def publish_dataset(study: Study) -> Pinned:

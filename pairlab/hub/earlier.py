@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from pairlab.config.hub import Repo
 from pairlab.errors import UserError
-from pairlab.hub.pulling import INFO, listing, pin, read
 from pairlab.hub.record import RECORD_FILE, Record, Row, filmed_rows
-from pairlab.hub.settings import Repo
-from pairlab.study.folder import Study
+from pairlab.hub_client.pulling import INFO, listing, pin, read
+from pairlab.store.folder import Study
 
 SUMMARY = "report/summary.json"
 ROLLOUTS = "rollouts/dataset/"

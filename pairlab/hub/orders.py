@@ -4,15 +4,15 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
+from pairlab.config.hub import HubSettings, Pinned
+from pairlab.config.recipe import Recipe
 from pairlab.errors import UserError
 from pairlab.hub.datasets import fetch_dataset
 from pairlab.hub.portable import is_on_hub
 from pairlab.hub.runs import fetch_run, pushed_run
-from pairlab.hub.settings import HubSettings, Pinned
-from pairlab.study.folder import Study
-from pairlab.study.runs import Run, run_spec
-from pairlab.training.recipe import Recipe
+from pairlab.store.folder import Study
 from pairlab.training.run import RunSpec
+from pairlab.training.runs import Run, run_spec
 
 
 class RunOrder(BaseModel):

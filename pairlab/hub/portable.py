@@ -4,10 +4,10 @@ import json
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
-from pairlab.hub.settings import HubSettings
-from pairlab.study.settings import StudySettings
-from pairlab.training.presets import FAMILIES
-from pairlab.training.sources import CHECKPOINT_FILES, HUB_REFERENCE, located
+from pairlab.config.hub import HubSettings
+from pairlab.config.recipes import FAMILIES
+from pairlab.config.study import StudySettings
+from pairlab.sources import CHECKPOINT_FILES, HUB_REFERENCE, located
 
 MODEL_FILES = (*CHECKPOINT_FILES, "train_config.json")
 _MAY_BE_UNSET = {"root", "output_dir", "pretrained_path", "checkpoint_path", "config_path"}

@@ -9,27 +9,27 @@ from pathlib import Path
 
 import tomli_w
 
+from pairlab.config.hub import LABELS_FILE, REPO_ID, Pinned, Repo
+from pairlab.config.parsing import STUDY_FILE, parse_settings
 from pairlab.damage import DamageError, reading, with_fix
-from pairlab.dataset.layout import DATASET_FILES, INFO
-from pairlab.dataset.store import DatasetStore
 from pairlab.errors import UserError
+from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.results import study_facts, trial_table
 from pairlab.files import write_whole
 from pairlab.hub.earlier import SUMMARY
 from pairlab.hub.portable import MODEL_FILES, shared_settings
-from pairlab.hub.pulling import copy_to, listing, pin, read
 from pairlab.hub.record import DESIGN_TABLES, RECORD_FILE, TRIAL_TABLES, Record, restore_rows, trial_names
-from pairlab.hub.settings import LABELS_FILE, REPO_ID, Pinned, Repo
 from pairlab.hub.units import with_units_as_run
 from pairlab.hub.verifying import verify_checkpoint, verify_demonstrations, verify_rollouts
 from pairlab.hub.vetting import vet_checkpoint, vet_settings
-from pairlab.study.folder import Study
-from pairlab.study.ledger import FORMAT_VERSION
-from pairlab.study.parsing import STUDY_FILE, parse_settings
-from pairlab.study.results import study_facts, trial_table
-from pairlab.study.runs import planned_runs, record_run
-from pairlab.study.slots import planned_slots
-from pairlab.training.checks import base_folder
-from pairlab.training.manifest import MANIFEST_FILE, Manifest
+from pairlab.hub_client.pulling import copy_to, listing, pin, read
+from pairlab.policies.checks import base_folder
+from pairlab.policies.manifest import MANIFEST_FILE, Manifest
+from pairlab.store.datasets.layout import DATASET_FILES, INFO
+from pairlab.store.datasets.store import DatasetStore
+from pairlab.store.folder import Study
+from pairlab.store.ledger import FORMAT_VERSION
+from pairlab.training.runs import planned_runs, record_run
 
 PUBLISHED_SUMMARY = "published-summary.json"
 _MADE = ("dataset", "runs", "rollouts", "ledger.sqlite", PUBLISHED_SUMMARY, STUDY_FILE)

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 from pydantic import BaseModel
 
+from pairlab.config.hub import Pinned
 from pairlab.damage import DamageError
-from pairlab.hub.settings import Pinned
-from pairlab.study.folder import Study
-from pairlab.study.ledger import FORMAT_VERSION, insert
-from pairlab.study.runs import Checkpoint
-from pairlab.study.slots import planned_slots
+from pairlab.evaluation.planned import planned_slots
+from pairlab.store.folder import Study
+from pairlab.store.ledger import FORMAT_VERSION, insert
+from pairlab.training.runs import Checkpoint
 
 RECORD_FILE = "study.json"
 DESIGN_TABLES = ("draws", "episodes")

@@ -9,16 +9,16 @@ from tempfile import TemporaryDirectory
 
 from huggingface_hub import HfApi
 
+from pairlab.config.hub import HubSettings, Pinned
 from pairlab.damage import reading, with_fix
 from pairlab.errors import UserError
 from pairlab.hub.access import open_for_writing
-from pairlab.hub.calls import patiently
 from pairlab.hub.portable import MODEL_FILES, portable_files
-from pairlab.hub.pulling import copy_to, listing, pin, references
-from pairlab.hub.pushing import push
-from pairlab.hub.settings import HubSettings, Pinned
 from pairlab.hub.verifying import verify_checkpoint, verify_file
-from pairlab.training.manifest import MANIFEST_FILE, Manifest, saved_manifests
+from pairlab.hub_client.calls import patiently
+from pairlab.hub_client.pulling import copy_to, listing, pin, references
+from pairlab.hub_client.pushing import push
+from pairlab.policies.manifest import MANIFEST_FILE, Manifest, saved_manifests
 
 _MODEL = tuple(f"pretrained_model*/{pattern}" for pattern in MODEL_FILES)
 _STATE, _OPTIMIZER = "training_state/**/*", "training_state/optimizer_state.safetensors"

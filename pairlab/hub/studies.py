@@ -7,26 +7,26 @@ from pathlib import Path
 import tomli_w
 from huggingface_hub import constants
 
-from pairlab.dataset.layout import is_written_once, lerobot_files
+from pairlab.config.hub import Pinned
+from pairlab.config.parsing import STUDY_FILE
 from pairlab.errors import UserError
+from pairlab.evaluation.best import best_checkpoints
+from pairlab.evaluation.blinding import refuse_while_blind
+from pairlab.evaluation.reporting import read_summary, report_is_current, report_is_whole, write_study_report
 from pairlab.hub.access import check_access, hub_of
 from pairlab.hub.cards import page, study_card
 from pairlab.hub.checkpoints import check_checkpoint, checkpoint_tag, publish_checkpoint, tag_best
 from pairlab.hub.datasets import publish_dataset
 from pairlab.hub.earlier import ROLLOUTS, read_earlier
 from pairlab.hub.portable import portable_settings
-from pairlab.hub.pushing import push
 from pairlab.hub.record import RECORD_FILE, PublishedCheckpoint, Record, shared_rows, trial_names
-from pairlab.hub.settings import Pinned
 from pairlab.hub.verifying import verify_demonstrations, verify_rollouts
+from pairlab.hub_client.pushing import push
 from pairlab.report.folder import own_files
-from pairlab.study.best import best_checkpoints
-from pairlab.study.blinding import refuse_while_blind
-from pairlab.study.folder import Study
-from pairlab.study.parsing import STUDY_FILE
-from pairlab.study.reporting import read_summary, report_is_current, report_is_whole, write_study_report
-from pairlab.study.runs import current_checkpoints
+from pairlab.store.datasets.layout import is_written_once, lerobot_files
+from pairlab.store.folder import Study
 from pairlab.study.status import StageStatus, study_status
+from pairlab.training.runs import current_checkpoints
 
 _OWNED = ("report/", "rollouts/")
 

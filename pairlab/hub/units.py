@@ -5,8 +5,8 @@ import tomllib
 import tomli_w
 
 from pairlab.hub.record import Record, checkpoint_key
-from pairlab.study.folder import Study
-from pairlab.study.runs import converted_mark, current_checkpoints
+from pairlab.store.folder import Study
+from pairlab.training.runs import converted_mark, current_checkpoints
 
 
 def with_units_as_run(settings: str, study: Study, record: Record) -> str:

@@ -6,14 +6,14 @@ from pathlib import Path
 from PIL import Image
 from safetensors import safe_open
 
+from pairlab.config.options import leaves
 from pairlab.damage import COPY_AGAIN, DamageError, reading, with_fix
-from pairlab.dataset.integrity import verify_episodes
-from pairlab.dataset.store import DatasetStore
+from pairlab.dataset.demonstrations import latest_episodes
 from pairlab.hub.portable import MODEL_FILES, may_be_rewritten
-from pairlab.study.episodes import latest_episodes
-from pairlab.study.folder import Study
-from pairlab.training.options import leaves
-from pairlab.training.sources import WEIGHTS, remembered_weights_digest
+from pairlab.sources import WEIGHTS, remembered_weights_digest
+from pairlab.store.datasets.integrity import verify_episodes
+from pairlab.store.datasets.store import DatasetStore
+from pairlab.store.folder import Study
 
 PROCESSORS = ("policy_preprocessor.json", "policy_postprocessor.json")
 

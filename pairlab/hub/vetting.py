@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
+from pairlab.config.options import leaves, runs_code
+from pairlab.config.study import StudySettings
 from pairlab.damage import DamageError, reading
 from pairlab.files import stays_inside
-from pairlab.study.settings import StudySettings
-from pairlab.training.options import leaves, runs_code
-from pairlab.training.sources import HUB_REFERENCE
+from pairlab.sources import HUB_REFERENCE
 
 
 def vet_settings(settings: StudySettings, source: object) -> None:

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from pairlab.analysis.facts import Facts
-from pairlab.analysis.wording import Json, counted, percent
 from pairlab.report.tables import NOTHING, Table, difference_cell, without_empty_columns
+from pairlab.wording import Json, counted, percent
 
 
 def exposure(summary: Json) -> Table:

@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pairlab.analysis.wording import Json, counted, level
 from pairlab.report.clips import Cells
 from pairlab.report.sections import Section
+from pairlab.wording import Json, counted, level
 
 MOST_ROWS = 60
 """Of a table on the page. Its files hold them all."""

@@ -8,12 +8,12 @@ import pandas as pd
 
 from pairlab.analysis.entries import split_into_entries
 from pairlab.analysis.facts import Facts
-from pairlab.analysis.wording import Json
 from pairlab.report import details, tables
 from pairlab.report.figures import curves, matrices, rows
 from pairlab.report.figures.canvas import Cell, Chart, house_style, render
 from pairlab.report.figures.table_top import table_top
 from pairlab.report.tables import Table
+from pairlab.wording import Json
 
 
 class Picture(NamedTuple):

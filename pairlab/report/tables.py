@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pairlab.analysis.wording import Json, level, percent, points, span
+from pairlab.wording import Json, level, percent, points, span
 
 Row = dict[str, str]
 NOTHING = "–"

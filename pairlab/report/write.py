@@ -9,12 +9,12 @@ import pandas as pd
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.summary import summarize
 from pairlab.analysis.trials import complete
-from pairlab.analysis.wording import Json
 from pairlab.report.clips import clips_by_cell
 from pairlab.report.exports import spreadsheet, table_files
 from pairlab.report.folder import replace_report
 from pairlab.report.page import render_clips, render_page
 from pairlab.report.sections import build_sections
+from pairlab.wording import Json
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""The study folder: its settings, its ledger and what is left to do."""
+"""The study as a whole: its presets, its overview and its status."""

@@ -6,8 +6,8 @@ from typing import get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
+from pairlab.config.study import StudySettings
 from pairlab.settings import Settings
-from pairlab.study.settings import StudySettings
 
 INTRODUCTION = """\
 # The study file

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from pairlab.analysis.wording import level
+from pairlab.analysis.forecast import forecast
 from pairlab.design.describe import describe, render
-from pairlab.design.plan import forecast
-from pairlab.study.draws import Draws
-from pairlab.study.limits import check_size
+from pairlab.evaluation.limits import check_size
+from pairlab.store.draws import Draws
+from pairlab.wording import level
 
 
 def overview(draws: Draws) -> dict[str, Any]:

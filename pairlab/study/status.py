@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from pairlab.study.agenda import count_scored, due_slots
-from pairlab.study.episodes import design_episodes, missing_demonstrations
-from pairlab.study.folder import Study
-from pairlab.study.reporting import report_is_current, report_is_published
-from pairlab.study.runs import finished_runs, planned_runs
-from pairlab.study.slots import planned_names, planned_slots
+from pairlab.dataset.demonstrations import design_episodes, missing_demonstrations
+from pairlab.evaluation.planned import planned_names, planned_slots
+from pairlab.evaluation.queue import count_scored, due_slots
+from pairlab.evaluation.reporting import report_is_current, report_is_published
+from pairlab.store.folder import Study
+from pairlab.training.runs import finished_runs, planned_runs
 
 
 @dataclass(frozen=True)

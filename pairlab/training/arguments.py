@@ -6,10 +6,10 @@ from typing import Any
 
 import torch
 
-from pairlab.training.checks import base_folder
-from pairlab.training.device import has_native_bf16
-from pairlab.training.options import as_arguments
-from pairlab.training.presets import FAMILIES, Preset
+from pairlab.config.options import as_arguments
+from pairlab.config.recipes import FAMILIES, Preset
+from pairlab.policies.checks import base_folder
+from pairlab.policies.device import has_native_bf16
 from pairlab.training.run import RunSpec
 
 NUMPY_SEEDS = 2**32

@@ -10,7 +10,7 @@ from lerobot.datasets import EpisodeAwareSampler, LeRobotDataset
 from lerobot.utils.constants import ACTION
 
 from pairlab.training.episodes import column, numeric_keys
-from pairlab.training.pictures import Pictures
+from pairlab.training.images import Pictures
 
 PICTURES = "pictures"
 """A batch's key for the rows of each camera, in the model's order."""

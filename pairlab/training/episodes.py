@@ -17,8 +17,8 @@ from lerobot.utils.constants import ACTION, IMAGENET_STATS, OBS_ENV_STATE, OBS_S
 from pairlab.dataset.starts import start_of
 from pairlab.dataset.statistics import describe
 from pairlab.errors import UserError
-from pairlab.training.manifest import Start
-from pairlab.training.sources import offline
+from pairlab.policies.manifest import Start
+from pairlab.sources import offline
 from pairlab.training.video import Clip
 
 LABELS = "placement."

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from statistics import fmean
 
 from pairlab.errors import UserError
-from pairlab.training.manifest import Manifest
+from pairlab.policies.manifest import Manifest
 from pairlab.training.run import Progress
 
 CURVE_POINTS = 100

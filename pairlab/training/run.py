@@ -12,12 +12,12 @@ from weakref import WeakSet
 from filelock import FileLock
 from pydantic import BaseModel, Field, TypeAdapter
 
+from pairlab.config.recipe import Recipe
 from pairlab.errors import UserError
 from pairlab.files import write_whole
+from pairlab.policies.checks import IMAGES, check_recipe, read_config
+from pairlab.policies.manifest import Manifest, saved_manifests
 from pairlab.processes import child_module
-from pairlab.training.checks import IMAGES, check_recipe, read_config
-from pairlab.training.manifest import Manifest, saved_manifests
-from pairlab.training.recipe import Recipe
 
 LOG_FILE = "train.log"
 DISK_FULL = "The disk is full. Free some space and run the command again: training resumes where it stopped."

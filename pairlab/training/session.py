@@ -14,23 +14,24 @@ from lerobot.policies import PreTrainedPolicy
 from lerobot.utils.constants import ACTION, PRETRAINED_MODEL_DIR
 from lerobot.utils.feature_utils import dataset_to_policy_features
 
-from pairlab.training import device, episodes, upstream
+from pairlab.config.recipes import FAMILIES, Preset
+from pairlab.policies import device, upstream
+from pairlab.policies.checks import IMAGES, base_folder, camera_slots
+from pairlab.policies.loading import load_backbone, load_strictly, read_policy_config
+from pairlab.sources import WEIGHTS, described, offline
+from pairlab.training import episodes
 from pairlab.training.arguments import lerobot_arguments
 from pairlab.training.batches import Batches
 from pairlab.training.cache import Cache
 from pairlab.training.checkpoints import Checkpoints, without_local_paths
-from pairlab.training.checks import IMAGES, base_folder, camera_slots
 from pairlab.training.fast import fast_path
 from pairlab.training.fast.act import freeze_stages
 from pairlab.training.fast.layouts import make_contiguous
-from pairlab.training.fast.spare_lanes import spare_lanes
+from pairlab.training.fast.spare_cores import spare_lanes
 from pairlab.training.fast.step import Step
 from pairlab.training.history import History
-from pairlab.training.loading import load_backbone, load_strictly, read_policy_config
-from pairlab.training.pictures import Pictures, fill
-from pairlab.training.presets import FAMILIES, Preset
+from pairlab.training.images import Pictures, fill
 from pairlab.training.run import Progress, RunSpec
-from pairlab.training.sources import WEIGHTS, described, offline
 
 Stock = Callable[..., Any]
 

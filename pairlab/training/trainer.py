@@ -42,7 +42,7 @@ def main(spec_file: Path) -> int:
         print(message.model_dump_json(), file=messages, flush=True)
 
     try:
-        from pairlab.training.startup import load_lerobot  # only now: libraries print while they load
+        from pairlab.policies.startup import load_lerobot  # only now: libraries print while they load
 
         spec = RunSpec.model_validate_json(spec_file.read_bytes())
         load_lerobot(for_act_alone=spec.recipe.resolved().policy_type == "act")

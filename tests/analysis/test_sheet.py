@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 from pandas.testing import assert_frame_equal
 
-from pairlab.analysis import sheet_cells
 from pairlab.analysis.sheet import apply_design, read_sheet
-from pairlab.analysis.sheet_values import parse_score_map
+from pairlab.analysis.sheet import cells as sheet_cells
+from pairlab.analysis.sheet.values import parse_score_map
 from pairlab.analysis.trials import COLUMNS, complete
 from pairlab.design.matrix import Factor, Matrix, Pair
 from pairlab.errors import UserError

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from deployments.cli import run_command
-from pairlab.study.folder import working_on
+from pairlab.store.folder import working_on
 from tests.support.studies import write_study
 
 SHEET = "Policy;Target;Goal;Split;Result\na;T1;G8;seen;S\na;T5;G2;seen;F\na;T9;G5;new;F\na;T1;G9;new;F\n"

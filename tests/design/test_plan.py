@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare, kstest
 
+from pairlab.analysis.forecast import forecast
 from pairlab.analysis.intervals import expected_gap_width
 from pairlab.design.demonstrations import demonstration_placements
-from pairlab.design.plan import forecast, make_plan
+from pairlab.design.plan import make_plan
 from pairlab.design.reserve import reserve_pairs
 from pairlab.design.settings import PlanSettings
 from pairlab.errors import UserError

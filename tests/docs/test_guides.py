@@ -16,7 +16,7 @@ import pytest
 import tomli_w
 
 from deployments.cli import app
-from pairlab.study.parsing import parse_settings
+from pairlab.config.parsing import parse_settings
 from pairlab.study.presets import preset_text
 from tests.support.studies import TINY, pairlab, start, write_study
 from tests.training import miniatures

@@ -15,10 +15,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import Error as PageError
 
-from hardware.table.scoring import REASONS
+from hardware.operator.scoring import REASONS
+from pairlab.evaluation.scores import in_a_word
 from pairlab.stages import STAGES
-from pairlab.study.folder import Study
-from pairlab.study.scores import in_a_word
+from pairlab.store.folder import Study
 from tests.hardware.emulator import EmulatedTable
 from tests.hardware.emulator.client import HOME
 from tests.support.console import Page, emulated_study, kill_table, sitting

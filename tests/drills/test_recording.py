@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hardware.console.desk import Desk
 from hardware.console.screens import Press
+from hardware.console.state import Desk
+from pairlab.dataset.demonstrations import recorded_episodes
 from pairlab.errors import UserError
-from pairlab.study.episodes import recorded_episodes
-from pairlab.study.folder import working_on
+from pairlab.store.folder import working_on
 from tests.support.studies import TINY, write_study
 
 pytestmark = pytest.mark.slow
@@ -29,8 +29,8 @@ FULL_DISK = """mount -t tmpfs -o size="$3" none "$1" && cp -r "$2/." "$1" &&
 
 def record(folder, confirm):
     """The simulated arm under an operator who says go and keep at once. `confirm` gets each count."""
-    from hardware.rigs import open_rig
-    from hardware.table.demonstrations import record_demonstrations
+    from hardware.operator.demonstrations import record_demonstrations
+    from hardware.robots.rigs import open_rig
 
     desk = Desk(simulated=True)
 
@@ -81,7 +81,7 @@ def assert_whole(folder, confirmed):
 def test_kills_at_random_moments(tmp_path, request):
     folder, chance = write_study(tmp_path, STUDY), random.Random(0)
     processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["hardware.table.demonstrations", "hardware.sim.rig"])
+    processes.set_forkserver_preload(["hardware.operator.demonstrations", "hardware.robots.sim.rig"])
     count = processes.Value("i", 0, lock=False)
     for _ in range(30 if request.config.getoption("--full-drills") else 3):
         recorder = processes.Process(target=record_and_count, args=(folder, count), daemon=True)

@@ -2,11 +2,11 @@
 
 import pytest
 
-from hardware.recording import record
-from hardware.rigs import open_rig
-from pairlab.study.best import best_checkpoints
-from pairlab.study.episodes import missing_demonstrations
-from pairlab.study.folder import Study, working_on
+from hardware.control.recording import record
+from hardware.robots.rigs import open_rig
+from pairlab.dataset.demonstrations import missing_demonstrations
+from pairlab.evaluation.best import best_checkpoints
+from pairlab.store.folder import Study, working_on
 from tests.support import lab
 from tests.support.studies import TINY, pairlab, write_study
 from tests.support.waiting import wait_until

@@ -8,8 +8,8 @@ from contextlib import closing
 import pandas as pd
 import pytest
 
-from pairlab.study.episodes import recorded_episodes, wanted_demonstrations
-from pairlab.study.folder import Study
+from pairlab.dataset.demonstrations import recorded_episodes, wanted_demonstrations
+from pairlab.store.folder import Study
 from tests.support.loopback import loopback_only
 from tests.support.processes import kill_and_see_its_children_go
 from tests.support.studies import TINY, pairlab, start, write_study

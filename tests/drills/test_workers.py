@@ -5,8 +5,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from pairlab.study.folder import Study
-from pairlab.study.runs import current_checkpoints
+from pairlab.store.folder import Study
+from pairlab.training.runs import current_checkpoints
 from tests.support import lab
 from tests.support.hub import WRITE_TOKEN
 from tests.support.processes import gone, kill_and_see_its_children_go, trainers

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pairlab.study.folder import Study
-from pairlab.study.slots import planned_slots
+from pairlab.evaluation.planned import planned_slots
+from pairlab.store.folder import Study
 from tests.hardware.emulator import EmulatedTable
 from tests.hardware.emulator.safety import assert_safe
 from tests.support.console import Operator, Page, sitting

@@ -3,8 +3,8 @@ import json
 import pytest
 import tomli_w
 
-from pairlab.study.folder import Study
-from pairlab.study.runs import current_checkpoints
+from pairlab.store.folder import Study
+from pairlab.training.runs import current_checkpoints
 from tests.support.studies import TINY, pairlab, write_study
 from tests.training import miniatures
 

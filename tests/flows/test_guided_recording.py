@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from hardware.console.calibration import calibration_marks
-from hardware.table.address import console_secret
-from hardware.table.demonstrations import in_recording_order
-from pairlab.study.episodes import missing_demonstrations, recorded_episodes
-from pairlab.study.folder import Study
+from hardware.operator.address import console_secret
+from hardware.operator.demonstrations import in_recording_order
+from pairlab.dataset.demonstrations import missing_demonstrations, recorded_episodes
+from pairlab.store.folder import Study
 from tests.hardware.emulator import EmulatedTable
 from tests.hardware.emulator.client import HOME, SHOWN
 from tests.support.console import Page, emulated_study, sitting, table_processes

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from pairlab.errors import UserError
-from pairlab.study.folder import Study
-from pairlab.study.runs import current_checkpoints
+from pairlab.store.folder import Study
+from pairlab.training.runs import current_checkpoints
 from tests.support.foreign import REAL
 from tests.support.rounds import bounds_of, made_up_checkpoint, restated, round_text
 from tests.support.studies import TINY, pairlab, write_study

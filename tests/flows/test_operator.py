@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from pairlab.evaluation.rollouts import trial_clips
+from pairlab.evaluation.scores import Answer, record_score
+from pairlab.evaluation.trials import Sitting
 from pairlab.stages import STAGE_MEANINGS
-from pairlab.study.rollouts import trial_clips
-from pairlab.study.scores import Answer, record_score
-from pairlab.study.trials import Sitting
 from tests.support.console import sitting, table_processes
 from tests.support.prefect_ui import run_page
 from tests.support.review import FRAMES, film_trials, in_view, middle_pixels, read_pixel
@@ -25,10 +25,10 @@ pytestmark = pytest.mark.slow
 FORMS_ALONE = """
 import sys, time
 from prefect import flow
-from pairlab.study.folder import Study
-from pairlab.study.scores import open_question
-from pairlab.study.slots import planned_names
-from tasks.pause import Pauses
+from pairlab.store.folder import Study
+from pairlab.evaluation.scores import open_question
+from pairlab.evaluation.planned import planned_names
+from tasks.ui.pause import Pauses
 
 @flow
 def evaluate(folder):

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from pairlab.study.folder import Study
-from pairlab.study.runs import current_checkpoints
+from pairlab.store.folder import Study
+from pairlab.training.runs import current_checkpoints
 from tests.support.studies import edit_study, pairlab
 
 pytestmark = pytest.mark.slow

@@ -3,8 +3,8 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from hardware.guards import Bounds
-from pairlab.study.rig_settings import GuardSettings
+from hardware.safety.guards import Bounds
+from pairlab.config.rig import GuardSettings
 from tests.hardware.emulator.client import taught
 from tests.hardware.emulator.servos import HIGHEST, LOWEST
 

@@ -5,11 +5,11 @@ from types import SimpleNamespace
 import pytest
 from PIL import Image
 
-from pairlab.hub import calls
+from pairlab.config.hub import Repo
+from pairlab.evaluation.reporting import write_study_report
 from pairlab.hub.access import open_for_writing
-from pairlab.hub.settings import Repo
-from pairlab.study.folder import working_on
-from pairlab.study.reporting import write_study_report
+from pairlab.hub_client import calls
+from pairlab.store.folder import working_on
 from tests.hub.studies import Publisher, on_hub
 from tests.support.damage import finished_study
 

@@ -5,13 +5,13 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.reporting import write_study_report
+from pairlab.evaluation.scores import Answer
+from pairlab.evaluation.trials import Sitting
 from pairlab.hub.studies import publish_study
-from pairlab.study.folder import Study, working_on
-from pairlab.study.reporting import write_study_report
-from pairlab.study.runs import current_checkpoints
-from pairlab.study.scores import Answer
-from pairlab.study.slots import planned_slots
-from pairlab.study.trials import Sitting
+from pairlab.store.folder import Study, working_on
+from pairlab.training.runs import current_checkpoints
 from tests.support.hub import LoopbackHub
 from tests.support.hub_repos import Blob
 from tests.support.studies import edit_study

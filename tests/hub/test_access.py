@@ -3,7 +3,7 @@ from huggingface_hub import HfApi
 
 from pairlab.errors import UserError
 from pairlab.hub.access import check_access
-from pairlab.study.folder import Study
+from pairlab.store.folder import Study
 from tests.hub.studies import on_hub
 from tests.support.hub import READ_TOKEN, STRANGER_TOKEN
 from tests.support.studies import write_study

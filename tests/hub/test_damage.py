@@ -7,12 +7,12 @@ from itertools import product
 import pytest
 
 from pairlab.errors import UserError
+from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.reporting import write_study_report
+from pairlab.evaluation.rollouts import trial_clips
+from pairlab.evaluation.scores import Answer, add_score
 from pairlab.hub.rebuild import rebuild_study
-from pairlab.study.folder import Study, working_on
-from pairlab.study.reporting import write_study_report
-from pairlab.study.rollouts import trial_clips
-from pairlab.study.scores import Answer, add_score
-from pairlab.study.slots import planned_slots
+from pairlab.store.folder import Study, working_on
 from tests.hub.studies import commit_count
 from tests.support.damage import DATA, EPISODES, INFO, MODEL, VIDEO, cut, remove, zero
 from tests.support.studies import edit_study
@@ -101,8 +101,8 @@ def test_a_ledger_from_a_backup_does_not_take_scores_back(unpublished, tmp_path)
 
 
 def test_rollouts_that_were_begun_again_replace_those_of_an_earlier_round(published, tmp_path):
-    from hardware.evaluation import evaluate_unattended
-    from hardware.rigs import open_rig
+    from hardware.control.evaluation import evaluate_unattended
+    from hardware.robots.rigs import open_rig
 
     (published.folder / "rollouts/dataset").rename(tmp_path / "earlier rollouts")
     edit_study(published.folder, "seconds = 6", "seconds = 1")

@@ -2,9 +2,9 @@ import json
 
 import tomli_w
 
+from pairlab.config.hub import HubSettings
+from pairlab.config.parsing import parse_settings
 from pairlab.hub.portable import MODEL_FILES, portable_files, portable_settings
-from pairlab.hub.settings import HubSettings
-from pairlab.study.parsing import parse_settings
 from pairlab.study.presets import PRESETS, preset_settings
 from tests.support.foreign import REAL
 

@@ -3,16 +3,16 @@ import shutil
 
 import pytest
 
+from pairlab.config.hub import Repo
 from pairlab.errors import UserError
-from pairlab.hub.pushing import push
+from pairlab.evaluation.reporting import read_summary, write_study_report
+from pairlab.evaluation.rollouts import trial_clips
 from pairlab.hub.rebuild import rebuild_study
-from pairlab.hub.settings import Repo
 from pairlab.hub.studies import publish_study
-from pairlab.study.folder import Study, working_on
-from pairlab.study.reporting import read_summary, write_study_report
-from pairlab.study.rollouts import trial_clips
-from pairlab.study.runs import current_checkpoints
+from pairlab.hub_client.pushing import push
+from pairlab.store.folder import Study, working_on
 from pairlab.study.status import study_status
+from pairlab.training.runs import current_checkpoints
 from tests.hub.studies import add_local_checkpoint, on_hub, score
 from tests.support.hub import READ_TOKEN
 from tests.support.studies import pairlab, write_study

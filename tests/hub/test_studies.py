@@ -12,9 +12,9 @@ from pairlab.errors import UserError
 from pairlab.hub.checkpoints import tag_best
 from pairlab.hub.datasets import fetch_dataset, publish_dataset
 from pairlab.hub.studies import publish_study
-from pairlab.study.folder import Study, working_on
-from pairlab.study.runs import current_checkpoints
-from pairlab.training.sources import weights_digest
+from pairlab.sources import weights_digest
+from pairlab.store.folder import Study, working_on
+from pairlab.training.runs import current_checkpoints
 from tests.hub.studies import add_local_checkpoint, commit_count, on_hub, score
 from tests.support.hub import WRITE_TOKEN
 from tests.support.studies import edit_study

@@ -3,12 +3,12 @@ import json
 import pytest
 from safetensors.numpy import save_file
 
+from pairlab.evaluation.reporting import write_study_report
+from pairlab.evaluation.units import check_units_of_due_trials
 from pairlab.hub.rebuild import rebuild_study
 from pairlab.hub.studies import publish_study
-from pairlab.study.folder import Study, working_on
-from pairlab.study.reporting import write_study_report
-from pairlab.study.runs import current_checkpoints
-from pairlab.study.units import check_units_of_due_trials
+from pairlab.store.folder import Study, working_on
+from pairlab.training.runs import current_checkpoints
 from tests.hub.studies import on_hub, score
 from tests.support.rounds import bounds_of, made_up_checkpoint, round_text
 from tests.support.studies import edit_study, write_study

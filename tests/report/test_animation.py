@@ -5,10 +5,10 @@ import pytest
 from PIL import Image
 
 from pairlab.dataset.clips import clips
-from pairlab.dataset.store import DatasetStore
 from pairlab.design.matrix import Pair
 from pairlab.design.placement import Placement
 from pairlab.report.animation import MAX_BYTES, animation
+from pairlab.store.datasets.store import DatasetStore
 from tests.support.review import draft_episodes
 
 

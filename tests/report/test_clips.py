@@ -9,9 +9,9 @@ from PIL import Image
 
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.trials import complete
+from pairlab.evaluation.rollouts import trial_clips
 from pairlab.report.clips import clips_by_cell
 from pairlab.report.page import render_clips
-from pairlab.study.rollouts import trial_clips
 from tests.support.review import FPS, FRAMES, film_trials, opened, read_pixel, review_page, serving_review
 from tests.support.rounds import enter_trial, made_up_round
 from tests.support.waiting import wait_until

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from pairlab.config.parsing import parse_settings
 from pairlab.errors import UserError
-from pairlab.study.draws import Draws
-from pairlab.study.folder import Study
-from pairlab.study.parsing import parse_settings
+from pairlab.store.draws import Draws
+from pairlab.store.folder import Study
 from pairlab.study.presets import init_demo, init_study, preset_settings
 from tests.support.studies import edit_study
 

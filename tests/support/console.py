@@ -9,9 +9,9 @@ from html import unescape
 import httpx
 import psutil
 
-from hardware.table.address import console_links, console_secret
-from hardware.table.process import ENDED
-from pairlab.study.folder import Study
+from hardware.operator.address import console_links, console_secret
+from hardware.operator.process import ENDED
+from pairlab.store.folder import Study
 from tests.support.studies import TINY, start, write_study
 from tests.support.waiting import wait_until
 
@@ -53,7 +53,7 @@ def sitting(*arguments, **options):
 
 
 def table_processes(folder):
-    wanted = {"hardware.table.process", str(folder.resolve())}
+    wanted = {"hardware.operator.process", str(folder.resolve())}
     return [one for one in psutil.process_iter(["cmdline"]) if wanted <= set(one.info["cmdline"] or ())]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 INFO, EPISODES = "meta/info.json", "meta/episodes/chunk-000/file-000.parquet"
 DATA, VIDEO = "data/chunk-000/file-000.parquet", "videos/observation.images.front/chunk-000/file-000.mp4"
-FINISHED = Path(__file__).parents[1] / "study/formats/1"
+FINISHED = Path(__file__).parents[1] / "store/formats/1"
 MODEL = "runs/555a124b79f6/checkpoints/000400/pretrained_model"
 
 

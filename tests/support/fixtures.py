@@ -50,12 +50,12 @@ def prefect(tmp_path_factory, server_home):
 
 @pytest.fixture(scope="session")
 def _trained_study(tmp_path_factory):
-    from hardware.recording import record
-    from hardware.rigs import open_rig
-    from pairlab.study.episodes import missing_demonstrations
-    from pairlab.study.folder import working_on
-    from pairlab.study.runs import record_run, run_spec, untrained_runs
+    from hardware.control.recording import record
+    from hardware.robots.rigs import open_rig
+    from pairlab.dataset.demonstrations import missing_demonstrations
+    from pairlab.store.folder import working_on
     from pairlab.training.run import train_run
+    from pairlab.training.runs import record_run, run_spec, untrained_runs
 
     def build(folder):
         with working_on(write_study(folder)) as study:

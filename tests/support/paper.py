@@ -1,14 +1,14 @@
 """A study that exists only in its ledger, for tests of the bookkeeping."""
 
+from pairlab.dataset.demonstrations import commit_episodes, missing_demonstrations
 from pairlab.dataset.episode import Episode
-from pairlab.study.agenda import agenda, in_running_order
-from pairlab.study.episodes import commit_episodes, missing_demonstrations
-from pairlab.study.folder import Study, working_on
-from pairlab.study.runs import record_run, untrained_runs
-from pairlab.study.scores import Answer
-from pairlab.study.slots import planned_slots
-from pairlab.study.trials import Sitting
-from pairlab.training.manifest import Manifest
+from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.queue import agenda, in_running_order
+from pairlab.evaluation.scores import Answer
+from pairlab.evaluation.trials import Sitting
+from pairlab.policies.manifest import Manifest
+from pairlab.store.folder import Study, working_on
+from pairlab.training.runs import record_run, untrained_runs
 from tests.support.damage import INFO, info_text
 from tests.support.studies import TINY
 

@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image, ImageSequence
 
 from hardware.console.review import review_routes
-from hardware.table.address import choose_port, console_links, console_secret, serving_console
-from pairlab.study.rollouts import commit_rollouts
+from hardware.operator.address import choose_port, console_links, console_secret, serving_console
+from pairlab.evaluation.rollouts import commit_rollouts
 
 FPS, FRAMES = 30, 20
 SCREENS = {"laptop": (1280, 720), "phone": (360, 560), "phone on its side": (740, 340)}

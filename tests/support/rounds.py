@@ -9,10 +9,10 @@ import sys
 import numpy as np
 import pytest
 
-from pairlab.study.folder import working_on
-from pairlab.study.scores import Answer, in_a_word
-from pairlab.study.slots import planned_slots
-from pairlab.study.trials import Sitting
+from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.scores import Answer, in_a_word
+from pairlab.evaluation.trials import Sitting
+from pairlab.store.folder import working_on
 from tests.support.fixtures import built_once
 from tests.support.studies import TINY, write_study
 
@@ -42,11 +42,11 @@ def train_with_stock_lerobot(folder):
     """Three small ACT checkpoints that keep the arm near home."""
     from lerobot.utils.feature_utils import hw_to_dataset_features
 
-    from hardware.so101.links import MOTORS
-    from pairlab.dataset.store import DatasetStore
+    from hardware.robots.so101.links import MOTORS
     from pairlab.dataset.writer import DraftWriter
     from pairlab.design.matrix import Pair
     from pairlab.design.placement import Placement
+    from pairlab.store.datasets.store import DatasetStore
     from tests.hardware.emulator.client import HOME
 
     motors, store = dict.fromkeys(MOTORS, float), DatasetStore(folder / "dataset")

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from pairlab.training.recipe import Recipe
+from pairlab.config.recipe import Recipe
 from pairlab.training.run import RunSpec
 
 CAMERAS = ("wrist", "front")

@@ -43,7 +43,7 @@ def test_relative_actions_get_statistics_of_their_own(tables, dataset, tmp_path)
 
 
 def test_only_the_reference_policy_sees_true_positions(trained, dataset, tmp_path):
-    from pairlab.training.checks import read_config
+    from pairlab.policies.checks import read_config
 
     for name in ("act", "smolvla", "pi05-expert"):
         assert "observation.environment_state" not in read_config(trained(name)[0])["input_features"]

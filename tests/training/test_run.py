@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from pairlab.errors import UserError
-from pairlab.training.manifest import existing_checkpoint, saved_manifests
+from pairlab.policies.manifest import existing_checkpoint, saved_manifests
 from pairlab.training.run import RunSpec, train_run
 from tests.support.processes import trainers
 from tests.training import miniatures

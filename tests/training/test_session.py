@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from pairlab.errors import UserError
-from pairlab.training.manifest import saved_manifests
+from pairlab.policies.manifest import saved_manifests
 from tests.training.samples import (
     LENGTHS,
     OWN_EPISODES,
@@ -67,7 +67,7 @@ def test_options_without_a_fast_path_train_as_stock_does_with_the_same_losses(ta
 
 
 def test_another_policy_type_trains_and_acts(dataset, tmp_path):
-    from pairlab.training.policy import load_policy
+    from pairlab.policies.policy import load_policy
 
     small = {"gpt_n_layer": 1, "gpt_hidden_dim": 16, "gpt_n_head": 2, "n_vqvae_training_steps": 1}
     small |= {"n_obs_steps": 2, "crop_shape": [56, 56], "pretrained_backbone_weights": "null"}
@@ -92,6 +92,6 @@ def test_too_little_disk_or_memory_is_found_before_the_first_step(dataset, tmp_p
     monkeypatch.setattr("shutil.disk_usage", lambda path: usage._replace(free=10**6))
     with pytest.raises(UserError, match="GB of disk"):
         prepared(spec)
-    monkeypatch.setattr("pairlab.training.device.free_bytes", lambda device: 10**6)
+    monkeypatch.setattr("pairlab.policies.device.free_bytes", lambda device: 10**6)
     with pytest.raises(UserError, match=r"GB of \w+ memory"):
         prepared(spec)

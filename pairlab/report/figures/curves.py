@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from pairlab.analysis.facts import Facts
-from pairlab.analysis.wording import Json
 from pairlab.report.figures.canvas import Chart, canvas, house_style, legend_below, look, render, score_axis
 from pairlab.stages import STAGES
+from pairlab.wording import Json
 
 HEIGHT = 2.9
 CENTIMETRES = 100

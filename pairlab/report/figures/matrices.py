@@ -13,11 +13,11 @@ from matplotlib.patches import Patch
 from pairlab.analysis.breakdowns import by_pair
 from pairlab.analysis.entries import Entry
 from pairlab.analysis.facts import DesignFacts, Facts
-from pairlab.analysis.wording import counted
 from pairlab.design.matrix import Factor, Matrix, Pair
 from pairlab.report.clips import cell_name
 from pairlab.report.figures.canvas import BLANK, COLOURS, INK, SCORE_COLOURS, Cell, Chart, ink_on, score_bar
 from pairlab.report.figures.grid import Grid
+from pairlab.wording import counted
 
 MOST_LEVELS = 100
 """Of a factor that is still drawn."""

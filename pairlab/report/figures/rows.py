@@ -8,7 +8,6 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pairlab.analysis.wording import Json, level, points
 from pairlab.report.figures.canvas import (
     BLANK,
     COLOURS,
@@ -20,6 +19,7 @@ from pairlab.report.figures.canvas import (
     score_axis,
     wrapped,
 )
+from pairlab.wording import Json, level, points
 
 
 def seen_against_novel(summary: Json) -> Iterator[Chart]:

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from pairlab.config.parsing import STUDY_FILE, parse_settings
+from pairlab.config.study import StudySettings
 from pairlab.errors import UserError, suggest
 from pairlab.files import write_whole
-from pairlab.study.folder import Study, working_on
-from pairlab.study.parsing import STUDY_FILE, parse_settings
-from pairlab.study.settings import StudySettings
+from pairlab.store.folder import Study, working_on
 
 PRESETS = ("sim", "cube-cup", "follow-up")
 

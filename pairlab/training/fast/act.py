@@ -10,11 +10,11 @@ from lerobot.utils.constants import OBS_ENV_STATE, OBS_STATE
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from pairlab.config.recipes import RESNET_STAGES
 from pairlab.training.fast.base import FastPath, Inputs, is_frozen, mean_within_episode
 from pairlab.training.fast.dropout import attention, dropout
 from pairlab.training.fast.resnet import run_stage, stage_parts
-from pairlab.training.pictures import Encoder
-from pairlab.training.presets import RESNET_STAGES
+from pairlab.training.images import Encoder
 
 
 def freeze_stages(backbone: nn.ModuleDict, count: int) -> None:

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 
 from pairlab.naming import digest
 from pairlab.training.batches import PICTURES
-from pairlab.training.pictures import Encoder
+from pairlab.training.images import Encoder
 
 Inputs = dict[str, Tensor]
 """Each has one row a sample. Rows where `counts` is False only fill the batch up, and add nothing."""

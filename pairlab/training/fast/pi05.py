@@ -11,12 +11,12 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
 
-from pairlab.training.device import ADAM_COPIES, free_bytes, weight_bytes
+from pairlab.policies.device import ADAM_COPIES, free_bytes, weight_bytes
+from pairlab.policies.upstream import pi05_images
 from pairlab.training.fast import vla
 from pairlab.training.fast.base import Inputs, is_frozen
 from pairlab.training.fast.vla import FastVLA, Pair
-from pairlab.training.pictures import Encoder
-from pairlab.training.upstream import pi05_images
+from pairlab.training.images import Encoder
 
 SHARE_FOR_ACTIVATIONS = 0.7  # of the memory that the optimizer leaves; the rest is for passing values
 KEPT_PER_WIDTH = 16  # values that a layer keeps for its gradients, for each token and unit of its width

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from pairlab.training.fast.spare_lanes import spare_lanes
+from pairlab.training.fast.spare_cores import spare_lanes
 
 MOST_POSITIONS = 32  # of an output map; the matrices that gather and scatter grow with its square
 WINOGRAD_POINTS = (0, 1, -1, 2)

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from pairlab.training.fast import vla
 from pairlab.training.fast.base import Inputs
 from pairlab.training.fast.vla import FastVLA, Pair
-from pairlab.training.pictures import Encoder
+from pairlab.training.images import Encoder
 
 ROTARY_BASE = 10_000
 

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from hardware.console.desk import Desk
 from hardware.console.live import live_routes
-from hardware.table.address import choose_port, serving_console
+from hardware.console.state import Desk
+from hardware.operator.address import choose_port, serving_console
 from tests.support.console import Page
 from tests.support.rounds import made_up_round
 

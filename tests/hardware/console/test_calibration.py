@@ -7,13 +7,13 @@ from hardware.console.calibration import Calibration, calibration_marks
 from hardware.console.placing import ends
 from hardware.console.screens import Screen
 from hardware.console.serving import render
-from hardware.sim.camera import RayCamera
-from hardware.sim.cube_cup import CubeCup
+from hardware.robots.sim.camera import RayCamera
+from hardware.robots.sim.cube_cup import CubeCup
+from pairlab.config.rig import CameraSettings
 from pairlab.design.matrix import Factor, Matrix
 from pairlab.errors import UserError
-from pairlab.study.folder import Study
+from pairlab.store.folder import Study
 from pairlab.study.presets import init_study
-from pairlab.study.rig_settings import CameraSettings
 
 CAMERA = CameraSettings(height=480, width=640)
 SIZE = np.array([CAMERA.width, CAMERA.height])

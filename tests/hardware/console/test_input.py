@@ -5,8 +5,8 @@ import time
 import pytest
 
 from hardware.console.screens import FORWARD, Key, Screen
-from hardware.table.scoring import take_score
-from pairlab.study.scores import Answer, open_question, record_score, revision_of
+from hardware.operator.scoring import take_score
+from pairlab.evaluation.scores import Answer, open_question, record_score, revision_of
 from tests.support.console import Operator
 from tests.support.rounds import enter_trial, last_word
 from tests.support.waiting import wait_until

@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-from hardware.table.address import console_secret
+from hardware.operator.address import console_secret
 from tests.support.console import Operator, sitting
 from tests.support.review import serving_review
 from tests.support.rounds import enter_trial, last_word, made_up_round

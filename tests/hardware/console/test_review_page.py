@@ -2,10 +2,10 @@
 
 import pytest
 
-from pairlab.study.episodes import commit_episodes, counted_episodes
-from pairlab.study.scores import Answer, record_score, revision_of
-from pairlab.study.slots import planned_slots
-from pairlab.study.trials import Sitting
+from pairlab.dataset.demonstrations import commit_episodes, counted_episodes
+from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.scores import Answer, record_score, revision_of
+from pairlab.evaluation.trials import Sitting
 from tests.support.review import (
     SCREENS,
     draft_episodes,

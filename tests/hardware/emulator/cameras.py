@@ -9,7 +9,7 @@ import cv2
 import mujoco
 import numpy as np
 
-from hardware.sim.camera import FIELD_OF_VIEW, VIEWS
+from hardware.robots.sim.camera import FIELD_OF_VIEW, VIEWS
 
 CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
 cv2.setNumThreads(1)

@@ -11,10 +11,10 @@ from threading import Lock
 
 import numpy as np
 
-from hardware.sim import arm
-from hardware.sim.camera import VIEWS
-from hardware.so101.taught import TaughtFile, TaughtPoses
-from pairlab.study.rig_settings import RigSettings
+from hardware.robots.sim import arm
+from hardware.robots.sim.camera import VIEWS
+from hardware.robots.so101.taught import TaughtFile, TaughtPoses
+from pairlab.config.rig import RigSettings
 from tests.hardware.emulator.cameras import project
 
 ROLL_ZERO = -92.0

@@ -1,6 +1,6 @@
 import pytest
 
-from hardware.rigs import open_rig
+from hardware.robots.rigs import open_rig
 from tests.hardware.emulator import EmulatedTable
 from tests.hardware.emulator.client import HOME
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hardware.so101.kinematics import extremities, is_folded
-from hardware.so101.links import JOINTS
-from pairlab.study.rig_settings import GuardSettings
+from hardware.robots.so101.kinematics import extremities, is_folded
+from hardware.robots.so101.links import JOINTS
+from pairlab.config.rig import GuardSettings
 from tests.hardware.emulator.client import REST, ROLL_ZERO, TOUCHING
 from tests.hardware.emulator.servos import HIGHEST
 

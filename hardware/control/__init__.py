@@ -1,0 +1,1 @@
+"""The control loop, and what it runs: demonstrations, trials and their policies."""

@@ -1,0 +1,96 @@
+"""Guided recording: place, go, keep or redo."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from hardware.console.screens import BACK, FORWARD, Key, Screen
+from hardware.console.state import Desk
+from hardware.operator.homing import go_home, off_home, while_sound
+from hardware.operator.resting import BREAK, all_done
+from hardware.operator.teleoperation import demonstrate
+from hardware.robots.rig import Rig
+from hardware.safety.faults import HaltError, LeaderError
+from pairlab.dataset.demonstrations import (
+    commit_episodes,
+    missing_demonstrations,
+    reject_episode,
+    rejected_indices,
+    wanted_demonstrations,
+)
+from pairlab.dataset.episode import TIMING, Episode
+from pairlab.dataset.episode_recorder import Take
+from pairlab.design.placement import Placement
+from pairlab.naming import digest
+from pairlab.store.folder import Study
+
+GO, HOME = Key("go", "Go", FORWARD, moves=True), Key("home", "Send the follower home", "H", moves=True)
+UNDO = Key("undo", "Redo the last one", BACK)
+
+
+def record_demonstrations(study: Study, rig: Rig, desk: Desk) -> None:
+    """Return for a break."""
+    settings = study.settings
+    dataset = {"fps": rig.fps, "features": rig.features | TIMING, "robot_type": rig.robot_type}
+    announced: Placement | None = None
+    last: Episode | None = None
+    while True:
+        rejected, total = rejected_indices(study), len(wanted_demonstrations(study))
+        # One that the operator has begun to place stays first, whatever Review has put back meanwhile.
+        placements = sorted(
+            in_recording_order(missing_demonstrations(study)), key=lambda one: one != announced
+        )
+        desk.progress.reach(
+            total - len(placements), of=total, seconds_each=settings.recording.seconds_an_episode
+        )
+        undo = [UNDO] if last and last.index not in rejected else []
+
+        def reviewed(before: frozenset[int] = rejected) -> bool:
+            return rejected_indices(study) != before
+
+        if not placements:
+            key = all_done(desk, undo, until=reviewed)
+        else:
+            with Take(study.dataset, announced := placements[0], task=settings.task, **dataset) as take:
+                key = desk.ask(while_sound(desk, _placing(rig, announced, undo)), unless=reviewed)
+                flags = demonstrate(study, rig, desk, take) if key == GO.name else None
+                if flags is not None:
+                    announced = placements[1] if placements[1:] else None
+                    # The next placement shows while this episode is saved, and its Go key once that is safe.
+                    desk.show(
+                        Screen("Place", "Saving…", placement=announced) if announced else Screen("Saving")
+                    )
+                    if last := take.episode():
+                        commit_episodes(study, [replace(last, flags=flags)])
+                elif key == GO.name:
+                    desk.show(Screen("Place", placement=announced))
+        if key == BREAK.name:
+            return
+        if key == HOME.name:
+            go_home(rig, desk)
+        if key == UNDO.name and last:
+            reject_episode(study, last.index, rejected=True)
+            announced = last.placement
+            desk.tell(f"Episode {last.index} was rejected. Review can keep it after all.")
+
+
+def in_recording_order(placements: list[Placement]) -> list[Placement]:
+    """Pass after pass over the pairs, each in an order of its own, so that drift falls on all pairs alike."""
+    return sorted(placements, key=lambda placement: (placement.repeat, digest("order", placement.id)))
+
+
+def _placing(rig: Rig, placement: Placement, undo: list[Key]) -> Callable[[], Screen]:
+    def view() -> Screen:
+        keys, text = [GO], "Take your hands off the table."
+        try:
+            if rig.taught and off_home(rig, rig.pose()):
+                keys.append(HOME)
+            if rig.taught and (off := off_home(rig, rig.leader_pose())):
+                text = f"Bring the leader to the start pose. Still off: {off}."
+            elif rig.taught:
+                first = " Go sends the follower there first." if HOME in keys else ""
+                text = f"The leader is at the start pose.{first} {text}"
+        except HaltError as halt:
+            keys, text = [], str(halt) if isinstance(halt, LeaderError) else ""
+        return Screen("Place", text, [*keys, *undo, BREAK], "ready" if keys else None, placement=placement)
+
+    return view

@@ -1,0 +1,76 @@
+"""Asking the operator for a trial's score, which Prefect's form may give first."""
+
+from dataclasses import replace
+
+from hardware.console.screens import Key, RemarksSoFar, Screen
+from hardware.console.state import Desk
+from pairlab.evaluation.scores import MOST_NOTE, Answer, Question, in_a_word, record_score, revision_of
+from pairlab.naming import digest
+from pairlab.stages import STAGE_MEANINGS
+from pairlab.store.folder import Study
+
+DIRECT_SHORTCUTS = {"0": "0", "0.5": "5", "1": "1"}
+REASONS = {"placed": "It was placed wrongly.", "disturbed": "It was disturbed.", "rig": "The rig misbehaved."}
+VOID = Key(
+    "void",
+    "Void…",
+    "V",
+    opens=[Key(name, why, str(number)) for number, (name, why) in enumerate(REASONS.items(), 7)],
+)
+
+
+def score_screen(study: Study, question: Question) -> Screen:
+    stages = [
+        Key(stage, stage, stage[0].upper(), hint=f"{STAGE_MEANINGS[stage]}: {score:g}")
+        for stage, score in study.settings.plan.scores.items()
+    ]
+    direct = [Key(score, score, shortcut) for score, shortcut in DIRECT_SHORTCUTS.items()]
+    return Screen(
+        f"Score trial {question.trial}",
+        f"{question.placement.pair}: give the last stage that it reached, or a score.",
+        [*stages, *direct, VOID],
+        "end",
+        picture=study.last_frame(question.trial).relative_to(study.folder).as_posix(),
+        remarks=_remarks_so_far(study, question.trial),
+    )
+
+
+def take_score(study: Study, desk: Desk, question: Question, *, homes: bool) -> bool:
+    """Return once the trial has a score: True if the arm may now go home, as the screen said it would.
+
+    With `homes` it may, on the trial's own Go, unless it has been stopped since or the score came elsewhere.
+    """
+    screen = score_screen(study, question)
+
+    def view() -> Screen:
+        nonlocal homes
+        homes = homes and not ((state := desk.state) and (state.stopped or state.fault))
+        return replace(screen, text=f"{screen.text} The arm then goes home.") if homes else screen
+
+    key = desk.ask(view, unless=lambda: revision_of(study, question.trial) != question.revision)
+    remarks = desk.pressed.remarks.model_dump() if desk.pressed else {}
+    if key in REASONS:
+        key, remarks = "void", remarks | {"note": f"{REASONS[key]} {remarks['note']}"[:MOST_NOTE]}
+    answer = key and Answer.model_validate(remarks | {"reached": key})
+    counted = bool(answer and record_score(study, question.trial, question.revision, answer, "console"))
+    tell_score(study, desk, question.trial, overruled=bool(key) and not counted)
+    return homes and counted and key != "void"  # what voided it may be a hand on the table
+
+
+def tell_score(study: Study, desk: Desk, trial: int, *, overruled: bool = False) -> None:
+    [row] = study.ledger.read("SELECT * FROM scored_trials WHERE trial = ?", trial)
+    if not (word := in_a_word(row)):
+        return desk.tell(f"The score of trial {trial} is taken back.")
+    where = "" if row["scored_in"] == "console" else f", as given in {row['scored_in'].title()}"
+    return desk.tell(
+        f"Trial {trial} is scored “{word}”{where}{' before your key' * overruled}.", warning=overruled
+    )
+
+
+def _remarks_so_far(study: Study, trial: int) -> RemarksSoFar:
+    """Those of a score that was taken back, without the reason that made it void."""
+    query = "SELECT note, tags FROM scores WHERE trial = ? AND void IS NOT NULL ORDER BY number DESC"
+    note, tags = (text or "" for text in next(iter(study.ledger.read(query, trial)), (None, None)))
+    for reason in REASONS.values():
+        note = note.removeprefix(reason).strip()
+    return RemarksSoFar(trial, digest(str(study.folder), trial), note, tags.split(", ") if tags else [])

@@ -1,0 +1,216 @@
+"""Blind trials: home, place, go, score."""
+
+import gc
+import os
+import time
+import traceback
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+
+import numpy as np
+import torch
+from PIL import Image
+
+from hardware.console.screens import BACK, FORWARD, Key, Screen
+from hardware.console.state import Desk, View
+from hardware.control.policies import Policies
+from hardware.control.rollout import Rollout, rollout_dataset
+from hardware.operator.homing import KEEP_CLEAR, go_home, while_sound
+from hardware.operator.resting import BREAK, all_done
+from hardware.operator.scoring import take_score, tell_score
+from hardware.robots.rig import Rig
+from hardware.safety.faults import HaltError, RigError, StoppedError
+from pairlab.dataset.episode_recorder import Take
+from pairlab.errors import UserError
+from pairlab.evaluation.planned import Slot, planned_slots
+from pairlab.evaluation.queue import count_scored, due_slots
+from pairlab.evaluation.rollouts import commit_rollouts
+from pairlab.evaluation.scores import Answer, open_question, record_score, revision_of
+from pairlab.evaluation.trials import Sitting, changes_so_far, next_trial
+from pairlab.store.folder import Study
+
+SECONDS_TO_RESET = 20
+"""A first guess at what a trial takes beyond its time limit."""
+STAYS_WITHIN = 3.0
+"""Degrees."""
+GO, HOME = Key("go", "Go", FORWARD, moves=True), Key("home", "Send it home", FORWARD, moves=True)
+END, AGAIN = Key("end", "End the trial", FORWARD), Key("again", "Try again", FORWARD)
+UNDO = "undo"
+
+
+def run_trials(study: Study, rig: Rig, desk: Desk) -> None:
+    """Return for a break."""
+    torch.set_num_threads(max(1, (os.cpu_count() or 1) // 2))  # the rest are for the loop and the encoder
+    study.rollout_dataset.recover()
+    with closing(_Trials(study, rig, desk)) as trials:
+        trials.run()
+
+
+class _Trials:
+    def __init__(self, study: Study, rig: Rig, desk: Desk) -> None:
+        self._study, self._rig, self._desk = study, rig, desk
+        self._slots = planned_slots(study)
+        self._sitting, self._dataset = Sitting(study), rollout_dataset(study, rig)
+        self._policies: Policies | None = None
+        self._saver = ThreadPoolExecutor(1)
+        self._saving: Future[None] = self._saver.submit(lambda: None)
+        self._homed_to: np.ndarray | None = None
+        self._score_homes = False
+        """Not after a halt: a hand may be in the way, or the arm may be caught."""
+        self._undoable: int | None = None
+        self._changes = 0
+
+    def run(self) -> None:
+        study, desk, names = self._study, self._desk, {slot.id for slot in self._slots}
+        may_move = False
+        while True:
+            self._changes = changes_so_far(study)
+            question, due = open_question(study, names), due_slots(study, self._slots)
+            done, total = count_scored(study, names)
+            each = study.settings.plan.seconds + SECONDS_TO_RESET
+            desk.progress.reach(done, of=total if due or question else done, seconds_each=each)
+            if question:
+                homes, self._score_homes, self._undoable = self._score_homes, False, question.trial
+                may_move = take_score(study, desk, question, homes=homes)
+                continue
+            key = self._trial(due[0], may_move=may_move) if due else self._finish(may_move=may_move)
+            may_move = False
+            if key == BREAK.name:
+                return
+            if key == UNDO and self._undoable:
+                record_score(study, self._undoable, revision_of(study, self._undoable), None, "console")
+            if self._undoable and self._rescored():
+                tell_score(study, desk, self._undoable)
+
+    def close(self) -> None:
+        self._saver.shutdown()
+        self._unload()
+
+    def _rescored(self) -> bool:
+        return changes_so_far(self._study) != self._changes
+
+    def _finish(self, *, may_move: bool) -> str | None:
+        if may_move:
+            self._home()
+        self._saving.result()
+        self._unload()  # the table may stay for hours, and training may need the memory
+        return all_done(self._desk, self._undo(), until=self._rescored)
+
+    def _undo(self) -> list[Key]:
+        return [Key(UNDO, f"Undo trial {self._undoable}'s score", BACK)] if self._undoable else []
+
+    def _load(self) -> Policies:
+        if not self._policies:
+            text = "Each is loaded and timed once, so that no wait gives one away."
+            self._desk.show(Screen("Loading the policies", text))
+            self._policies = Policies(self._study, self._rig, (slot.checkpoint for slot in self._slots))
+            for rehearsal in self._policies.rehearse():
+                self._desk.wait(rehearsal.done)
+                rehearsal.result()
+        return self._policies
+
+    def _unload(self) -> None:
+        if self._policies:
+            self._policies.close()
+            self._policies = None
+            gc.collect()
+            torch.cuda.empty_cache()
+
+    def _trial(self, slot: Slot, *, may_move: bool) -> str | None:
+        """Returns the key with which the operator turned away from it, if they did."""
+        desk, trial, others = self._desk, next_trial(self._study), [*self._undo(), BREAK]
+        fetched = self._load().fetch(slot.checkpoint)
+        if may_move:
+            self._home()
+        while not self._at_home():
+            screen = Screen("The arm is not at home", KEEP_CLEAR, [HOME, *others])
+            if (key := desk.ask(while_sound(desk, screen), unless=self._rescored)) != HOME.name:
+                return key
+            self._home()
+        self._rig.place(slot.placement)
+        title = f"Place for trial {trial}"
+        if not (fetched.done() and self._saving.done()):  # Go is offered only when it can act at once
+            desk.show(Screen(title, "Getting ready…", placement=slot.placement))
+            desk.wait(lambda: fetched.done() and self._saving.done())
+        if isinstance(trouble := fetched.exception(), UserError) and desk.presence.was_open():
+            return desk.ask(Screen("Not ready", str(trouble), [AGAIN, *others], "warning"))
+        fetched.result()
+        self._saving.result()
+        advice = "Then take your hands off the table."
+        view = while_sound(desk, Screen(title, advice, [GO, *others], "ready", placement=slot.placement))
+        desk.show(view())
+        with ExitStack() as unused:
+            store, task = self._study.rollout_dataset, self._study.settings.task
+            take = unused.enter_context(Take(store, slot.placement, task=task, **self._dataset))
+            if (key := self._wait_for_go(view)) != GO.name:
+                return key
+            self._roll_out(slot, trial, take)
+            self._saving = self._saver.submit(self._save, take, trial, unused.pop_all())
+        return None
+
+    def _wait_for_go(self, view: View) -> str | None:
+        desk = self._desk
+        if not desk.simulated:
+            return desk.answer(view, unless=lambda: self._rescored() or not self._at_home())
+        # It has no hands to wait for, so Prefect's form alone is enough to get through.
+        key = desk.answer(unless=lambda: self._rescored() or not desk.presence.in_view)
+        self._rig.go()
+        return key or (None if self._rescored() else GO.name)
+
+    def _home(self) -> None:
+        self._homed_to = None
+        if go_home(self._rig, self._desk):
+            with suppress(HaltError):
+                self._homed_to = self._rig.pose()
+
+    def _at_home(self) -> bool:
+        """It has not been parked, pushed or let go since it arrived."""
+        if self._desk.simulated:
+            return True
+        with suppress(HaltError):
+            if self._homed_to is not None and self._desk.powered:
+                return bool(abs(self._rig.pose() - self._homed_to).max() < STAYS_WITHIN)
+        return False
+
+    def _roll_out(self, slot: Slot, trial: int, take: Take) -> None:
+        study, rig, desk = self._study, self._rig, self._desk
+        self._homed_to = self._undoable = None
+        desk.show(Screen(f"Trial {trial}", study.settings.task, sound="start"))
+        rollout = Rollout(study, rig, slot, trial)
+        gc.disable()  # a full collection over a loaded model would take several ticks
+        for frame in rollout.frames(self._load().driver, ended=lambda: desk.pressed):
+            if not take.frames:
+                desk.show(Screen(f"Trial {trial}", study.settings.task, [END]))
+                desk.count_down(study.settings.plan.seconds)
+            take.add(frame)
+            if desk.simulated and desk.presence.watched:
+                time.sleep(1 / rig.fps)
+        gc.enable()
+        take.end()
+        study.last_frame(trial).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(rig.picture()).save(study.last_frame(trial), quality=85)
+
+        halt, measured = rollout.halt, rollout.measured()
+        # The operator's own stop is not the rig's fault: the policy may have earned it, so they judge.
+        fault = halt and (desk.stopped_because or (isinstance(halt, RigError) and str(halt)))
+        if isinstance(halt, StoppedError) and not (fault or take.frames):
+            fault = "It was stopped before the policy had moved."
+        if fault:
+            void = Answer(reached="void", note=fault, scorer="rig")
+            self._sitting.record_trial(slot, (void, "rig"), **measured | {"remark": None})
+        else:
+            self._sitting.record_trial(slot, None, **measured)
+        if halt and halt.__cause__:
+            traceback.print_exception(halt.__cause__)
+        if halt:
+            desk.tell_halt(
+                halt, "The trial is void, and will be run again." if fault else "The trial counts."
+            )
+        if fault and desk.simulated:  # or it would go again at once, and fail for ever
+            raise UserError(fault)
+        self._score_homes = not (halt or desk.simulated)
+
+    def _save(self, take: Take, trial: int, opened: ExitStack) -> None:
+        with opened:
+            if episode := take.episode():
+                commit_rollouts(self._study, {episode.index: trial})

@@ -1,0 +1,1 @@
+"""The `Rig` protocol, its real and its simulated table, and the doctor."""

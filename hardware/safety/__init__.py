@@ -1,0 +1,1 @@
+"""What keeps the arm from harm: the guards on its motion, and the watch on its motors."""

@@ -1,0 +1,39 @@
+"""How wide a plan's intervals should come out, before any trial is run."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pairlab.design.plan import Plan
+from pairlab.design.strategies import Design
+
+FORECAST_SCORE = 0.68
+FORECAST_CORRELATION = 0.3
+
+
+def forecast(plan: Plan, designs: Sequence[Design]) -> dict[str, Any]:
+    """What the plan tests, and how wide one checkpoint's intervals should come out (high minus low).
+
+    Novel pairs are novel to all `designs`; the seen ones are those of the design that has the fewest.
+    A width is None where there are no pairs to give it.
+    """
+    from pairlab.analysis.intervals import expected_gap_width, expected_score_width  # loads SciPy
+
+    tested = {placement.pair for placement in plan.placements}
+    seen = min((len(tested.intersection(design.pairs)) for design in designs), default=0)
+    novel = len(tested.difference(*(design.pairs for design in designs)))
+    repeats = round(len(plan.placements) / len(tested))
+    assumed = {"score": FORECAST_SCORE, "correlation": FORECAST_CORRELATION, "alpha": plan.settings.alpha}
+    widths = {
+        f"{part}_width": expected_score_width(pairs, repeats, **assumed) if pairs else None
+        for part, pairs in (("overall", len(tested)), ("seen", seen), ("novel", novel))
+    }
+    return {
+        "trials": len(plan.placements),
+        "pairs": len(tested),
+        "seen_pairs": seen,
+        "novel_pairs": novel,
+        "sequential": plan.settings.sequential,
+        **widths,
+        "gap_width": expected_gap_width(seen, novel, repeats, **assumed) if seen and novel else None,
+        "assumed": assumed,
+    }

@@ -1,0 +1,150 @@
+"""Trials from a sheet as people keep it. See docs/sheets.md."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pairlab.analysis.sheet.cells import Cells, read_cells
+from pairlab.analysis.sheet.header import Roles, fold
+from pairlab.analysis.sheet.values import Reader, readers
+from pairlab.analysis.trials import COLUMNS, complete
+from pairlab.design.matrix import Factor, Matrix, Pair
+from pairlab.errors import UserError, suggest
+from pairlab.stages import DEFAULT_SCORES
+
+_NAMES = ("policy", "design", "target", "goal")
+_ESSENTIALS = ("policy", "target", "goal", "split", "score", "stage")
+
+
+def read_sheet(
+    path: Path | str, *, columns: Mapping[str, str] = {}, score_map: Mapping[str, float] = {}
+) -> pd.DataFrame:
+    """The trials in the form of `trials.complete`, indexed by their row numbers in the sheet.
+
+    `columns` maps a role to the name of its column, or to "" to leave that role unread. `score_map` gives
+    the scores of the codes in the score column.
+    """
+    roles = Roles(columns)
+    try:
+        cells = read_cells(Path(path), roles.fit)
+        texts = _texts(cells, roles.locate(cells.header))
+        read = readers(score_map)
+        trials = complete(pd.DataFrame({role: _values(texts[role], role, read[role]) for role in texts}))
+        for role in _NAMES:
+            trials[role] = _spelt_alike(trials[role])
+        _check_filled(trials)
+        if "score" not in texts or (texts["score"] == "").all():
+            trials["score"] = trials["stage"].map(DEFAULT_SCORES).astype(float)
+        return trials.assign(score=trials["score"].mask(trials["void"]), split=_one_split_a_pair(trials))
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
+
+
+def apply_design(trials: pd.DataFrame, seen_pairs: Collection[Pair], matrix: Matrix) -> pd.DataFrame:
+    """`trials` from `read_sheet`, with levels spelt as in `matrix` and each split as the design has it."""
+    if trials["target"].isna().any():
+        raise UserError(
+            "The sheet names no pairs, so no design applies to it. Leave out --design, or name its columns "
+            "with --column target=NAME --column goal=NAME."
+        )
+    target, goal = _levels(trials["target"], matrix.targets), _levels(trials["goal"], matrix.goals)
+    seen = pd.MultiIndex.from_arrays([target, goal]).isin([tuple(pair) for pair in seen_pairs])
+    split = pd.Series(np.where(seen, "seen", "novel"), trials.index, "string")
+    if (row := _first(trials["split"] != split)) is not None:
+        raise UserError(
+            f"Row {row} calls {Pair(target[row], goal[row])} {trials['split'][row]}, and in the design it is "
+            f"{split[row]}. Mend the row, or name the design that the policy was trained on."
+        )
+    return trials.assign(target=target, goal=goal, split=split)
+
+
+def _texts(cells: Cells, roles: Mapping[str, int]) -> pd.DataFrame:
+    """The text in each role's column, without empty rows and repeats of the header."""
+    if cells.is_text:
+        _check_widths(cells, roles.get("score"))
+    texts = pd.DataFrame(index=pd.RangeIndex(cells.first_row, cells.first_row + len(cells.body)))
+    for role, column in roles.items():
+        raw = np.array([row[column] if column < len(row) else None for row in cells.body], object)
+        codes, distinct = pd.factorize(raw, use_na_sentinel=False)
+        texts[role] = pd.Series(np.array(list(map(cells.text, distinct)), object)[codes], texts.index, object)
+    essentials = texts.filter(_ESSENTIALS)
+    header = [cells.text(cells.header[roles[role]]) for role in essentials]
+    texts = texts[(essentials != "").any(axis=1) & (essentials != header).any(axis=1)]
+    if texts.empty:
+        raise UserError("It has a header and no trials. Add a row for each trial.")
+    return texts
+
+
+def _check_widths(cells: Cells, score: int | None) -> None:
+    """A separator inside a cell, above all a decimal comma, pushes the rest of its row to the right."""
+    width = len(cells.header)
+    for row, values in enumerate(cells.body, start=cells.first_row):
+        if len(values) > width:
+            cut_score = score is not None and values[score] == "0" and values[score + 1].isdigit()
+            if cut_score or any(map(cells.text, values[width:])):
+                raise UserError(
+                    f"Row {row} has {len(values)} cells, and the header {width}. Put a cell that holds the "
+                    'separator in quotation marks, as in "0,5", or name the extra column.'
+                )
+
+
+def _values(texts: pd.Series, role: str, read: Reader) -> pd.Series:
+    codes, distinct = pd.factorize(texts)
+    values = []
+    for code, text in enumerate(distinct.tolist()):
+        try:
+            values.append(read(text) if text else None)
+        except ValueError as error:
+            row = texts.index[np.argmax(codes == code)]
+            skip = "" if role in _ESSENTIALS else f" To leave the column unread, add --column {role}="
+            raise UserError(f"In row {row}, the {role} {text[:60]!r} {error}{skip}") from None
+    kind = "boolean" if COLUMNS[role] == "bool" else COLUMNS[role]
+    return pd.Series(pd.array(values, dtype=kind).take(codes), texts.index)
+
+
+def _spelt_alike(names: pd.Series) -> pd.Series:
+    """Names that differ only in letter case or spacing all take their commonest spelling."""
+    commonest: dict[str, str] = {}
+    spellings = {name: commonest.setdefault(fold(name), name) for name in names.value_counts().index}
+    return names if len(commonest) == len(spellings) else names.map(spellings).astype("string")
+
+
+def _check_filled(trials: pd.DataFrame) -> None:
+    has_pairs = trials[["target", "goal"]].notna().any(axis=None)
+    for role in ("policy", "target", "goal") if has_pairs else ("policy",):
+        if (row := _first(trials[role].isna())) is not None:
+            raise UserError(f"Row {row} has no {role}. Fill it in, or delete the row if it is not a trial.")
+
+
+def _one_split_a_pair(trials: pd.DataFrame) -> pd.Series:
+    """The splits, an empty one taken from another trial of its pair."""
+    if trials["target"].isna().all():
+        return trials["split"]
+    pair = trials.groupby(["policy", "design", "seed", "target", "goal"], dropna=False).ngroup()
+    split = trials["split"].groupby(pair).transform("first")
+    if (row := _first(trials["split"] != split)) is not None:
+        earlier = _first((pair == pair[row]) & trials["split"].notna())
+        trial = trials.loc[row]
+        raise UserError(
+            f"Row {row} calls {Pair(trial['target'], trial['goal'])} {trial['split']} for {trial['policy']}, "
+            f"and row {earlier} calls it {split[row]}. A pair cannot be both seen and novel: mend one."
+        )
+    return split
+
+
+def _levels(names: pd.Series, factor: Factor) -> pd.Series:
+    known = {fold(level): level for level in factor.levels}
+    levels = names.map({name: known.get(fold(name)) for name in names.unique()}).astype("string")
+    if (row := _first(levels.isna())) is not None:
+        raise UserError(
+            f"Row {row} names {names[row]!r}, which is no level of {factor.name} in the design. "
+            + suggest(names[row], factor.levels)
+        )
+    return levels
+
+
+def _first(wrong: pd.Series) -> int | None:
+    """The number of the first row where `wrong` is true, and not merely unknown."""
+    return next(iter(wrong.index[wrong.to_numpy(bool, na_value=False)]), None)

@@ -1,0 +1,1 @@
+"""`study.toml`, typed and checked."""

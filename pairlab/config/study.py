@@ -1,0 +1,171 @@
+"""`study.toml`, typed."""
+
+from collections import Counter
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StrictInt, StringConstraints, field_validator, model_validator
+
+from pairlab.config.follow import FollowSettings
+from pairlab.config.hub import HubSettings
+from pairlab.config.recipe import Recipe
+from pairlab.config.retraining import RetrainingSettings
+from pairlab.config.rig import RigSettings
+from pairlab.design.matrix import Factor, Pair, Position
+from pairlab.design.settings import LARGEST_SHIFT, DesignSettings, PlanSettings
+from pairlab.errors import suggest
+from pairlab.settings import Settings
+
+MOST_SEEDS = 100
+FARTHEST_POSITION = 2.0
+Port = Annotated[StrictInt, Field(ge=1024, le=65535)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+
+
+class FactorSettings(Settings):
+    name: Name
+    """What varies, such as "cube"."""
+    levels: tuple[Name, ...] = ()
+    """The levels' names. Absent: those of `positions`."""
+    positions: dict[Name, Position] = Field(default={})
+    """Each level's [x, y] in metres from the arm's base, x ahead and y to its left. Absent: labels only."""
+
+    @model_validator(mode="after")
+    def _check_levels(self) -> Self:
+        if not self.levels and not self.positions:
+            raise ValueError("give `levels`, `positions` or both.")
+        for level, times in Counter(self.levels).items():
+            if times > 1:
+                raise ValueError(f"the level {level!r} is listed {times} times. List it once.")
+        if self.levels and self.positions:
+            for level in sorted(self.positions.keys() - set(self.levels)):
+                raise ValueError(f"{level!r} has a position but is no level. {suggest(level, self.levels)}")
+            if lacking := [level for level in self.levels if level not in self.positions]:
+                raise ValueError(f"no position for {', '.join(lacking)}. Give every level one, or none.")
+        for level, position in self.positions.items():
+            if max(map(abs, position)) > FARTHEST_POSITION:
+                raise ValueError(
+                    f"{level} lies at {list(position)}, off any table. Give metres, such as 0.25."
+                )
+        return self
+
+    def factor(self) -> Factor:
+        return Factor(self.name, self.levels or tuple(self.positions), self.positions)
+
+
+class PairSettings(Settings):
+    forbidden: tuple[Pair, ...] = ()
+    """Pairs that are neither demonstrated nor tested, such as [["T3", "G1"]]."""
+    reserved: tuple[Pair, ...] = ()
+    """Pairs that no design may demonstrate, so that they can be tested as novel."""
+    reserve: StrictInt = Field(default=0, ge=0)
+    """How many more to reserve, spread over transport distance and direction."""
+    seed: StrictInt = 0
+    """Another seed reserves other pairs."""
+
+
+class RecordingSettings(Settings):
+    shift: float = Field(default=0.015, ge=0, le=LARGEST_SHIFT)
+    """Metres by which a pair's shifted demonstrations move the target, the goal or both."""
+    yaw: float = Field(default=10.0, ge=0, le=180)
+    """Degrees by which the target may be turned either way."""
+    seconds: float = Field(default=30.0, gt=0, le=600)
+    """The time limit of a demonstration."""
+    seconds_an_episode: float = Field(default=30.0, gt=0)
+    """What one demonstration takes with its reset, for the estimate of recording time."""
+    seed: StrictInt = 0
+    """Another seed gives other shifts."""
+
+
+class TrainingSettings(Settings):
+    seeds: tuple[Annotated[StrictInt, Field(ge=0, lt=2**32)], ...] = Field(
+        default=(0,), min_length=1, max_length=MOST_SEEDS
+    )
+    """Each policy is trained on each design once for each of these."""
+    cache_gb: float = Field(default=100.0, ge=0)
+    """The most disk that decoded frames and frozen features may take."""
+    workers: bool = False
+    """Send runs to the machines that run `pairlab worker`, by way of the Hub. Otherwise they train here."""
+    worker_timeout: float = Field(default=120.0, ge=10)
+    """Seconds of silence after which a worker counts as dead, and its run goes to another."""
+
+    @field_validator("seeds")
+    @classmethod
+    def _distinct(cls, seeds: tuple[int, ...]) -> tuple[int, ...]:
+        if len(set(seeds)) < len(seeds):
+            raise ValueError("a seed is listed twice. List each once.")
+        return seeds
+
+
+class ConsoleSettings(Settings):
+    network: bool = False
+    """Let other devices of your network reach the console, such as a phone. They still need its secret."""
+    port: Port | None = None
+    """Absent: a free one, kept from sitting to sitting."""
+
+
+class InferenceSettings(Settings):
+    servers: tuple[Port, ...] = ()
+    """Ports of this computer at which a tunnel leads to `pairlab serve-policy`. Each says what it serves."""
+
+
+class StudySettings(Settings):
+    title: Name
+    """The report's heading."""
+    task: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+    """The instruction stored with every episode and given to language models. It must not name the pair."""
+    rig: RigSettings
+    targets: FactorSettings
+    goals: FactorSettings
+    pairs: PairSettings = PairSettings()
+    designs: dict[Name, DesignSettings] = Field(min_length=1)
+    recording: RecordingSettings = RecordingSettings()
+    policies: dict[Name, Recipe] = Field(default={})
+    training: TrainingSettings = TrainingSettings()
+    plan: PlanSettings = PlanSettings()
+    retraining: RetrainingSettings | None = None
+    """Present: new checkpoints are candidates, which must beat the best so far."""
+    console: ConsoleSettings = ConsoleSettings()
+    inference: InferenceSettings = InferenceSettings()
+    follow: FollowSettings | None = None
+    hub: HubSettings | None = None
+
+    @property
+    def scorer(self) -> Literal["simulator", "operator"]:
+        return self.plan.scorer or ("simulator" if self.rig.simulated else "operator")
+
+    @property
+    def policies_take_turns(self) -> bool:
+        """Otherwise nothing drifts or stops early, and one policy at a time need be in memory."""
+        return self.scorer == "operator" or self.plan.sequential
+
+    @model_validator(mode="after")
+    def _check_across_tables(self) -> Self:
+        if self.rig.simulated and not (self.targets.positions and self.goals.positions):
+            raise ValueError("the simulator needs [targets.positions] and [goals.positions].")
+        if self.scorer == "simulator" and not self.rig.simulated:
+            raise ValueError('only an operator can score a real arm. Set scorer = "operator" in [plan].')
+        if self.plan.sequential and len(self.training.seeds) > 1:
+            raise ValueError(
+                "a sequential plan cannot allow for variation between seeds, and would call false winners. "
+                "Train one seed, or remove `sequential` from [plan]."
+            )
+        if self.training.workers and self.hub is None:
+            raise ValueError(
+                "workers share no folder with the study, so data must reach them through the Hub. "
+                "Add a [hub] table, or remove `workers` from [training]."
+            )
+        for name in (name for names in self.plan.comparisons for name in names):
+            if name not in self.policies:
+                raise ValueError(
+                    f"[plan] compares {name!r}, which is no policy. {suggest(name, self.policies)}"
+                )
+        if self.follow and self.hub and self.follow.dataset.partition("@")[0] == self.hub.repo:
+            raise ValueError("publishing would overwrite the dataset in [follow]. Give [hub] another repo.")
+        one_design = len(self.designs) == 1 and not any(design.redraw for design in self.designs.values())
+        for name, recipe in self.policies.items():
+            if recipe.checkpoint and not one_design:
+                raise ValueError(
+                    f"the policy {name!r} is an existing checkpoint, so the study needs exactly one design, "
+                    "without `redraw`: the one that it was trained on."
+                )
+        return self

@@ -1,0 +1,49 @@
+"""Labels that a person corrected on the labelling page, so that the same rule or sheet can be given again."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+
+from pairlab.dataset.adoption.labels import Labels
+from pairlab.design.matrix import Pair
+from pairlab.errors import UserError
+from pairlab.files import write_whole
+from pairlab.store.folder import Study
+
+
+class Correction(NamedTuple):
+    episode: int
+    """Its index in the source."""
+    proposed: Pair
+    corrected: Pair
+
+
+_CORRECTIONS = TypeAdapter(set[Correction])
+
+
+def record_corrections(study: Study, proposed: Labels, confirmed: Labels) -> None:
+    changed = [index for index in proposed.keys() & confirmed.keys() if proposed[index] != confirmed[index]]
+    if corrections := {Correction(index, proposed[index], confirmed[index]) for index in changed}:
+        write_whole(_path(study), _CORRECTIONS.dump_json(_read(study) | corrections))
+
+
+def with_corrections(study: Study, proposed: Labels, held: Labels) -> Labels:
+    """`held` are the study's own labels. Any other contradiction of those is left in, to be refused."""
+    return proposed | {
+        episode: corrected
+        for episode, overruled, corrected in _read(study)
+        if (proposed.get(episode), held.get(episode)) == (overruled, corrected)
+    }
+
+
+def _read(study: Study) -> set[Correction]:
+    path = _path(study)
+    try:
+        return _CORRECTIONS.validate_json(path.read_bytes()) if path.exists() else set()
+    except ValidationError:
+        raise UserError(f"{path} is damaged. Delete it: the adopted episodes keep their labels.") from None
+
+
+def _path(study: Study) -> Path:
+    return study.folder / "label-corrections.json"

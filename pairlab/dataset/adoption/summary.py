@@ -1,0 +1,71 @@
+"""What an adoption did, and what it means for the study's designs, in sentences."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import groupby
+
+from pairlab.dataset.adoption.adopt import Adoption
+from pairlab.dataset.adoption.fit import left_out
+from pairlab.dataset.demonstrations import (
+    counted_episodes,
+    design_episodes,
+    missing_demonstrations,
+    unused_episodes,
+)
+from pairlab.store.folder import Study
+from pairlab.wording import some
+
+_some = partial(some, most=8)
+
+
+def account(study: Study, adoption: Adoption) -> list[str]:
+    return [*_of_the_source(study, adoption), *_of_the_designs(study)]
+
+
+def _of_the_source(study: Study, adoption: Adoption) -> Iterator[str]:
+    offer, source, adopted = adoption.offer, adoption.offer.source, adoption.adopted
+    held = f"; the study had {len(offer.held):,} already" if offer.held else ""
+    yield f"Adopted {len(adopted):,} of the {len(source.episodes):,} episodes in {source.name}{held}."
+    if unlabelled := adoption.unlabelled:
+        yield f"{len(unlabelled):,} not adopted, for want of a label. Their indices: {_ranges(unlabelled)}."
+    if withdrawn := sorted(offer.withdrawn):
+        yield f"{len(withdrawn):,} not adopted, as their own study withdrew them: {_ranges(withdrawn)}."
+    if converted := sum(offer.new[index].converted for index in adopted):
+        yield f"Converted the joints of {converted:,} from -100 to 100 into degrees."
+    if adopted and (features := left_out(source, offer.features)):
+        yield f"Left out, as the study's rig does not give them: {_some(features)}."
+    tasks = {task for index in adopted for task in source.episodes[index].tasks}
+    if others := [repr(task) for task in sorted(tasks - {study.settings.task})]:
+        yield f"The study's task, {study.settings.task!r}, replaces {_some(others)}."
+
+
+def _of_the_designs(study: Study) -> Iterator[str]:
+    for (name, seed), episodes in design_episodes(study).items():
+        counts = Counter(episode.placement.pair for episode in episodes).values()
+        spread = " to ".join(map(str, sorted({min(counts), max(counts)}))) if counts else "none"
+        yield (
+            f"Design {name}{'' if seed is None else f' for seed {seed}'} has {len(episodes):,} episodes, on "
+            f"{len(counts):,} of its {len(study.draws.designs[name, seed].pairs):,} pairs ({spread} a pair)."
+        )
+    missing, unused = missing_demonstrations(study), unused_episodes(study)
+    if missing:
+        pairs = list(dict.fromkeys(str(placement.pair) for placement in missing))
+        yield f"Still to record before training: {len(missing):,} demonstrations, on {_some(pairs)}."
+    if unused:
+        pairs = list(dict.fromkeys(str(episode.placement.pair) for episode in unused))
+        yield f"No policy trains on {len(unused):,} of the adopted episodes: no design has {_some(pairs)}."
+    barred = {*study.settings.pairs.forbidden, *study.settings.pairs.reserved}
+    shown = {episode.placement.pair for episode in counted_episodes(study)} - barred
+    if shown and (missing or any(episode.placement.pair in shown for episode in unused)):
+        listed = json.dumps([pair for pair in study.draws.matrix.pairs if pair in shown], ensure_ascii=False)
+        yield (
+            "To train on exactly what the study now holds, put this in place of its designs:\n\n"
+            f'[designs.adopted]\nstrategy = "manual"\npairs = {listed}\n'
+        )
+
+
+def _ranges(indices: Sequence[int]) -> str:
+    runs = [[index for _, index in run] for _, run in groupby(enumerate(indices), lambda n: n[1] - n[0])]
+    return _some([f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs])

@@ -1,0 +1,132 @@
+"""Which demonstrations are recorded, and which are still to be."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from functools import lru_cache
+
+from pydantic import TypeAdapter
+
+from pairlab.damage import DamageError
+from pairlab.dataset.episode import Episode
+from pairlab.design.placement import Placement
+from pairlab.design.strategies import MOST_DEMONSTRATIONS
+from pairlab.errors import UserError
+from pairlab.store.draws import DesignKey
+from pairlab.store.folder import Study
+from pairlab.store.ledger import insert, now
+
+PLACEMENT = TypeAdapter(Placement)
+
+
+def recorded_episodes(study: Study) -> dict[str, Episode]:
+    """Those recorded in this study that count, by placement id."""
+    return {episode.placement.id: episode for episode in counted_episodes(study) if not episode.origin}
+
+
+def counted_episodes(study: Study) -> list[Episode]:
+    """Recorded or adopted, and neither replaced nor rejected."""
+    return [episode for episode in latest_episodes(study) if not episode.rejected]
+
+
+def design_episodes(study: Study) -> dict[DesignKey, list[Episode]]:
+    """What each design trains on: its own placements, and every adopted episode of its pairs."""
+    episodes, taken = sorted(counted_episodes(study), key=lambda episode: episode.index), {}
+    names = [episode.placement.pair if episode.origin else episode.placement.id for episode in episodes]
+    for key, placements in study.draws.demonstrations.items():
+        wanted = {name for placement in placements for name in (placement.pair, placement.id)}
+        taken[key] = [episode for episode, name in zip(episodes, names, strict=True) if name in wanted]
+    return taken
+
+
+def unused_episodes(study: Study) -> list[Episode]:
+    """Adopted, on pairs that no design has."""
+    pairs = {pair for design in study.draws.designs.values() for pair in design.pairs}
+    return [one for one in counted_episodes(study) if one.origin and one.placement.pair not in pairs]
+
+
+def latest_episodes(study: Study) -> list[Episode]:
+    """Where a placement was recorded again, only the later episode."""
+    count = study.dataset.episode_count()
+    rows = study.ledger.read("SELECT * FROM episodes ORDER BY episode")
+    if len(rows) != count:  # a kill leaves rows without an episode, but so does stale metadata
+        study.dataset.check()
+    rows = [row for row in rows if row["episode"] < count]
+    if len(rows) < count:
+        raise DamageError(
+            f"{study.dataset.root} has {count} episodes, but the ledger knows the pairs of {len(rows)}.",
+            "Restore ledger.sqlite from a backup, or move the dataset away to record again.",
+        )
+    if rows:
+        _check_unchanged(json.loads(rows[0]["conditions"]), recording_conditions(study))
+    return list({one.index if one.origin else one.placement.id: one for one in map(_episode, rows)}.values())
+
+
+def reject_episode(study: Study, index: int, *, rejected: bool) -> None:
+    with study.ledger.transaction() as ledger:
+        ledger.execute("UPDATE episodes SET rejected = ? WHERE episode = ?", (rejected, index))
+
+
+def rejected_indices(study: Study) -> frozenset[int]:
+    return frozenset(index for (index,) in study.ledger.read("SELECT episode FROM episodes WHERE rejected"))
+
+
+def wanted_demonstrations(study: Study) -> dict[str, Placement]:
+    """By id, so that one that two designs share counts once. A study that only evaluates wants none."""
+    policies = study.settings.policies.values()
+    if policies and all(recipe.checkpoint for recipe in policies):
+        return {}
+    # However many there are, a pair's adopted episodes stand in for all that its design would ask for.
+    adopted = {episode.placement.pair for episode in counted_episodes(study) if episode.origin}
+    designed = (one for placements in study.draws.demonstrations.values() for one in placements)
+    return {one.id: one for one in designed if one.pair not in adopted}
+
+
+def missing_demonstrations(study: Study) -> list[Placement]:
+    recorded = recorded_episodes(study)
+    return [placement for key, placement in wanted_demonstrations(study).items() if key not in recorded]
+
+
+def commit_episodes(study: Study, episodes: Sequence[Episode]) -> None:
+    """Make the store's draft part of the dataset. The ledger goes first: a row alone counts for nothing."""
+    study.dataset.check_draft(episodes[0].index)
+    with study.ledger.transaction() as ledger:
+        ledger.execute("DELETE FROM episodes WHERE episode >= ?", (episodes[0].index,))
+        for episode in episodes:
+            insert(
+                ledger,
+                "episodes",
+                episode=episode.index,
+                placement=PLACEMENT.dump_json(episode.placement).decode(),
+                frames=episode.frames,
+                digest=episode.digest,
+                conditions=json.dumps(recording_conditions(study)),
+                recorded_at=now(),
+                flags=json.dumps(episode.flags),
+                origin=episode.origin,
+            )
+    study.dataset.commit_draft()
+
+
+def recording_conditions(study: Study) -> dict[str, object]:
+    """What all episodes of one dataset have in common, by its key in `study.toml`."""
+    rig = study.settings.rig
+    sizes = {name: list(size) for name, size in rig.picture_sizes.items()}
+    return {"task": study.settings.task, "rig.kind": rig.kind, "rig.fps": rig.fps, "rig.cameras": sizes}
+
+
+@lru_cache(MOST_DEMONSTRATIONS)  # `status` reads every row a dozen times
+def _episode(row: sqlite3.Row) -> Episode:
+    placement, flags = PLACEMENT.validate_json(row["placement"]), tuple(json.loads(row["flags"]))
+    return Episode(
+        row["episode"], placement, row["frames"], row["digest"], flags, bool(row["rejected"]), row["origin"]
+    )
+
+
+def _check_unchanged(recorded: dict[str, object], wanted: dict[str, object]) -> None:
+    for key, value in recorded.items():
+        if wanted[key] != value:
+            raise UserError(
+                f"The dataset was recorded with {key} = {value!r}, and study.toml now says {wanted[key]!r}. "
+                "Change it back, or move the dataset folder away to record again."
+            )

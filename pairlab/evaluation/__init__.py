@@ -1,0 +1,1 @@
+"""Trials: their queue, rounds, blinding and scores, and what follows from them."""

@@ -1,0 +1,74 @@
+"""What the plan asks to be tested: each current checkpoint on each placement."""
+
+import json
+from dataclasses import dataclass
+from operator import itemgetter
+
+from pairlab.dataset.demonstrations import recording_conditions
+from pairlab.design.placement import Placement
+from pairlab.evaluation.best import comparators
+from pairlab.naming import digest, digests, seed_from
+from pairlab.store.folder import Study
+from pairlab.training.runs import Checkpoint, current_checkpoints
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    id: str
+    """Changes with anything that could change the outcome, so that a trial is reused only where it holds."""
+    block: int
+    placement: Placement
+    checkpoint: Checkpoint
+    round: str
+    """Names the checkpoints that are tested together."""
+    members: tuple[str, ...]
+    """Those checkpoints, each with its camera map and its unit."""
+
+    @property
+    def seed(self) -> int:
+        """For the policy's own random numbers."""
+        return seed_from(self.placement.id)
+
+
+class Lineup:
+    """The checkpoints that are tested together, and the names of their slots."""
+
+    def __init__(self, study: Study) -> None:
+        self.checkpoints, settings = [*current_checkpoints(study), *comparators(study)], study.settings
+        tested = [one.tested_as(study) for one in self.checkpoints]
+        self.members = tuple(sorted(set(tested)))
+        self.round = _round_of(study, self.members)
+        # The simulator gives the same result whenever it is asked. A real table drifts between rounds.
+        conditions = digest(
+            recording_conditions(study),
+            settings.plan.seconds,
+            settings.scorer,
+            None if settings.rig.simulated else self.round,
+        )
+        self.names = [digests(conditions, one.id, tested) for one in study.draws.plan.placements]
+        """By block, and then by checkpoint."""
+
+
+def planned_slots(study: Study) -> list[Slot]:
+    """Block by block, the policies taking turns in an order drawn for each."""
+    lineup = Lineup(study)
+    return [
+        Slot(name, block, placement, checkpoint, lineup.round, lineup.members)
+        for block, (placement, names) in enumerate(
+            zip(study.draws.plan.placements, lineup.names, strict=True)
+        )
+        for name, checkpoint in sorted(zip(names, lineup.checkpoints, strict=True), key=itemgetter(0))
+    ]
+
+
+def planned_names(study: Study) -> set[str]:
+    """The ids of `planned_slots`, for a tenth of the time."""
+    return set().union(*Lineup(study).names)
+
+
+def _round_of(study: Study, members: tuple[str, ...]) -> str:
+    """Only a new or changed checkpoint opens a round. Taking one away leaves the others in theirs."""
+    rounds = study.ledger.read("SELECT checkpoints, members FROM rounds ORDER BY number DESC")
+    holding_all = [row["checkpoints"] for row in rounds if set(json.loads(row["members"])) >= set(members)]
+    own = digest(members)
+    return own if own in holding_all else next(iter(holding_all), own)

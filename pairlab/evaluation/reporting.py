@@ -1,0 +1,83 @@
+"""The study's report, and whether it is up to date."""
+
+import json
+from dataclasses import replace
+from hashlib import sha256
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+from pairlab.errors import UserError
+from pairlab.evaluation.blinding import note_reported, refuse_while_blind, unblinded_after
+from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.plans import note_amendment, plan_facts
+from pairlab.evaluation.trials import changes_so_far
+from pairlab.files import write_whole
+from pairlab.naming import digest
+from pairlab.report.folder import own_files
+from pairlab.store.datasets.layout import INFO
+from pairlab.store.folder import Study
+from pairlab.training.runs import current_checkpoints
+
+if TYPE_CHECKING:
+    from pairlab.report.write import Report
+
+STAMP, CONTENTS, PUBLISHED = ".made-from", ".contents", ".published"
+
+
+def write_study_report(study: Study) -> "Report":
+    # These load pandas and matplotlib, which `status` has no need of.
+    from pairlab.evaluation.results import study_facts, trial_table
+    from pairlab.evaluation.rollouts import trial_clips
+    from pairlab.report.write import write_report
+
+    trials = trial_table(study, slots := planned_slots(study))
+    if trials["score"].isna().all():
+        raise UserError("No trial of the present plan is scored yet. Run `pairlab evaluate` first.")
+    refuse_while_blind(study)
+    note_amendment(study)
+    note_reported(study, slots)
+    (study.report / STAMP).unlink(missing_ok=True)
+    clips = {
+        str(trial): {camera: clip.link(study.report) for camera, clip in cameras.items()}
+        for trial, cameras in trial_clips(study).items()
+    }
+    plan = replace(plan_facts(study), unblinded_after=unblinded_after(study, slots))
+    report = write_report(trials, replace(study_facts(study), plan=plan, clips=clips), study.report)
+    write_whole(study.report / CONTENTS, _contents(study))
+    write_whole(study.report / STAMP, _inputs(study))
+    return report
+
+
+def report_is_current(study: Study) -> bool:
+    files = [study.report / name for name in (STAMP, "index.html", "summary.json", "trials.csv")]
+    return all(file.exists() for file in files) and files[0].read_text() == _inputs(study)
+
+
+def report_is_whole(study: Study) -> bool:
+    """Whether its files are as they were written, with the videos that there now are."""
+    path = study.report / CONTENTS
+    return path.exists() and path.read_bytes() == _contents(study).encode()
+
+
+def note_published(study: Study) -> None:
+    write_whole(study.report / PUBLISHED, _inputs(study))
+
+
+def report_is_published(study: Study) -> bool:
+    return (study.report / PUBLISHED).exists() and (study.report / PUBLISHED).read_text() == _inputs(study)
+
+
+def read_summary(study: Study) -> dict[str, Any]:
+    return dict(json.loads((study.report / "summary.json").read_bytes()))
+
+
+def _contents(study: Study) -> str:
+    files = {name: sha256((study.report / name).read_bytes()).hexdigest() for name in own_files(study.report)}
+    return digest(sorted(files.items()), (study.rollout_dataset.root / INFO).exists())
+
+
+def _inputs(study: Study) -> str:
+    checkpoints = [checkpoint.manifest.id for checkpoint in current_checkpoints(study)]
+    return digest(
+        version("pairlab"), study.settings.model_dump(mode="json"), checkpoints, changes_so_far(study)
+    )

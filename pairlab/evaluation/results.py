@@ -1,0 +1,98 @@
+"""The ledger as the analysis reads it: a table of trials, and the facts around them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from pairlab.analysis.facts import CheckpointFacts, DesignFacts, Facts
+from pairlab.analysis.trials import complete
+from pairlab.dataset.demonstrations import design_episodes
+from pairlab.design.matrix import Pair
+from pairlab.design.strategies import Design
+from pairlab.evaluation.planned import Slot
+from pairlab.evaluation.plans import plan_facts
+from pairlab.evaluation.trials import trials_by_slot
+from pairlab.store.draws import Draws
+from pairlab.store.folder import Study
+from pairlab.training.runs import Checkpoint, current_checkpoints
+
+
+def trial_table(study: Study, slots: Sequence[Slot]) -> pd.DataFrame:
+    """The trials of these slots, policy by policy in the order of `study.toml`."""
+    trials, rubric = trials_by_slot(study), study.settings.plan.scores
+    seen = {key: set(design.pairs) for key, design in study.draws.designs.items()}
+    policies, designs = list(study.settings.policies), list(study.settings.designs)
+    rounds = dict(map(tuple, study.ledger.read("SELECT checkpoints, number FROM rounds")))
+    rows = []
+    for slot in sorted(
+        (slot for slot in slots if not slot.checkpoint.comparator),
+        key=lambda slot: (policies.index(slot.checkpoint.policy), designs.index(slot.checkpoint.design)),
+    ):
+        checkpoint, placement = slot.checkpoint, slot.placement
+        is_seen = placement.pair in seen[study.draws.design_key(checkpoint.design, checkpoint.seed)]
+        shifts = (*placement.target_shift, *placement.goal_shift)
+        planned = {
+            "policy": checkpoint.policy,
+            "design": checkpoint.design,
+            "seed": checkpoint.seed,
+            "step": checkpoint.manifest.step,
+            **placement.pair._asdict(),
+            "split": "seen" if is_seen else "novel",
+            "placement": placement.id,
+            "block": slot.block,
+            "round": rounds.get(slot.round, max(rounds.values(), default=1)),
+            **dict(zip(("target_dx", "target_dy", "goal_dx", "goal_dy"), shifts, strict=True)),
+        }
+        for trial in trials.get(slot.id, ()):
+            score = rubric[trial["stage"]] if trial["stage"] else trial["score"]
+            note = " ".join(filter(None, (trial["note"], trial["remark"]))) or None
+            void = bool(trial["void"])
+            rows.append(trial | planned | {"score": None if void else score, "void": void, "note": note})
+    return complete(pd.DataFrame(rows))
+
+
+def study_facts(study: Study) -> Facts:
+    return Facts(
+        title=study.settings.title,
+        simulated=study.settings.rig.simulated,
+        matrix=study.draws.matrix,
+        designs=demonstrated(study),
+        checkpoints=[_checkpoint_facts(study, checkpoint) for checkpoint in current_checkpoints(study)],
+        plan=plan_facts(study),
+    )
+
+
+def design_facts(draws: Draws) -> list[DesignFacts]:
+    def strategy(name: str, design: Design) -> str:
+        return draws.settings.designs[name].strategy + (", scattered" if design.scatter else "")
+
+    return [
+        DesignFacts(name, seed, dict.fromkeys(design.pairs, design.demonstrations), strategy(name, design))
+        for (name, seed), design in draws.designs.items()
+    ]
+
+
+def demonstrated(study: Study) -> list[DesignFacts]:
+    """With the true count on each pair that has episodes, which adoption can make any number."""
+    taken = design_episodes(study)
+
+    def counts(design: DesignFacts) -> dict[Pair, int]:
+        found = Counter(episode.placement.pair for episode in taken[design.name, design.seed])
+        return {pair: found[pair] or asked for pair, asked in design.demonstrations.items()}
+
+    return [replace(design, demonstrations=counts(design)) for design in design_facts(study.draws)]
+
+
+def _checkpoint_facts(study: Study, checkpoint: Checkpoint) -> CheckpointFacts:
+    from_manifest = checkpoint.manifest.model_dump(
+        include=set(CheckpointFacts.__dataclass_fields__) - {"seed"}
+    )
+    facts = CheckpointFacts(
+        policy=checkpoint.policy, design=checkpoint.design, seed=checkpoint.seed, **from_manifest
+    )
+    if (joints := checkpoint.joints) is None:
+        return facts
+    true_unit = joints.unit or study.settings.policies[checkpoint.policy].unit
+    return replace(facts, unit=checkpoint.unit, true_unit=true_unit, fault=joints.fault)

@@ -1,0 +1,1 @@
+"""Calls to the Hub, which know nothing of a study."""

@@ -1,0 +1,70 @@
+"""A study folder: where things lie in it, and the lock that lets one command change it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from pairlab.config.parsing import read_settings
+from pairlab.errors import UserError
+from pairlab.store.confinement import check_confined
+from pairlab.store.datasets.store import DatasetStore
+from pairlab.store.draws import Draws
+from pairlab.store.ledger import Ledger
+
+
+class StudyBusyError(UserError):
+    """Another process holds the study."""
+
+
+class Study:
+    """Opening one changes nothing, and is safe while another command works on it."""
+
+    def __init__(self, folder: Path | str) -> None:
+        self.folder = Path(folder).resolve()
+        # First, so that a newer pairlab's study is refused as such and not for a key that is new.
+        self.ledger = Ledger(self.folder / "ledger.sqlite")
+        self.settings = read_settings(self.folder)
+        self.draws = Draws(self.settings, self.ledger)
+        self.dataset = DatasetStore(self.folder / "dataset")
+        self.runs = self.folder / "runs"
+        self.cache = self.folder / "cache"
+        self.rollouts = self.folder / "rollouts"
+        self.rollout_dataset = DatasetStore(self.rollouts / "dataset")
+        self.report = self.folder / "report"
+        self.table = self.folder / ".table"
+
+    def table_lock(self) -> FileLock:
+        """Held by the table's process, which outlives commands and writes episodes and trials."""
+        return FileLock(self.folder / ".table-lock")
+
+    def table_is_held(self) -> bool:
+        with suppress(Timeout), self.table_lock().acquire(blocking=False):
+            return False
+        return True
+
+    def last_frame(self, trial: int) -> Path:
+        return self.rollouts / "last-frames" / f"{trial}.jpg"
+
+
+@contextmanager
+def working_on(folder: Path | str) -> Iterator[Study]:
+    """The study, held against other processes and mended after a kill. Nested flows may take it again."""
+    study = Study(folder)
+    lock = FileLock(study.folder / ".lock", blocking=False, is_singleton=True, thread_local=False)
+    if not lock.is_locked:
+        check_confined(study.folder, study.ledger)
+    try:
+        held = lock.acquire()
+    except Timeout:
+        raise StudyBusyError(
+            f"Another pairlab command is working on {study.folder}. Wait for it to end, or stop it."
+        ) from None
+    with held:
+        study.ledger.create()
+        with suppress(Timeout), study.table_lock().acquire(blocking=False):  # a live table's draft is in use
+            study.dataset.recover()
+            study.rollout_dataset.recover()
+        study.draws.keep()
+        yield study

@@ -1,0 +1,164 @@
+"""The study's training runs, one for each design, policy and seed, and their checkpoints."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pairlab.config.recipe import Recipe, run_id
+from pairlab.dataset.demonstrations import design_episodes, missing_demonstrations
+from pairlab.dataset.episode import Episode, revision
+from pairlab.errors import UserError
+from pairlab.naming import digest
+from pairlab.policies.manifest import Manifest, existing_checkpoint
+from pairlab.settings import Unit
+from pairlab.store.folder import Study
+from pairlab.store.ledger import insert
+from pairlab.training.parallel_jobs import ALONE, Lanes
+from pairlab.training.run import RunSpec
+
+if TYPE_CHECKING:
+    from pairlab.policies.statistics import JointStatistics
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    policy: str
+    design: str
+    seed: int
+    recipe: Recipe
+    episodes: tuple[Episode, ...]
+
+    def __str__(self) -> str:
+        return f"{self.policy} on {self.design}, seed {self.seed}"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    policy: str
+    design: str
+    seed: int | None
+    folder: Path
+    manifest: Manifest
+    comparator: bool = False
+    """An earlier best: tested beside the study's own checkpoints to judge them, but not reported."""
+    unit: Unit = "degrees"
+    """The one that it is run in."""
+    joints: "JointStatistics | None" = None
+    """None for one that the study trained."""
+
+    def tested_as(self, study: Study) -> str:
+        """Its name among a round's members, which covers all that decides how it drives."""
+        name = digest(self.manifest.id, study.settings.policies[self.policy].cameras)
+        return converted_mark(self.manifest.id) + name if self.unit == "percent" else name
+
+
+def converted_mark(checkpoint_id: str) -> str:
+    """Found in the members of each round in which that checkpoint was converted from percent."""
+    return f"{checkpoint_id}-percent-"
+
+
+def planned_runs(study: Study) -> list[Run]:
+    if missing := missing_demonstrations(study):
+        raise UserError(f"{len(missing)} demonstrations are not recorded yet. Run `pairlab record` first.")
+    taken, settings = design_episodes(study), study.settings
+    trained_here = {
+        name: recipe.located(study.folder)
+        for name, recipe in settings.policies.items()
+        if not recipe.checkpoint
+    }
+    runs = []
+    for seed, design, (policy, recipe) in product(
+        settings.training.seeds, settings.designs, trained_here.items()
+    ):
+        episodes = tuple(taken[study.draws.design_key(design, seed)])
+        name = run_id(recipe, [episode.digest for episode in episodes], seed)
+        runs.append(Run(name, policy, design, seed, recipe, episodes))
+    return runs
+
+
+def untrained_runs(study: Study) -> list[Run]:
+    """Each once: two policies or designs that come to the same inputs share a run."""
+    finished = finished_runs(study)
+    return list({run.id: run for run in planned_runs(study) if run.id not in finished}.values())
+
+
+def run_spec(study: Study, run: Run, lanes: Lanes = ALONE) -> RunSpec:
+    return RunSpec(
+        recipe=run.recipe,
+        dataset=study.dataset.root,
+        dataset_revision=revision(run.episodes),
+        episodes=[episode.index for episode in run.episodes],
+        seed=run.seed,
+        output=study.runs / run.id,
+        cache=study.cache,
+        cache_gb=study.settings.training.cache_gb,
+        threads=lanes.threads,
+        lanes=lanes.number,
+    )
+
+
+def record_run(study: Study, run: Run, manifests: Sequence[Manifest]) -> None:
+    with study.ledger.transaction() as ledger:
+        ledger.execute("DELETE FROM checkpoints WHERE run = ?", (run.id,))
+        for manifest in manifests:
+            folder = (study.runs / run.id / manifest.checkpoint).relative_to(study.folder).as_posix()
+            insert(
+                ledger,
+                "checkpoints",
+                run=run.id,
+                step=manifest.step,
+                folder=folder,
+                manifest=manifest.model_dump_json(),
+            )
+
+
+def current_checkpoints(study: Study) -> list[Checkpoint]:
+    """What `study.toml` now asks to evaluate, in the order of its policies."""
+    settings, finished = study.settings, finished_runs(study)
+    if not settings.policies:
+        raise UserError("The study has no policy. Add a [policies.NAME] table to study.toml.")
+    checkpoints = [named_checkpoint(study, name) for name, one in settings.policies.items() if one.checkpoint]
+    for named in checkpoints:
+        if named.manifest.fps not in (None, settings.rig.fps):
+            raise UserError(
+                f"Policy {named.policy!r} learnt at {named.manifest.fps:g} frames a second, and at "
+                f"{settings.rig.fps} it would move at another speed. Set `fps` in [rig] to match."
+            )
+    for run in planned_runs(study):
+        if run.id not in finished:
+            raise UserError(f"{run} is not trained yet. Run `pairlab train` first.")
+        checkpoints += [Checkpoint(run.policy, run.design, run.seed, *kept) for kept in finished[run.id]]
+    return sorted(checkpoints, key=lambda checkpoint: list(settings.policies).index(checkpoint.policy))
+
+
+def named_checkpoint(study: Study, policy: str) -> Checkpoint:
+    from pairlab.policies.statistics import joint_statistics  # loads numpy, which `status` can often spare
+
+    recipe, design = study.settings.policies[policy], next(iter(study.settings.designs))
+    assert recipe.checkpoint
+    folder, manifest = existing_checkpoint(recipe.checkpoint, study.folder)
+    joints = joint_statistics(folder, by_pairlab=manifest.by_pairlab)
+    converts = joints.unit == "percent" and not _only_ran_unconverted(study, manifest.id)
+    unit = recipe.unit or ("percent" if converts else "degrees")
+    return Checkpoint(policy, design, None, folder, manifest, unit=unit, joints=joints)
+
+
+def _only_ran_unconverted(study: Study, checkpoint_id: str) -> bool:
+    """Such trials stay the study's result, until its owner states the unit and so asks for new ones."""
+    query = """
+        SELECT 1 FROM trials WHERE checkpoint = ?
+        AND NOT EXISTS (SELECT 1 FROM rounds WHERE instr(members, ?)) LIMIT 1
+    """
+    return bool(study.ledger.read(query, checkpoint_id, converted_mark(checkpoint_id)))
+
+
+def finished_runs(study: Study) -> dict[str, list[tuple[Path, Manifest]]]:
+    """A run whose checkpoints were deleted counts as not trained."""
+    runs: dict[str, list[tuple[Path, Manifest]]] = {}
+    for row in study.ledger.read("SELECT * FROM checkpoints ORDER BY run, step"):
+        kept = study.folder / row["folder"], Manifest.model_validate_json(row["manifest"])
+        runs.setdefault(row["run"], []).append(kept)
+    return {run: kept for run, kept in runs.items() if all(folder.is_dir() for folder, _ in kept)}

@@ -1,0 +1,1 @@
+"""What a run shows and asks in the Prefect UI."""

@@ -1,0 +1,57 @@
+import shutil
+from itertools import cycle
+
+import pytest
+
+from pairlab.errors import UserError
+from pairlab.evaluation.best import best_checkpoints
+from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.promotion import judge_candidates
+from pairlab.evaluation.results import trial_table
+from pairlab.store.folder import Study
+from tests.support.paper import EIGHT_PAIRS, carry_out
+from tests.support.studies import edit_study, write_study
+
+STUDY = EIGHT_PAIRS.replace("seconds = 2", "seconds = 2\nrepeats = 3") + "[retraining]\n"
+
+
+def best_steps(folder):
+    judge_candidates(Study(folder))
+    [(best, _)] = best_checkpoints(Study(folder))
+    return best.manifest.step
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "best"),
+    [(["none"], ["place"], 21), (["place"], ["none"], 20), (["lift"], ["lift"] * 23 + ["place"], 20)],
+    ids=["better", "worse", "ahead by one trial"],
+)
+def test_best_moves_only_when_a_comparison_supports_it(tmp_path, old, new, best):
+    stages = cycle(old)
+    carry_out(write_study(tmp_path, STUDY), lambda _: next(stages))
+    assert best_steps(tmp_path) == 20
+    edit_study(tmp_path, "steps = 20", "steps = 21")
+    stages = cycle(new)
+    assert carry_out(tmp_path, lambda _: next(stages)) == (0, 1, 24)
+    assert best_steps(tmp_path) == best_steps(tmp_path) == best
+    study = Study(tmp_path)
+    assert len(study.ledger.read("SELECT * FROM best")) == 2
+    assert set(trial_table(study, planned_slots(study))["step"]) == {21}
+
+
+def test_a_real_arm_tries_the_best_again_beside_its_candidate_and_only_once(tmp_path):
+    carry_out(write_study(tmp_path, STUDY.replace('"sim"', '"so101"')), lambda _: "none")
+    assert best_steps(tmp_path) == 20
+    edit_study(tmp_path, "steps = 20", "steps = 21")
+    assert carry_out(tmp_path, lambda slot: "none" if slot.checkpoint.comparator else "place") == (0, 1, 48)
+    assert best_steps(tmp_path) == 21
+    assert carry_out(tmp_path) == (0, 0, 0)
+
+
+def test_no_candidate_wins_because_the_best_was_deleted(tmp_path):
+    carry_out(write_study(tmp_path, STUDY))
+    assert best_steps(tmp_path) == 20
+    shutil.rmtree(tmp_path / "runs")
+    edit_study(tmp_path, "steps = 20", "steps = 21")
+    with pytest.raises(UserError, match="Restore it"):
+        carry_out(tmp_path, lambda _: "none")
