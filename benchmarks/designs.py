@@ -102,14 +102,16 @@ def simulated_gap(plan: Plan, design: Design) -> tuple[float, float]:
     """The gap interval's mean width and its coverage, where pairs differ in difficulty and no gap exists."""
     rng = np.random.default_rng(0)
     tally = Counter(placement.pair for placement in plan.placements)
-    likeness = 1 / FORECAST_CORRELATION - 1
+    concentration = 1 / FORECAST_CORRELATION - 1
     samples = []
     for seen in (True, False):
         trials = np.array([count for pair, count in tally.items() if (pair in design.pairs) == seen])
-        chances = rng.beta(FORECAST_SCORE * likeness, (1 - FORECAST_SCORE) * likeness, (RUNS, len(trials)))
+        chances = rng.beta(
+            FORECAST_SCORE * concentration, (1 - FORECAST_SCORE) * concentration, (RUNS, len(trials))
+        )
         scores = (rng.random((RUNS, trials.sum())) < chances.repeat(trials, axis=1)).astype(float)
         means = np.add.reduceat(scores, trials.cumsum() - trials, axis=1) / trials
-        samples.append(pool(means, trials, at_most=pool(scores, np.ones(trials.sum())).worth))
+        samples.append(pool(means, trials, at_most=pool(scores, np.ones(trials.sum())).effective_size))
     gap = gap_interval(*samples)
     return float(np.mean(gap.high - gap.low)), float(np.mean((gap.low <= 0) & (gap.high >= 0)))
 

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from pairlab.evaluation.planned import planned_slots
-from pairlab.evaluation.queue import open_slots
+from pairlab.evaluation.planned import plan_trials
+from pairlab.evaluation.queue import open_trials
 from pairlab.evaluation.scores import Answer
 from pairlab.evaluation.trials import Sitting, next_trial
 from pairlab.store.folder import Study
@@ -27,10 +27,10 @@ PLANS = {"fixed": "repeats = 50", "sequential": "sequential = true\ntrials = 200
 
 
 def skip_to(study: Study, trial: int) -> None:
-    """Scores for the plan's next slots, but for the one on the screen. All policies get the same."""
+    """Scores for the plan's next trials, but for the one on the screen. All policies get the same."""
     earlier = Sitting(study)
-    for slot in open_slots(study, planned_slots(study))[1:][: trial - next_trial(study)]:
-        earlier.record_trial(slot, (Answer(reached="0.5"), "console"), seconds=1)
+    for planned in open_trials(study, plan_trials(study))[1:][: trial - next_trial(study)]:
+        earlier.record_trial(planned, (Answer(reached="0.5"), "console"), seconds=1)
 
 
 def timed_trial(console: Page, emulator: EmulatedTable) -> float:

@@ -46,7 +46,7 @@ def gap_coverage(seen_pairs: int, novel_pairs: int, repeats: int, halves: float 
         for mean, pairs in ((seen, seen_pairs), (novel, novel_pairs)):
             scores = draw_trials(rng, draw_chances(rng, mean, correlation, (RUNS, pairs)), repeats, halves)
             naive.append(pool(scores.reshape(RUNS, -1), np.ones(pairs * repeats)))
-            samples.append(pool(scores.mean(axis=-1), np.ones(pairs), at_most=naive[-1].worth))
+            samples.append(pool(scores.mean(axis=-1), np.ones(pairs), at_most=naive[-1].effective_size))
         gap = gap_interval(*samples)
         rows.append(
             {

@@ -82,7 +82,7 @@ def design(
     Args:
         strategy: l, diagonal, l+diagonal, stair, random, complete or optimal.
         size: Targets x goals with labels only, such as 9x9.
-        preset: Take the levels, and without --strategy the design, from this preset.
+        preset: EpisodeRecorder the levels, and without --strategy the design, from this preset.
         pairs: How many pairs random or optimal may choose.
         seed: Another seed gives another draw.
     """
@@ -247,7 +247,7 @@ def worker(*, memory_gb: float | None = None) -> None:
     """Train on this machine's GPUs for the server in PREFECT_API_URL, until Ctrl-C.
 
     Args:
-        memory_gb: Take runs that need up to this much. Default: each GPU's memory; with no GPU, 2.
+        memory_gb: EpisodeRecorder runs that need up to this much. Default: each GPU's memory; with no GPU, 2.
     """
     from deployments.commands.up import worker
 
@@ -255,7 +255,9 @@ def worker(*, memory_gb: float | None = None) -> None:
 
 
 @app.command(sort_key=(7, 0))
-def serve_policy(checkpoint: str, /, *, port: int = 7447, picture: str = "480x640") -> None:
+def serve_policy(
+    checkpoint: str, /, *, port: int = 7447, image: Annotated[str, Parameter(name="--picture")] = "480x640"
+) -> None:
     """On a GPU machine: serve a checkpoint, on loopback, to a robot's computer that cannot run it.
 
     Only a computer with a copy of this user's secret can use it. The command prints how to copy that.
@@ -263,11 +265,11 @@ def serve_policy(checkpoint: str, /, *, port: int = 7447, picture: str = "480x64
     Args:
         checkpoint: A folder, or a Hub repo as owner/name@revision.
         port: Forward it over SSH, and list it under [inference] in study.toml.
-        picture: The rig's height x width, for a model that resizes its pictures.
+        image: The rig's height x width, for a model that resizes its images.
     """
     from deployments.commands.serve_policy import serve_policy
 
-    serve_policy(checkpoint, port=port, picture=picture)
+    serve_policy(checkpoint, port=port, image=image)
 
 
 def main() -> None:

@@ -7,9 +7,9 @@ from prefect import flow
 from flows.train_run import train_run_flow
 from pairlab.errors import UserError
 from pairlab.store.folder import Study, working_on
-from pairlab.training.parallel_jobs import lanes_for
+from pairlab.training.parallel_jobs import parallel_jobs_for
 from pairlab.training.runs import Run, planned_runs, record_run, run_spec, untrained_runs
-from tasks.parallel_jobs import train_in_lanes
+from tasks.parallel_jobs import train_in_parallel
 from tasks.publish import push_dataset
 from tasks.remote.dispatch import train_on_workers
 from tasks.train import check_recipes
@@ -34,9 +34,9 @@ def train_flow(folder: Path) -> None:
 
 
 def _train_here(study: Study, runs: list[Run]) -> dict[str, UserError]:
-    lanes = lanes_for([run.recipe for run in planned_runs(study)])
+    jobs = parallel_jobs_for([run.recipe for run in planned_runs(study)])
 
     def train(run: Run) -> None:
-        record_run(study, run, train_run_flow(run_spec(study, run, lanes), title=str(run)))
+        record_run(study, run, train_run_flow(run_spec(study, run, jobs), title=str(run)))
 
-    return train_in_lanes(train, runs, lanes.number)
+    return train_in_parallel(train, runs, jobs.number)

@@ -1,13 +1,13 @@
-"""Mistakes that the user can mend."""
+"""Mistakes that the user can fix."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-MOST_CHOICES_LISTED = 12
+MAX_CHOICES_LISTED = 12
 
 
 class UserError(Exception):
-    """Its message names the cause and the mend. The command prints it alone and exits with status 2."""
+    """Its message names the cause and the fix. The command prints it alone and exits with status 2."""
 
 
 def suggest(wrong: str, choices: Iterable[str]) -> str:
@@ -16,5 +16,5 @@ def suggest(wrong: str, choices: Iterable[str]) -> str:
     if near := get_close_matches(wrong.casefold(), by_folded, n=1):
         return f"Did you mean {by_folded[near[0]]!r}?"
     listed = list(by_folded.values())
-    more = ", ..." if len(listed) > MOST_CHOICES_LISTED else "."
-    return "Choose from " + ", ".join(listed[:MOST_CHOICES_LISTED]) + more
+    more = ", ..." if len(listed) > MAX_CHOICES_LISTED else "."
+    return "Choose from " + ", ".join(listed[:MAX_CHOICES_LISTED]) + more

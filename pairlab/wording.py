@@ -6,7 +6,7 @@ from typing import Any
 Json = dict[str, Any]
 """A summary, or a part of one."""
 
-MOST_NAMED = 4
+MAX_NAMED = 4
 
 
 def percent(score: float) -> str:
@@ -39,7 +39,7 @@ def some(names: Sequence[str], most: int) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
-def listed(items: Sequence[str], most: int = MOST_NAMED) -> str:
+def listed(items: Sequence[str], most: int = MAX_NAMED) -> str:
     """As in "a, b and c", or "a, b, c, d and 5 more"."""
     shown = list(items) if len(items) <= most + 1 else [*items[:most], f"{len(items) - most} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

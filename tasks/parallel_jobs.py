@@ -12,7 +12,7 @@ SECONDS_BETWEEN_STARTS = 2.0
 """So that runs reach the cache in their order, and a later one can build on what an earlier one stored."""
 
 
-def train_in_lanes(train: Callable[[Run], None], runs: Sequence[Run], lanes: int) -> dict[str, UserError]:
+def train_in_parallel(train: Callable[[Run], None], runs: Sequence[Run], jobs: int) -> dict[str, UserError]:
     """Give the runs that failed, by title."""
     failures: dict[str, UserError] = {}
 
@@ -22,16 +22,16 @@ def train_in_lanes(train: Callable[[Run], None], runs: Sequence[Run], lanes: int
         except UserError as failure:
             failures[str(run)] = failure
 
-    if lanes == 1:  # in this thread, where Prefect sees Ctrl-C and ends the run's flow as such
+    if jobs == 1:  # in this thread, where Prefect sees Ctrl-C and ends the run's flow as such
         for run in runs:
             attempt(run)
         return failures
     attempts: list[Future[None]] = []
-    with ThreadPoolExecutor(lanes) as pool:
+    with ThreadPoolExecutor(jobs) as pool:
         try:
             for run in runs:
                 attempts.append(pool.submit(copy_context().run, attempt, run))
-                wait(attempts[-1:], SECONDS_BETWEEN_STARTS if len(attempts) < lanes else 0)
+                wait(attempts[-1:], SECONDS_BETWEEN_STARTS if len(attempts) < jobs else 0)
             for each in attempts:
                 each.result()
         finally:

@@ -34,7 +34,7 @@ def adopt_new_episodes(study: Study) -> None:
     if study.settings.follow:
         # These load pandas and the video decoder.
         from pairlab.dataset.adoption.adopt import follow
-        from pairlab.dataset.adoption.summary import account
+        from pairlab.dataset.adoption.summary import summarize_adoption
 
-        for sentence in account(study, follow(study)):
+        for sentence in summarize_adoption(study, follow(study)):
             get_run_logger().info("%s", sentence)

@@ -47,11 +47,11 @@ def train(spec: RunSpec, title: str, on_progress: Callable[[Progress], object] =
 
 @task(name="show loss curve", **UNCACHED)
 def show_losses(title: str, manifest: Manifest) -> None:
-    from pairlab.report.figures.curves import loss_picture  # loads matplotlib
+    from pairlab.report.figures.curves import loss_image  # loads matplotlib
 
-    with suppress(httpx.HTTPError):  # a run is not failed for its picture
+    with suppress(httpx.HTTPError):  # a run is not failed for its image
         create_image_artifact(
-            data_url(loss_picture(title, manifest.losses), "png"),
+            data_url(loss_image(title, manifest.losses), "png"),
             key="loss",
             description=markdown_text(title),
         )

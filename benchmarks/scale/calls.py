@@ -39,11 +39,9 @@ def train(study: Study) -> Work:
 def evaluate(study: Study) -> Work:
     from hardware.control.evaluation import evaluate_unattended
     from hardware.robots.rigs import open_rig
-    from pairlab.evaluation.planned import planned_slots
+    from pairlab.evaluation.planned import plan_trials
 
-    return lambda: evaluate_unattended(
-        study, open_rig(study.settings.rig), planned_slots(study), lambda: None
-    )
+    return lambda: evaluate_unattended(study, open_rig(study.settings.rig), plan_trials(study), lambda: None)
 
 
 def report(study: Study) -> Work:

@@ -7,8 +7,8 @@ from itertools import product
 from pathlib import Path
 
 from pairlab.dataset.demonstrations import PLACEMENT
-from pairlab.evaluation.planned import planned_slots
-from pairlab.evaluation.queue import open_slots
+from pairlab.evaluation.planned import plan_trials
+from pairlab.evaluation.queue import open_trials
 from pairlab.evaluation.scores import Answer, add_score
 from pairlab.evaluation.trials import Sitting
 from pairlab.policies.manifest import MANIFEST_FILE
@@ -88,15 +88,17 @@ def train_all_but_one(folder: Path) -> None:
 def score_all_but_the_last(folder: Path) -> None:
     """With random stages, in one transaction. The trials that are left belong to one checkpoint."""
     study, chance = Study(folder), random.Random(0)
-    slots = sorted(open_slots(study, planned_slots(study)), key=lambda slot: str(slot.checkpoint.folder))
+    planned_trials = sorted(
+        open_trials(study, plan_trials(study)), key=lambda planned: str(planned.checkpoint.folder)
+    )
     answers = [Answer(reached=stage, scorer="simulator") for stage in STAGES]
-    Sitting(study).record_trial(slots[0], (answers[0], "simulator"), seconds=2)
+    Sitting(study).record_trial(planned_trials[0], (answers[0], "simulator"), seconds=2)
     like_the_first = """
         INSERT INTO trials (slot, checkpoint, placement, plan, round, sitting, seconds, ran_at)
         SELECT ?, ?, ?, plan, round, sitting, seconds, ran_at FROM trials WHERE trial = 1 RETURNING trial
     """
     with study.ledger.transaction() as ledger:
-        for slot in slots[1:-TRIALS_LEFT]:
-            own = slot.id, slot.checkpoint.manifest.id, PLACEMENT.dump_json(slot.placement).decode()
+        for planned in planned_trials[1:-TRIALS_LEFT]:
+            own = planned.id, planned.checkpoint.manifest.id, PLACEMENT.dump_json(planned.placement).decode()
             [trial] = ledger.execute(like_the_first, own).fetchone()
             add_score(ledger, trial, chance.choice(answers), "simulator")

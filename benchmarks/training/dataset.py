@@ -15,7 +15,7 @@ TASK = "Pick up the cube and put it in the cup"
 def write_dataset(
     root: Path, *, episodes: int, frames: int, size: tuple[int, int], cameras: Sequence[str]
 ) -> None:
-    """`frames` is an episode's length and `size` is height by width. Pictures pan over a smooth texture."""
+    """`frames` is an episode's length and `size` is height by width. Images pan over a smooth texture."""
     joints = {"dtype": "float32", "shape": (JOINTS,), "names": [f"joint{i}.pos" for i in range(JOINTS)]}
     video = {"dtype": "video", "shape": (*size, 3), "names": ["height", "width", "channels"]}
     features = {"action": joints, "observation.state": joints}
@@ -28,10 +28,10 @@ def write_dataset(
         scenes = {camera: _texture(random, size[0], size[1] + frames) for camera in cameras}
         motion = 60 * np.sin(np.linspace(0, 3, frames + 1)[:, None] + random.uniform(0, 6, JOINTS))
         for t, (state, action) in enumerate(pairwise(motion.astype(np.float32))):
-            pictures = {
+            images = {
                 f"observation.images.{c}": scene[:, t : t + size[1]].copy() for c, scene in scenes.items()
             }
-            dataset.add_frame({"action": action, "observation.state": state, "task": TASK, **pictures})
+            dataset.add_frame({"action": action, "observation.state": state, "task": TASK, **images})
         dataset.save_episode()
     dataset.finalize()
 

@@ -9,9 +9,9 @@ from rich.progress import Progress
 
 from pairlab.dataset.adoption.adopt import Adoption, adopt, check_labels, follow
 from pairlab.dataset.adoption.corrections import record_corrections, with_corrections
-from pairlab.dataset.adoption.import_plan import Offer, inspect
+from pairlab.dataset.adoption.import_plan import ImportPlan, inspect
 from pairlab.dataset.adoption.labels import Labels, labels_by_rule, labels_in_sheet, parse_order
-from pairlab.dataset.adoption.summary import account
+from pairlab.dataset.adoption.summary import summarize_adoption
 from pairlab.design.matrix import Pair
 from pairlab.errors import UserError
 from pairlab.settings import Unit
@@ -53,30 +53,30 @@ def adopt_dataset(
         if dataset is None:
             adoption = follow(study)
         else:
-            offer = inspect(study, dataset, relative_to=Path.cwd(), calibration=calibration, unit=unit)
-            adoption = _with_progress(study, offer, _confirmed(study, offer, labelling))
-        print("\n".join(account(study, adoption)))
+            import_plan = inspect(study, dataset, relative_to=Path.cwd(), calibration=calibration, unit=unit)
+            adoption = _with_progress(study, import_plan, _confirmed(study, import_plan, labelling))
+        print("\n".join(summarize_adoption(study, adoption)))
 
 
-def _confirmed(study: Study, offer: Offer, labelling: Labelling) -> Labels:
-    labels = with_corrections(study, _proposed(study, offer, labelling), offer.held)
-    check_labels(study, offer, labels)
-    none_given = labels.keys().isdisjoint(offer.new) and not labelling.sheet
-    if offer.new and not labelling.yes and (labelling.review or labelling.per_pair or none_given):
+def _confirmed(study: Study, import_plan: ImportPlan, labelling: Labelling) -> Labels:
+    labels = with_corrections(study, _proposed(study, import_plan, labelling), import_plan.held)
+    check_labels(study, import_plan, labels)
+    none_given = labels.keys().isdisjoint(import_plan.new) and not labelling.sheet
+    if import_plan.new and not labelling.yes and (labelling.review or labelling.per_pair or none_given):
         from hardware.console.labelling import ask_for_labels
 
-        confirmed = ask_for_labels(study, offer, labels, announce=_announce)
+        confirmed = ask_for_labels(study, import_plan, labels, announce=_announce)
         record_corrections(study, labels, confirmed)
         return confirmed
     return labels
 
 
-def _proposed(study: Study, offer: Offer, labelling: Labelling) -> Labels:
-    matrix, count = study.draws.matrix, len(offer.source.episodes)
+def _proposed(study: Study, import_plan: ImportPlan, labelling: Labelling) -> Labels:
+    matrix, count = study.draws.matrix, len(import_plan.source.episodes)
     if labelling.sheet:
-        return offer.own_labels | labels_in_sheet(labelling.sheet, matrix, episodes=count)
+        return import_plan.own_labels | labels_in_sheet(labelling.sheet, matrix, episodes=count)
     if labelling.per_pair is None:
-        return offer.own_labels
+        return import_plan.own_labels
     order = parse_order(labelling.order, matrix) if labelling.order else _design_order(study)
     return labels_by_rule(order, per_pair=labelling.per_pair, in_rounds=labelling.in_rounds, episodes=count)
 
@@ -92,7 +92,7 @@ def _announce(link: str) -> None:
     print(f"Nothing is adopted until you confirm the labels at {link}", file=sys.stderr, flush=True)
 
 
-def _with_progress(study: Study, offer: Offer, labels: Labels) -> Adoption:
+def _with_progress(study: Study, import_plan: ImportPlan, labels: Labels) -> Adoption:
     with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
-        line = bar.add_task("Copying episodes", total=len(labels.keys() & offer.new.keys()))
-        return adopt(study, offer, labels, lambda count: bar.advance(line, count))
+        line = bar.add_task("Copying episodes", total=len(labels.keys() & import_plan.new.keys()))
+        return adopt(study, import_plan, labels, lambda count: bar.advance(line, count))

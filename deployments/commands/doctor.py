@@ -22,4 +22,4 @@ def run_doctor(folder: Path, *, as_json: bool) -> None:
             status = check.status.upper() if check.status == "failed" else check.status
             print(f"{status:<9}{check.name:<{width}}  {check.message}")
     if failed := [check.name for check in checks if check.status == "failed"]:
-        raise UserError(f"These checks failed: {', '.join(failed)}. Mend them, and run the doctor again.")
+        raise UserError(f"These checks failed: {', '.join(failed)}. Fix them, and run the doctor again.")

@@ -27,7 +27,7 @@ def park(folder: Path) -> None:
 
 def _wait_for_torque_off(study: Study, table: Table) -> None:
     print(invitation(study), file=sys.stderr)
-    while (status := table.status()).get("arm") != "limp":
+    while (status := table.status()).get("arm") != "off":
         if status.get("ended") and not status["arm"]:
             raise UserError(status["failure"] or "The arm cannot be reached. Check its cable.")
         if not table.alive:

@@ -11,9 +11,9 @@ from pairlab.policies.manifest import existing_checkpoint
 from pairlab.policies.secret import LOOPBACK, USUAL_FOLDER, make_secret
 
 
-def serve_policy(checkpoint: str, *, port: int, picture: str) -> None:
-    if not (size := re.fullmatch(r"([1-9]\d{1,3})x([1-9]\d{1,3})", picture)):
-        raise UserError(f"--picture {picture!r} is not a height and a width. Give it as 480x640.")
+def serve_policy(checkpoint: str, *, port: int, image: str) -> None:
+    if not (size := re.fullmatch(r"([1-9]\d{1,3})x([1-9]\d{1,3})", image)):
+        raise UserError(f"--picture {image!r} is not a height and a width. Give it as 480x640.")
     try:
         socket.create_server((LOOPBACK, port)).close()
     except (OSError, OverflowError):
@@ -24,7 +24,7 @@ def serve_policy(checkpoint: str, *, port: int, picture: str) -> None:
     from pairlab.policies.server import checkpoint_ids, policy_server  # loads LeRobot
 
     ids = checkpoint_ids(folder, manifest.id)
-    server = policy_server(load_policy(folder), ids, port=port, picture=(int(size[1]), int(size[2])))
+    server = policy_server(load_policy(folder), ids, port=port, image=(int(size[1]), int(size[2])))
     print(
         f"Serving checkpoint {manifest.id} on loopback until Ctrl-C. On the robot's computer, copy its\n"
         "secret, once:\n"

@@ -22,9 +22,9 @@ def up(folders: Sequence[Path], *, host: str, port: int) -> None:
         raise UserError(f"pairlab is up already, at {server.url}. Add studies to it with `pairlab deploy`.")
     if host not in (HOST, EVERY_NETWORK):
         raise UserError(f"--host is {HOST} for this computer alone, or {EVERY_NETWORK} for its networks.")
-    slots = [study_slot()]
+    planned_trials = [study_slot()]
     if visible_gpus() and any(study.settings.training.workers for study in studies):
-        slots += training_slots()
+        planned_trials += training_slots()
     home = (studies[0].folder if studies else machine_folder()) / SERVER_FOLDER
     with connected(home, host=host, port=port) as server, suppress(KeyboardInterrupt), ExitStack() as offer:
         if server and not server.process:
@@ -34,7 +34,7 @@ def up(folders: Sequence[Path], *, host: str, port: int) -> None:
             offer.enter_context(offered_to_other_commands(server))
         _register(studies)
         print(f"pairlab is up at {server.url if server else os.environ['PREFECT_API_URL']}", flush=True)
-        keep_working(slots, goes_on=lambda: server is None or server.is_running())
+        keep_working(planned_trials, goes_on=lambda: server is None or server.is_running())
         raise UserError(f"The Prefect server stopped. Its log is in {home}.")
 
 
@@ -45,12 +45,12 @@ def deploy(folders: Sequence[Path]) -> None:
 
 
 def worker(memory_gb: float | None) -> None:
-    slots = training_slots(memory_gb)
+    planned_trials = training_slots(memory_gb)
     with connected(None), suppress(KeyboardInterrupt):
         _register([])
-        for slot in slots:
-            print(f"Worker {slot.name} takes runs of up to {slot.queues[-1]}.", flush=True)
-        keep_working(slots)
+        for planned in planned_trials:
+            print(f"Worker {planned.name} takes runs of up to {planned.queues[-1]}.", flush=True)
+        keep_working(planned_trials)
 
 
 def _register(studies: Sequence[Study]) -> None:

@@ -1,4 +1,4 @@
-"""Where a point of the table lies in the table camera's picture, from a few clicks."""
+"""Where a point of the table lies in the table camera's image, from a few clicks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from pairlab.errors import UserError
 from pairlab.files import write_whole
 from pairlab.store.folder import Study
 
-LEAST_SPAN = 0.1
+MIN_SPAN = 0.1
 """Metres between marks, where the levels lie in a line."""
 LARGEST_MISS = 0.003
 """Metres."""
@@ -25,7 +25,7 @@ class Calibration:
     marks: Sequence[Position]
     clicks: Sequence[Spot]
     view: str = ""
-    """Names the camera's reference picture, which is taken anew when the camera has moved."""
+    """Names the camera's reference image, which is taken anew when the camera has moved."""
 
     def spots(self, positions: ArrayLike) -> np.ndarray:
         """A row for each position."""
@@ -46,7 +46,7 @@ def calibration_marks(matrix: Matrix) -> list[Position]:
     """The corners of the rectangle around all levels, from far left clockwise, and then its middle."""
     positions = np.array([*matrix.targets.positions.values(), *matrix.goals.positions.values()])
     middle = (positions.max(axis=0) + positions.min(axis=0)) / 2
-    half = np.maximum(np.ptp(positions, axis=0), LEAST_SPAN) / 2
+    half = np.maximum(np.ptp(positions, axis=0), MIN_SPAN) / 2
     marks = middle + half * [(1, 1), (1, -1), (-1, -1), (-1, 1), (0, 0)]
     return [(x, y) for x, y in marks.round(3).tolist()]
 

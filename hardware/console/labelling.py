@@ -10,50 +10,52 @@ from fastapi.responses import HTMLResponse
 from PIL import Image
 
 from hardware.console.serving import LOOPBACK, new_secret, render, serving
-from pairlab.dataset.adoption.import_plan import Offer
+from pairlab.dataset.adoption.import_plan import ImportPlan
 from pairlab.dataset.adoption.labels import Labels
 from pairlab.design.matrix import Pair
 from pairlab.errors import UserError
 from pairlab.policies.checks import IMAGES
-from pairlab.store.datasets.videos import pictures
+from pairlab.store.datasets.videos import images
 from pairlab.store.folder import Study
 
 
 def ask_for_labels(
-    study: Study, offer: Offer, proposed: Labels, *, announce: Callable[[str], None]
+    study: Study, import_plan: ImportPlan, proposed: Labels, *, announce: Callable[[str], None]
 ) -> Labels:
     """Wait until the person confirms. `announce` gets the page's link."""
     answers: Queue[Labels | None] = Queue()
     secret = new_secret()
-    with serving(_router(study, offer, proposed, answers), secret=secret) as port:
+    with serving(_router(study, import_plan, proposed, answers), secret=secret) as port:
         announce(f"http://{LOOPBACK}:{port}/?secret={secret}")
         if (labels := answers.get()) is None:
             raise UserError("The labels were not confirmed, so nothing was adopted.")
     return labels
 
 
-def _router(study: Study, offer: Offer, proposed: Labels, answers: Queue[Labels | None]) -> APIRouter:
+def _router(
+    study: Study, import_plan: ImportPlan, proposed: Labels, answers: Queue[Labels | None]
+) -> APIRouter:
     router, matrix, rig = APIRouter(), study.draws.matrix, study.settings.rig
     cameras = sorted(rig.cameras, key=lambda name: rig.cameras[name].on_arm)
 
     @router.get("/", response_class=HTMLResponse)
     def page() -> str:
         factors = matrix.targets, matrix.goals
-        return render("labelling.html", source=offer.source.name, factors=factors, cameras=cameras)
+        return render("labelling.html", source=import_plan.source.name, factors=factors, cameras=cameras)
 
     @router.get("/labels")
     def labels() -> dict[str, Any]:
         return {
-            "episodes": [{"index": index, "pair": proposed.get(index)} for index in offer.new],
+            "episodes": [{"index": index, "pair": proposed.get(index)} for index in import_plan.new],
             "designed": sorted({pair for design in study.draws.designs.values() for pair in design.pairs}),
         }
 
     @router.get("/first-frames/{camera}/{episode}")
     def first_frame(camera: str, episode: int) -> Response:
-        if episode not in offer.new or camera not in cameras:
+        if episode not in import_plan.new or camera not in cameras:
             raise HTTPException(404)
         jpeg = BytesIO()
-        Image.fromarray(pictures(offer.new[episode].cuts[IMAGES + camera], 1)[0]).save(
+        Image.fromarray(images(import_plan.new[episode].cuts[IMAGES + camera], 1)[0]).save(
             jpeg, "JPEG", quality=85
         )
         return Response(jpeg.getvalue(), media_type="image/jpeg")

@@ -14,12 +14,12 @@ from hardware.console.notices import alarm
 from hardware.console.placing import ends
 from hardware.console.screens import GO_BACK, Press, Screen
 from hardware.console.serving import render
-from hardware.console.state import Desk
+from hardware.console.state import ConsoleState
 from pairlab.naming import digest
 from pairlab.store.folder import Study
 
 
-def live_routes(study: Study, desk: Desk) -> APIRouter:
+def live_routes(study: Study, console: ConsoleState) -> APIRouter:
     """Those that are async run at once; the others wait for a thread."""
     router, settings, main_camera = APIRouter(), study.settings, study.settings.rig.table_camera
     others = [name for name in settings.rig.cameras if name != main_camera]
@@ -36,56 +36,61 @@ def live_routes(study: Study, desk: Desk) -> APIRouter:
 
     @router.get("/camera/{name}")
     def camera(name: str) -> Response:
-        rig = desk.rig
+        rig = console.rig
         if rig is None or name not in settings.rig.cameras:
             return Response(status_code=404)
         # A simulated camera is often too coarse for a person.
-        pixels = rig.picture() if settings.rig.simulated and name == main_camera else rig.pictures().get(name)
+        pixels = rig.image() if settings.rig.simulated and name == main_camera else rig.images().get(name)
         if pixels is None:
             return Response(status_code=404)
         Image.fromarray(pixels).save(jpeg := BytesIO(), "JPEG", quality=80)
         return Response(jpeg.getvalue(), media_type="image/jpeg")
 
-    @router.get("/news")
-    async def news(showing: str = "", in_view: bool = False, live: bool = True) -> dict[str, Any]:
-        desk.presence.hear_page(in_view=in_view, live=live)
-        (name, screen), deadline, state, now = desk.showing, desk.deadline, desk.state, time.monotonic()
+    @router.get("/poll")
+    async def poll(showing: str = "", in_view: bool = False, live: bool = True) -> dict[str, Any]:
+        console.presence.hear_page(in_view=in_view, live=live)
+        (name, screen), deadline, state, now = (
+            console.showing,
+            console.deadline,
+            console.rig_state,
+            time.monotonic(),
+        )
         return {
             "at": now,
             "layout": layout,
             "screen": name,
-            "drawn": _drawn(study, desk, screen) if live and name != showing else None,
+            "drawn": _drawn(study, console, screen) if live and name != showing else None,
             "text": screen.text,
-            "answered": desk.pressed is not None,
+            "answered": console.pressed is not None,
             "seconds": deadline and max(0, ceil(deadline - now)),
-            "note": desk.note,
+            "note": console.note,
             "fault": state.fault if state and not alarm(state) else None,
             "alarm": alarm(state),
             "arm": state and state.arm,
-            "powered": desk.powered,
-            "parking": desk.offer_parking is None,
-            "progress": [desk.progress.done, desk.progress.total, str(desk.progress)],
-            "ended": desk.ended,
+            "powered": console.powered,
+            "parking": console.offer_parking is None,
+            "progress": [console.progress.done, console.progress.total, str(console.progress)],
+            "ended": console.ended,
         }
 
     @router.post("/press")
     async def press(press: Press) -> bool:
-        return desk.press(press)
+        return console.press(press)
 
     @router.post("/stop")
     async def stop() -> None:
-        desk.stop()
+        console.stop()
 
     @router.post("/call-for-parking")
     async def call_for_parking() -> None:
-        desk.call_for_parking()
+        console.call_for_parking()
 
     return router
 
 
-def _drawn(study: Study, desk: Desk, screen: Screen) -> dict[str, Any]:
+def _drawn(study: Study, console: ConsoleState, screen: Screen) -> dict[str, Any]:
     camera = study.settings.rig.cameras[study.settings.rig.table_camera]
-    placed = ends(study.settings, screen.placement, desk.calibration) if screen.placement else []
+    placed = ends(study.settings, screen.placement, console.calibration) if screen.placement else []
     return {
         "panel": render("panel.html", screen=screen, ends=placed),
         "keys": render("keys.html", screen=screen, back=GO_BACK),

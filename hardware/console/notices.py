@@ -39,6 +39,6 @@ def what_happened(halt: HaltError, state: RigState | None) -> str:
 def arm_in_words(state: RigState) -> str:
     if state.arm == "lost":
         return ""
-    if state.arm == "limp":
+    if state.arm == "off":
         return "The arm's torque is off."
     return "The arm is parked, and still has torque." if state.parked else "The arm holds, and is not parked."

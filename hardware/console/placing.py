@@ -1,4 +1,4 @@
-"""A placement for the operator's eye: in words, and as outlines on the camera's picture."""
+"""A placement for the operator's eye: in words, and as outlines on the camera's image."""
 
 from dataclasses import dataclass
 
@@ -24,7 +24,7 @@ class End:
     level: str
     offset: str
     lines: list[np.ndarray]
-    """Each a row of spots in the picture; the first is the outline. None are known before calibration."""
+    """Each a row of spots in the image; the first is the outline. None are known before calibration."""
 
 
 def ends(settings: StudySettings, placement: Placement, calibration: Calibration | None) -> list[End]:

@@ -4,7 +4,7 @@ import time
 from math import inf
 
 SECONDS_UNTIL_LOST = 1.5
-"""The live page asks for news ten times a second."""
+"""The live page polls ten times a second."""
 SECONDS_BETWEEN_PAGES = 3
 """For which no page may be heard while the operator follows a link."""
 

@@ -14,7 +14,7 @@ FORWARD, BACK = "Space", "←"
 """The two shortcuts that a foot pedal can press."""
 Sound = Literal["ready", "start", "end", "warning"]
 Spot = tuple[Annotated[float, Field(ge=0, le=1)], Annotated[float, Field(ge=0, le=1)]]
-"""Shares of a picture's width and height, from its top left corner."""
+"""Shares of an image's width and height, from its top left corner."""
 
 
 @dataclass(frozen=True)
@@ -52,11 +52,11 @@ class Screen:
     checks: Sequence[Check] = ()
     placement: Placement | None = None
     spots: Mapping[str, Spot] = field(default_factory=dict)
-    """Labelled on the table camera's picture."""
+    """Labelled on the table camera's image."""
     wants_click: bool = False
-    """A click on that picture presses the key named `click`."""
-    picture: str | None = None
-    """A file of the study that stands in for that picture."""
+    """A click on that image presses the key named `click`."""
+    image: str | None = None
+    """A file of the study that stands in for that image."""
     remarks: RemarksSoFar | None = None
 
     def key(self, name: str) -> Key | None:
@@ -71,6 +71,6 @@ class Press(BaseModel):
     """The screen that the page showed. A press counts on that one alone, and only once."""
     key: str
     heard_at: float | None = None
-    """When the page last had news, by the table's clock."""
+    """When the page last heard from the table, by its clock."""
     spot: Spot = (0.0, 0.0)
     remarks: Remarks = Remarks()

@@ -25,7 +25,7 @@ class SittingClosedError(Exception):
     """The table was asked to stop its work, or to close. The arm holds by now."""
 
 
-class Desk:
+class ConsoleState:
     """The sitting calls `show`, `ask` and `tell`; the pages call `press`, `stop` and `call_for_parking`."""
 
     def __init__(self, *, simulated: bool = False) -> None:
@@ -49,13 +49,17 @@ class Desk:
         self.show(Screen("Starting", "Nothing moves before you press a key here."))
 
     @property
-    def state(self) -> RigState | None:
+    def rig_state(self) -> RigState | None:
         return rig.state() if (rig := self.rig) else None
 
     @property
     def powered(self) -> bool:
         """A real arm answers, and has torque."""
-        return not self.simulated and (state := self.state) is not None and state.arm in ("holding", "moving")
+        return (
+            not self.simulated
+            and (state := self.rig_state) is not None
+            and state.arm in ("holding", "moving")
+        )
 
     def show(self, screen: Screen) -> None:
         with self._lock:
@@ -107,7 +111,9 @@ class Desk:
         self.note = sentence, warning
 
     def tell_halt(self, halt: HaltError, then: str = "") -> None:
-        self.tell(f"{self.stopped_because or what_happened(halt, self.state)} {then}".strip(), warning=True)
+        self.tell(
+            f"{self.stopped_because or what_happened(halt, self.rig_state)} {then}".strip(), warning=True
+        )
 
     def press(self, press: Press) -> bool:
         """Take a key, and say whether it counted."""

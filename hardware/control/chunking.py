@@ -11,7 +11,7 @@ import numpy as np
 from hardware.robots.rig import Action, Observation
 from hardware.safety.faults import RigError
 
-LEAST_PATIENCE = 2.0
+MIN_PATIENCE = 2.0
 """Seconds without a reply before a trial is given up. A slow policy gets three times its own latency."""
 NO_REPLY = "No action came from the policy, so the arm holds."
 
@@ -30,7 +30,7 @@ class Driver(Protocol):
     def __call__(self, observation: Observation) -> Action: ...
 
 
-class Ahead:
+class ChunkedController:
     """For one trial. Its queue ends with it, so no action can reach another."""
 
     def __init__(
@@ -42,7 +42,7 @@ class Ahead:
         self._policy, self._thread, self._task = policy, thread, task
         self._lead = 0 if latency is None else ceil(1.5 * latency * fps) + 2
         self._grace = None if latency is None else 0.5 / fps
-        self._patience = None if latency is None else max(LEAST_PATIENCE, 3 * latency)
+        self._patience = None if latency is None else max(MIN_PATIENCE, 3 * latency)
         self._fps = fps
         self._queue: deque[Action] = deque()
         self._asked: Future[np.ndarray] | None = None

@@ -15,8 +15,8 @@ from hardware.safety.faults import RigError
 from pairlab.dataset.episode import Episode
 from pairlab.dataset.writer import DraftWriter
 from pairlab.errors import UserError
-from pairlab.evaluation.planned import Slot
-from pairlab.evaluation.queue import agenda, in_running_order, open_slots
+from pairlab.evaluation.planned import PlannedTrial
+from pairlab.evaluation.queue import in_running_order, open_trials, trial_queue
 from pairlab.evaluation.rollouts import commit_rollouts
 from pairlab.evaluation.scores import Answer
 from pairlab.evaluation.trials import Sitting, next_trial
@@ -25,24 +25,24 @@ from pairlab.store.folder import Study
 
 
 def evaluate_unattended(
-    study: Study, rig: Rig, planned: Sequence[Slot], on_trial: Callable[[], None]
+    study: Study, rig: Rig, planned_trials: Sequence[PlannedTrial], on_trial: Callable[[], None]
 ) -> None:
     """Each score is kept at once. The videos are kept in batches, so a kill can cost the last few."""
     torch.set_num_threads(1)  # more threads gain little at this size, and collapse beside any other load
-    planned = in_running_order(study, planned)
-    sitting, slots = Sitting(study), agenda(study, planned)
+    planned_trials = in_running_order(study, planned_trials)
+    sitting, queue = Sitting(study), trial_queue(study, planned_trials)
     study.rollout_dataset.recover()
     with (
-        closing(Policies(study, rig, (slot.checkpoint for slot in planned))) as policies,
-        closing(Batches(study, policies, open_slots(study, planned))) as batches,
+        closing(Policies(study, rig, (planned.checkpoint for planned in planned_trials))) as policies,
+        closing(Batches(study, policies, open_trials(study, planned_trials))) as batches,
     ):
-        for first in slots:
+        for first in queue:
             writer, trials = DraftWriter(study.rollout_dataset, **rollout_dataset(study, rig)), {}
             try:
-                for slot in chain([first], islice(slots, SIMULATED_EPISODES_A_COMMIT - 1)):
-                    episode, rollout, stage = _film(study, rig, slot, batches, writer)
+                for planned in chain([first], islice(queue, SIMULATED_EPISODES_A_COMMIT - 1)):
+                    episode, rollout, stage = _film(study, rig, planned, batches, writer)
                     answer = Answer(reached=stage or "none", scorer="simulator")
-                    trial = sitting.record_trial(slot, (answer, "simulator"), **rollout.measured())
+                    trial = sitting.record_trial(planned, (answer, "simulator"), **rollout.measured())
                     if episode:
                         trials[episode.index] = trial
                     on_trial()
@@ -52,17 +52,17 @@ def evaluate_unattended(
 
 
 def _film(
-    study: Study, rig: Rig, slot: Slot, batches: Batches, writer: DraftWriter
+    study: Study, rig: Rig, planned: PlannedTrial, batches: Batches, writer: DraftWriter
 ) -> tuple[Episode | None, Rollout, Stage | None]:
     number, task = next_trial(study), study.settings.task
-    if played := batches.take(slot):
+    if played := batches.take(planned):
         frames = (frame | trial_label(number) for frame in played.frames)
-        episode = writer.add_if_moving(frames, slot.placement, task=task)
+        episode = writer.add_if_moving(frames, planned.placement, task=task)
         played.frames.clear()  # a halt's traceback would keep them
         return episode, played.rollout, played.stage
-    rig.place(slot.placement)
-    rollout = Rollout(study, rig, slot, number)
-    episode = writer.add_if_moving(rollout.frames(batches.driver), slot.placement, task=task)
+    rig.place(planned.placement)
+    rollout = Rollout(study, rig, planned, number)
+    episode = writer.add_if_moving(rollout.frames(batches.driver), planned.placement, task=task)
     if isinstance(rollout.halt, RigError):
-        raise UserError(f"Policy {slot.checkpoint.policy!r} gave no action: {rollout.halt.__cause__}")
+        raise UserError(f"Policy {planned.checkpoint.policy!r} gave no action: {rollout.halt.__cause__}")
     return episode, rollout, rig.stage()

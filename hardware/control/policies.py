@@ -11,12 +11,12 @@ import numpy as np
 import psutil
 import torch
 
-from hardware.control.chunking import Ahead, ChunkPolicy
+from hardware.control.chunking import ChunkedController, ChunkPolicy
 from hardware.control.converted import Converted
 from hardware.robots.ranges import percent_scale
 from hardware.robots.rig import Rig
 from pairlab.errors import UserError
-from pairlab.evaluation.planned import Slot
+from pairlab.evaluation.planned import PlannedTrial
 from pairlab.evaluation.units import check_units
 from pairlab.policies.policy import load_policy
 from pairlab.store.folder import Study
@@ -66,15 +66,17 @@ class Policies:
     def with_policy[T](self, checkpoint: Checkpoint, work: Callable[[Converted], T]) -> Future[T]:
         return self._thread.submit(lambda: work(self._policy(self._key(checkpoint))))
 
-    def driver(self, slot: Slot) -> Ahead:
-        return self.controller(slot.checkpoint, slot.seed)
+    def driver(self, planned: PlannedTrial) -> ChunkedController:
+        return self.controller(planned.checkpoint, planned.seed)
 
-    def controller(self, checkpoint: Checkpoint, seed: int) -> Ahead:
+    def controller(self, checkpoint: Checkpoint, seed: int) -> ChunkedController:
         """With the trial's first chunk, from what the rig sees now; after the same time, whichever it is."""
         key, rig = self._key(checkpoint), self._rig
         policy = self._thread.submit(self._policy, key).result()
         latency = None if self._study.settings.rig.simulated else self._latencies[key]
-        ahead = Ahead(policy, self._thread, task=self._study.settings.task, fps=rig.fps, latency=latency)
+        ahead = ChunkedController(
+            policy, self._thread, task=self._study.settings.task, fps=rig.fps, latency=latency
+        )
         with rig.motion(), _lasting(MARGIN * max(self._latencies.values(), default=0)):
             ahead.begin(rig.observe(), seed)
         return ahead

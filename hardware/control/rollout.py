@@ -12,7 +12,7 @@ from hardware.robots.rig import Action, Observation, Rig
 from hardware.safety.faults import HaltError
 from pairlab.dataset.episode import TIMING
 from pairlab.errors import UserError
-from pairlab.evaluation.planned import Slot
+from pairlab.evaluation.planned import PlannedTrial
 from pairlab.store.folder import Study
 
 TRIAL = {"trial": {"dtype": "int64", "shape": (1,), "names": None}}
@@ -23,19 +23,24 @@ def trial_label(trial: int) -> Observation:
 
 
 class Rollout:
-    def __init__(self, study: Study, rig: Rig, slot: Slot, trial: int) -> None:
+    def __init__(self, study: Study, rig: Rig, planned: PlannedTrial, trial: int) -> None:
         self.halt: HaltError | None = None
         self.timing = Timing(rig.fps)
-        self._rig, self._slot, self._trial, self._seconds = rig, slot, trial, study.settings.plan.seconds
+        self._rig, self._planned, self._trial, self._seconds = (
+            rig,
+            planned,
+            trial,
+            study.settings.plan.seconds,
+        )
         self._driver: Driver | None = None
 
     def frames(
-        self, driver_for: Callable[[Slot], Driver], *, ended: Callable[[], object] = lambda: False
+        self, driver_for: Callable[[PlannedTrial], Driver], *, ended: Callable[[], object] = lambda: False
     ) -> Generator[Observation]:
         """Drive the arm, and give each tick as a frame of the rollouts' dataset."""
         rig, label = self._rig, trial_label(self._trial)
         try:
-            self._driver = driver = driver_for(self._slot)
+            self._driver = driver = driver_for(self._planned)
 
             def controller(observation: Observation) -> Action | None:
                 return None if ended() else driver(observation)

@@ -4,11 +4,11 @@ from collections import Counter
 
 import numpy as np
 
-from hardware.robots.rig import Observation, Sent
+from hardware.robots.rig import Observation, TickResult
 from pairlab.dataset.episode import TAKEN_AT
 
 SLOW_SHARE = 0.1
-"""Of ticks that may be late, or without a new picture from a camera whose clock runs apart from ours."""
+"""Of ticks that may be late, or without a new image from a camera whose clock runs apart from ours."""
 FROZEN_SECONDS = 0.15
 DROPPED_AFTER = 1.9
 """Periods between two ticks."""
@@ -25,14 +25,14 @@ class Timing:
         self._repeats: Counter[str] = Counter()
         self._in_a_row: dict[str, int] = {}
 
-    def frame(self, observation: Observation, sent: Sent) -> Observation:
+    def frame(self, observation: Observation, sent: TickResult) -> Observation:
         if not self.ticks:
             self._first_at = sent.at
         self._count(sent)
         seconds = np.array([sent.at - self._first_at], np.float32)
         return observation | {"action": sent.action.astype(np.float32), TAKEN_AT: seconds}
 
-    def _count(self, sent: Sent) -> None:
+    def _count(self, sent: TickResult) -> None:
         self.ticks += 1
         self.late += sent.late
         self.clamped += bool(sent.clamped)

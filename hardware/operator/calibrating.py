@@ -5,7 +5,7 @@ from hashlib import sha256
 from hardware.console.calibration import Calibration, calibration_marks, keep_calibration
 from hardware.console.placing import in_words
 from hardware.console.screens import FORWARD, GO_BACK, Key, Screen, Spot
-from hardware.console.state import Desk
+from hardware.console.state import ConsoleState
 from hardware.robots.so101.references import reference_path
 from pairlab.design.matrix import Position
 from pairlab.errors import UserError
@@ -19,7 +19,7 @@ def present_view(study: Study) -> str:
     return sha256(reference_path(study.folder, study.settings.rig.table_camera).read_bytes()).hexdigest()
 
 
-def calibrate(study: Study, desk: Desk) -> None:
+def calibrate(study: Study, console: ConsoleState) -> None:
     """The calibration so far stays until the new one is confirmed."""
     matrix = study.draws.matrix
     marks = {str(number): mark for number, mark in enumerate(calibration_marks(matrix), 1)}
@@ -28,18 +28,18 @@ def calibrate(study: Study, desk: Desk) -> None:
     while history:
         clicks = history[-1]
         if wanted := next((number for number in marks if number not in clicks), None):
-            key = desk.ask(_ask_for_mark(wanted, marks, levels, clicks))
+            key = console.ask(_ask_for_mark(wanted, marks, levels, clicks))
         else:
             found = Calibration(list(marks.values()), [clicks[one] for one in marks], present_view(study))
-            key = desk.ask(_verdict(found, levels, clicks))
+            key = console.ask(_verdict(found, levels, clicks))
         if key == KEEP.name:
             return keep_calibration(study, found)
         if key == CANCEL.name:
             break
         if key == GO_BACK.name:
             history.pop()
-        elif wanted and desk.pressed:
-            history.append(clicks | {wanted: desk.pressed.spot})
+        elif wanted and console.pressed:
+            history.append(clicks | {wanted: console.pressed.spot})
         else:
             history.append({number: click for number, click in clicks.items() if number != key})
     return None

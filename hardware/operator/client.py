@@ -16,7 +16,7 @@ from pairlab.files import write_whole
 from pairlab.naming import digest
 from pairlab.store.folder import Study
 
-MOST_QUICK_DEATHS = 3
+MAX_QUICK_DEATHS = 3
 SECONDS_OF_A_SOUND_LIFE = 60
 SECONDS_TO_CLOSE = 120
 """Loading a policy cannot be interrupted. The arm holds from the first moment."""
@@ -124,11 +124,12 @@ class Table:
     def _start(self) -> None:
         now, log = time.monotonic(), self._study.table / "log"
         self._starts = [start for start in self._starts if now - start < SECONDS_OF_A_SOUND_LIFE] + [now]
-        if len(self._starts) > MOST_QUICK_DEATHS:
+        if len(self._starts) > MAX_QUICK_DEATHS:
             raise UserError(f"The table's process keeps ending. Its log is {log}.")
         choose_port(self._study)
         # -P keeps somebody else's `hardware/` in the working folder off the import path.
-        command = [sys.executable, "-P", "-m", "hardware.operator.process", self._study.folder, self._job]
+        module = "hardware.operator.process"
+        command = [sys.executable, "-P", "-m", module, str(self._study.folder), self._job]
         with log.open("ab") as output:
             self._child = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
@@ -138,7 +139,7 @@ class Table:
 
 
 def _has_torque(status: dict[str, Any]) -> bool:
-    return status.get("arm") not in (None, "limp")
+    return status.get("arm") not in (None, "off")
 
 
 def dismiss_table(study: Study) -> None:

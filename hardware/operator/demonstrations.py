@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from hardware.console.screens import BACK, FORWARD, Key, Screen
-from hardware.console.state import Desk
+from hardware.console.state import ConsoleState
 from hardware.operator.homing import go_home, off_home, while_sound
 from hardware.operator.resting import BREAK, all_done
 from hardware.operator.teleoperation import demonstrate
@@ -18,7 +18,7 @@ from pairlab.dataset.demonstrations import (
     wanted_demonstrations,
 )
 from pairlab.dataset.episode import TIMING, Episode
-from pairlab.dataset.episode_recorder import Take
+from pairlab.dataset.episode_recorder import EpisodeRecorder
 from pairlab.design.placement import Placement
 from pairlab.naming import digest
 from pairlab.store.folder import Study
@@ -27,7 +27,7 @@ GO, HOME = Key("go", "Go", FORWARD, moves=True), Key("home", "Send the follower 
 UNDO = Key("undo", "Redo the last one", BACK)
 
 
-def record_demonstrations(study: Study, rig: Rig, desk: Desk) -> None:
+def record_demonstrations(study: Study, rig: Rig, console: ConsoleState) -> None:
     """Return for a break."""
     settings = study.settings
     dataset = {"fps": rig.fps, "features": rig.features | TIMING, "robot_type": rig.robot_type}
@@ -39,7 +39,7 @@ def record_demonstrations(study: Study, rig: Rig, desk: Desk) -> None:
         placements = sorted(
             in_recording_order(missing_demonstrations(study)), key=lambda one: one != announced
         )
-        desk.progress.reach(
+        console.progress.reach(
             total - len(placements), of=total, seconds_each=settings.recording.seconds_an_episode
         )
         undo = [UNDO] if last and last.index not in rejected else []
@@ -48,29 +48,31 @@ def record_demonstrations(study: Study, rig: Rig, desk: Desk) -> None:
             return rejected_indices(study) != before
 
         if not placements:
-            key = all_done(desk, undo, until=reviewed)
+            key = all_done(console, undo, until=reviewed)
         else:
-            with Take(study.dataset, announced := placements[0], task=settings.task, **dataset) as take:
-                key = desk.ask(while_sound(desk, _placing(rig, announced, undo)), unless=reviewed)
-                flags = demonstrate(study, rig, desk, take) if key == GO.name else None
+            with EpisodeRecorder(
+                study.dataset, announced := placements[0], task=settings.task, **dataset
+            ) as recorder:
+                key = console.ask(while_sound(console, _placing(rig, announced, undo)), unless=reviewed)
+                flags = demonstrate(study, rig, console, recorder) if key == GO.name else None
                 if flags is not None:
                     announced = placements[1] if placements[1:] else None
                     # The next placement shows while this episode is saved, and its Go key once that is safe.
-                    desk.show(
+                    console.show(
                         Screen("Place", "Saving…", placement=announced) if announced else Screen("Saving")
                     )
-                    if last := take.episode():
+                    if last := recorder.episode():
                         commit_episodes(study, [replace(last, flags=flags)])
                 elif key == GO.name:
-                    desk.show(Screen("Place", placement=announced))
+                    console.show(Screen("Place", placement=announced))
         if key == BREAK.name:
             return
         if key == HOME.name:
-            go_home(rig, desk)
+            go_home(rig, console)
         if key == UNDO.name and last:
             reject_episode(study, last.index, rejected=True)
             announced = last.placement
-            desk.tell(f"Episode {last.index} was rejected. Review can keep it after all.")
+            console.tell(f"Episode {last.index} was rejected. Review can keep it after all.")
 
 
 def in_recording_order(placements: list[Placement]) -> list[Placement]:

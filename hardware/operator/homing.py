@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from hardware.console.screens import Screen
-from hardware.console.state import Desk, View
+from hardware.console.state import ConsoleState, View
 from hardware.robots.rig import Rig
 from hardware.robots.so101.links import JOINTS
 from hardware.safety.faults import HaltError
@@ -23,22 +23,22 @@ def off_home(rig: Rig, pose: np.ndarray) -> str:
     return ", ".join(f"{joint.replace('_', ' ')} {off:.0f}°" for joint, off in offsets if off > NEAR_HOME)
 
 
-def go_home(rig: Rig, desk: Desk) -> bool:
+def go_home(rig: Rig, console: ConsoleState) -> bool:
     """After a key that allows it. False if the arm was halted on its way."""
-    desk.show(Screen("Going home", KEEP_CLEAR))
+    console.show(Screen("Going home", KEEP_CLEAR))
     try:
         rig.home()
     except HaltError as halt:
-        desk.tell_halt(halt)
+        console.tell_halt(halt)
         return False
     return True
 
 
-def while_sound(desk: Desk, asked: Screen | View) -> View:
+def while_sound(console: ConsoleState, asked: Screen | View) -> View:
     """Leave out the keys that move the arm for as long as a fault would halt it at once."""
 
     def without_motion() -> Screen:
-        screen, state = asked() if callable(asked) else asked, desk.state
+        screen, state = asked() if callable(asked) else asked, console.rig_state
         if state and state.fault:
             keys = [key for key in screen.keys if not key.moves]
             return replace(screen, text="Nothing can start before the fault is gone.", keys=keys, sound=None)

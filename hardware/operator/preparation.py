@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from hardware.console.calibration import kept_calibration
 from hardware.console.screens import FORWARD, Key, Screen
-from hardware.console.state import Desk
+from hardware.console.state import ConsoleState
 from hardware.operator.calibrating import calibrate, present_view
 from hardware.operator.client import RigEditedError
-from hardware.operator.resting import rest, rig_at_the_desk
+from hardware.operator.resting import rest, watched_rig
 from hardware.operator.teaching import objection_to_home, teach
 from hardware.robots.checks import Check
 from hardware.robots.doctor import examine
@@ -22,27 +22,27 @@ from pairlab.errors import UserError
 from pairlab.store.folder import Study
 
 SECONDS_AWAY = 90
-"""A browser lets a hidden page ask for news as seldom as once a minute."""
+"""A browser lets a hidden page poll as seldom as once a minute."""
 
 
 @contextmanager
-def prepared_rig(study: Study, desk: Desk, *, leader: bool) -> Iterator[Rig]:
-    checks = [] if desk.simulated else _pass_the_doctor(study, desk, leader=leader)
-    with rig_at_the_desk(study, desk) as rig:
-        if not desk.simulated:
-            _get_ready(study, rig, desk, checks)
+def prepared_rig(study: Study, console: ConsoleState, *, leader: bool) -> Iterator[Rig]:
+    checks = [] if console.simulated else _pass_the_doctor(study, console, leader=leader)
+    with watched_rig(study, console) as rig:
+        if not console.simulated:
+            _get_ready(study, rig, console, checks)
         yield rig
 
 
-def _pass_the_doctor(study: Study, desk: Desk, *, leader: bool) -> list[Check]:
+def _pass_the_doctor(study: Study, console: ConsoleState, *, leader: bool) -> list[Check]:
     while True:
-        desk.show(Screen("Checking the table", "Nothing moves."))
+        console.show(Screen("Checking the table", "Nothing moves."))
         checks = _check_study_file(study) or examine(study.settings.rig, study.folder, leader=leader)
         failures = [f"{check.name}: {check.message}" for check in checks if check.status == "failed"]
         if not failures:
             return checks
         screen = Screen("Not ready", "", [Key("again", "Check again", FORWARD)], "warning", checks=checks)
-        if _nobody_is_there(desk) or not _ask_beside_the_arm(study, desk, screen):
+        if _nobody_is_there(console) or not _ask_beside_the_arm(study, console, screen):
             raise UserError("\n".join(["The table is not ready.", *failures]))
 
 
@@ -57,43 +57,43 @@ def _check_study_file(study: Study) -> list[Check]:
     return []
 
 
-def _nobody_is_there(desk: Desk) -> bool:
-    return not desk.presence.was_open(within=SECONDS_AWAY)
+def _nobody_is_there(console: ConsoleState) -> bool:
+    return not console.presence.was_open(within=SECONDS_AWAY)
 
 
-def _ask_beside_the_arm(study: Study, desk: Desk, screen: Screen) -> str | None:
+def _ask_beside_the_arm(study: Study, console: ConsoleState, screen: Screen) -> str | None:
     """An arm that failed a check may be holding still: it must stay watched, and be possible to park."""
     with ExitStack() as opened:
         try:
-            opened.enter_context(rig_at_the_desk(study, desk, cameras=False))
+            opened.enter_context(watched_rig(study, console, cameras=False))
         except (UserError, HaltError):
             text = "The arm cannot be watched from here. If it is holding, support it and cut its power."
             screen = replace(screen, text=text)
-        return rest(desk, screen, unless=lambda: _nobody_is_there(desk))
+        return rest(console, screen, unless=lambda: _nobody_is_there(console))
 
 
-def _get_ready(study: Study, rig: Rig, desk: Desk, checks: Sequence[Check]) -> None:
+def _get_ready(study: Study, rig: Rig, console: ConsoleState, checks: Sequence[Check]) -> None:
     # What the doctor said of these no longer holds once the rig is open, or taught.
     checks = [check for check in checks if check.status != "skipped" and check.name != "taught poses"]
     start = demonstrated_start(study)
     while True:
         assert rig.taught
         kept = kept_calibration(study)
-        desk.calibration = kept if kept and kept.view == present_view(study) else None
+        console.calibration = kept if kept and kept.view == present_view(study) else None
         objection = objection_to_home(rig.taught, start)
         due: list[PoseName] = [n for n in POSES if n in rig.taught.untaught or (objection and n == "home")]
         if due:
             text = f"{objection or ''} Still to teach: {', '.join(due)}.".strip()
             screen = Screen("The arm is not ready", text, [Key("teach", "Teach the arm", FORWARD)])
         else:
-            screen = _in_order(study, calibrated=bool(desk.calibration), outdated=bool(kept))
-        key = desk.ask(replace(screen, sound="ready", checks=checks))
+            screen = _in_order(study, calibrated=bool(console.calibration), outdated=bool(kept))
+        key = console.ask(replace(screen, sound="ready", checks=checks))
         if key == "start":
             return
         if key == "calibrate":
-            calibrate(study, desk)
-        elif teach(rig, desk, due or list(POSES), start) and "rest" in due and not desk.calibration:
-            _retake_references(rig, desk)
+            calibrate(study, console)
+        elif teach(rig, console, due or list(POSES), start) and "rest" in due and not console.calibration:
+            _retake_references(rig, console)
 
 
 def _in_order(study: Study, *, calibrated: bool, outdated: bool) -> Screen:
@@ -106,9 +106,9 @@ def _in_order(study: Study, *, calibrated: bool, outdated: bool) -> Screen:
     return Screen("The table is in order", text, [*keys, Key("teach", "Teach the arm again", "T")])
 
 
-def _retake_references(rig: Rig, desk: Desk) -> None:
+def _retake_references(rig: Rig, console: ConsoleState) -> None:
     """The arm now lies at rest with no hand in view, which the first images need not have shown."""
     try:
         rig.keep_references()
     except HaltError as halt:
-        desk.tell_halt(halt, "The earlier reference images stay.")
+        console.tell_halt(halt, "The earlier reference images stay.")

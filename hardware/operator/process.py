@@ -19,10 +19,10 @@ from hardware.console.notices import alarm
 from hardware.console.presence import SECONDS_BETWEEN_PAGES
 from hardware.console.review import review_routes
 from hardware.console.screens import Screen
-from hardware.console.state import Desk, SittingClosedError
+from hardware.console.state import ConsoleState, SittingClosedError
 from hardware.operator.address import serving_console
 from hardware.operator.client import PARKING, RigEditedError
-from hardware.operator.resting import CARRY_ON, PUT_AWAY, rest, rig_at_the_desk
+from hardware.operator.resting import CARRY_ON, PUT_AWAY, rest, watched_rig
 from hardware.robots.rig import Rig
 from hardware.robots.so101.ports import Handover
 from hardware.safety.faults import HaltError
@@ -43,7 +43,7 @@ ENDED = "The sitting has ended"
 
 class TableProcess:
     def __init__(self, study: Study) -> None:
-        self._study, self._desk = study, Desk(simulated=study.settings.rig.simulated)
+        self._study, self._console = study, ConsoleState(simulated=study.settings.rig.simulated)
         self._working = True
         self._dismissed = False
         """The command has ended. The work ends too, and the process once the arm has no torque."""
@@ -54,120 +54,124 @@ class TableProcess:
         self._handover, self._handing_over = Handover(study.settings.rig.follower), threading.Lock()
 
     def run(self, job: str) -> None:
-        study, desk = self._study, self._desk
+        study, console = self._study, self._console
         for ending in signal.SIGINT, signal.SIGTERM:
             signal.signal(ending, lambda *_: setattr(self, "_closing", True))
-        routes = live_routes(study, desk), review_routes(study, live=True), self._flow_routes()
+        routes = live_routes(study, console), review_routes(study, live=True), self._flow_routes()
         with study.table_lock().acquire(SECONDS_FOR_THE_LOCK), serving_console(study, *routes):
             threading.Thread(target=self._keep_watch, daemon=True).start()
             if job != PARKING:
                 self._work_or_fail(job)
             self._working = False
-            desk.show(Screen(ENDED, self._see_off(PUT_AWAY if job == PARKING else ENDED)))
-            if desk.presence.was_open():
+            console.show(Screen(ENDED, self._see_off(PUT_AWAY if job == PARKING else ENDED)))
+            if console.presence.was_open():
                 time.sleep(0.7)  # for the pages to learn that the silence to come is no fault
 
     def _work_or_fail(self, job: str) -> None:
-        desk = self._desk
+        console = self._console
         try:
             self._work(job)
         except SittingClosedError:
             pass
         except UserError as mistake:
-            desk.failure = mistake
+            console.failure = mistake
         except (OSError, sqlite3.OperationalError) as trouble:
             fix = "If the disk is full, free some space and run the same command again."
-            desk.failure = UserError(f"{trouble}. {fix}")
+            console.failure = UserError(f"{trouble}. {fix}")
         except Exception as fault:
             log = self._study.table / "log"
-            desk.failure = UserError(f"The table failed ({fault}). The details are in {log}.")
+            console.failure = UserError(f"The table failed ({fault}). The details are in {log}.")
             with suppress(OSError):
                 traceback.print_exc()
         with self._handing_over:  # or the table could close before it has looked at the arm once more
-            desk.ended = False
+            console.ended = False
             self._handover.withdraw()
 
     def _work(self, job: str) -> None:
-        study, desk = self._study, self._desk
+        study, console = self._study, self._console
         if job == "evaluate":
             from pairlab.policies.startup import load_lerobot
 
             load_lerobot()
         from hardware.operator.preparation import prepared_rig  # loads LeRobot
 
-        work: Callable[[Study, Rig, Desk], None] = resolve_name(JOBS[job])
+        work: Callable[[Study, Rig, ConsoleState], None] = resolve_name(JOBS[job])
         study.dataset.recover()
         while True:
-            with prepared_rig(study, desk, leader=job == "record") as rig:
+            with prepared_rig(study, console, leader=job == "record") as rig:
                 gc.freeze()  # a full collection over LeRobot's imports would take several ticks
-                work(study, rig, desk)
+                work(study, rig, console)
                 text = "Everything is saved. Leave this open, or stop the command and run it again later."
-                rest(desk, Screen("On a break", text, [CARRY_ON]))
+                rest(console, Screen("On a break", text, [CARRY_ON]))
 
     def _see_off(self, title: str) -> str:
         """Watch the arm for as long as it has torque, and give the last page's words."""
-        desk = self._desk
+        console = self._console
 
         with ExitStack() as opened:
             try:
-                if not (desk.simulated or self._closing):
+                if not (console.simulated or self._closing):
                     self._arm = (
-                        opened.enter_context(rig_at_the_desk(self._study, desk, cameras=False)).state().arm
+                        opened.enter_context(watched_rig(self._study, console, cameras=False)).state().arm
                     )
             except (UserError, HaltError, OSError) as trouble:
-                desk.failure = desk.failure or (UserError(trouble) if title == PUT_AWAY else None)
-            text = str(desk.failure or "All that was kept or scored is saved.")
-            desk.interrupted.clear()
-            desk.presence.attend()
-            desk.ended = True
+                console.failure = console.failure or (UserError(trouble) if title == PUT_AWAY else None)
+            text = str(console.failure or "All that was kept or scored is saved.")
+            console.interrupted.clear()
+            console.presence.attend()
+            console.ended = True
             with suppress(SittingClosedError):
-                screen = Screen(title, text, sound="warning" if desk.failure else None)
-                rest(desk, screen, unless=lambda: self._dismissed and (not desk.rig or self._arm == "limp"))
-        if desk.simulated or self._arm == "limp":
+                screen = Screen(title, text, sound="warning" if console.failure else None)
+                rest(
+                    console,
+                    screen,
+                    unless=lambda: self._dismissed and (not console.rig or self._arm == "off"),
+                )
+        if console.simulated or self._arm == "off":
             return text
         return f"{text} Nothing here watches the arm now. If it has torque, run pairlab park."
 
     def _keep_watch(self) -> None:
-        desk, presence = self._desk, self._desk.presence
+        console, presence = self._console, self._console.presence
         while True:
             time.sleep(0.05)
-            if (state := desk.state) and not desk.simulated:
+            if (state := console.rig_state) and not console.simulated:
                 self._arm = state.arm
                 if state.arm == "moving" and not presence.watched:
-                    desk.stop(PAGE_LOST)
-            if desk.powered:
+                    console.stop(PAGE_LOST)
+            if console.powered:
                 presence.attend()
-            patience = SECONDS_BETWEEN_PAGES if desk.ended else SECONDS_UNATTENDED
+            patience = SECONDS_BETWEEN_PAGES if console.ended else SECONDS_UNATTENDED
             if presence.seconds_unattended > patience or self._arm_is_handed_over():
                 self._closing = True
             if self._closing or (self._dismissed and self._working):
-                desk.interrupted.set()
-                desk.stop("The command was stopped.")
+                console.interrupted.set()
+                console.stop("The command was stopped.")
 
     def _arm_is_handed_over(self) -> bool:
         """A table that only watches the arm gives way to the doctor, or to another study."""
-        desk = self._desk
+        console = self._console
         with self._handing_over:
             taken_up = self._handover.taken_up
-            idle = desk.ended and not (self._working and desk.presence.was_open())
-            (self._handover.offer if idle and self._arm in ("holding", "limp") else self._handover.withdraw)()
+            idle = console.ended and not (self._working and console.presence.was_open())
+            (self._handover.offer if idle and self._arm in ("holding", "off") else self._handover.withdraw)()
         return taken_up
 
     def _flow_routes(self) -> APIRouter:
-        router, desk = APIRouter(), self._desk
+        router, console = APIRouter(), self._console
 
         @router.get("/status")
         async def status() -> dict[str, Any]:
-            desk.presence.attend()
-            state = desk.state
+            console.presence.attend()
+            state = console.rig_state
             return {
-                "ended": desk.ended,
+                "ended": console.ended,
                 "working": self._working,
-                "failure": desk.failure and str(desk.failure),
-                "edited": isinstance(desk.failure, RigEditedError),
-                "open": desk.presence.was_open(),
+                "failure": console.failure and str(console.failure),
+                "edited": isinstance(console.failure, RigEditedError),
+                "open": console.presence.was_open(),
                 "alarm": alarm(state),
-                "arm": state.arm if state and not desk.simulated else None,
+                "arm": state.arm if state and not console.simulated else None,
             }
 
         @router.post("/dismiss")

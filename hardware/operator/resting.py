@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from hardware.console.notices import arm_in_words
 from hardware.console.screens import BACK, FORWARD, GO_BACK, Key, Screen
-from hardware.console.state import Desk
+from hardware.console.state import ConsoleState
 from hardware.robots.rig import Rig
 from hardware.robots.rigs import open_rig
 from hardware.safety.faults import HaltError
@@ -22,59 +22,61 @@ PUT_AWAY = "Put the arm away"
 
 
 @contextmanager
-def rig_at_the_desk(study: Study, desk: Desk, *, cameras: bool = True) -> Iterator[Rig]:
+def watched_rig(study: Study, console: ConsoleState, *, cameras: bool = True) -> Iterator[Rig]:
     """The rig, open and watched, with parking in reach from every screen."""
     with closing(open_rig(study.settings.rig, study.folder, cameras=cameras)) as rig:
-        desk.offer_parking = lambda: rest(desk, Screen(PUT_AWAY, keys=[GO_BACK]))
-        desk.rig = rig
+        console.offer_parking = lambda: rest(console, Screen(PUT_AWAY, keys=[GO_BACK]))
+        console.rig = rig
         try:
             yield rig
         finally:
-            desk.rig = desk.offer_parking = None
+            console.rig = console.offer_parking = None
 
 
-def rest(desk: Desk, screen: Screen, *, unless: Callable[[], object] = lambda: False) -> str | None:
-    """As `desk.ask`, with the keys that put a real arm away."""
-    rig = desk.rig
+def rest(
+    console: ConsoleState, screen: Screen, *, unless: Callable[[], object] = lambda: False
+) -> str | None:
+    """As `console.ask`, with the keys that put a real arm away."""
+    rig = console.rig
     if rig is None or rig.taught is None:
-        return desk.ask(screen, unless=unless)
+        return console.ask(screen, unless=unless)
     park = [PARK] if rig.taught.floor and rig.taught.rest else []
 
     def view() -> Screen:
-        keys = [*park, RELEASE] if desk.powered else []
+        keys = [*park, RELEASE] if console.powered else []
         text = f"{screen.text} {arm_in_words(rig.state())}".strip()
         return replace(screen, text=text, keys=[*screen.keys, *keys])
 
-    offer, desk.offer_parking = desk.offer_parking, None
+    offer, console.offer_parking = console.offer_parking, None
     try:
-        while (key := desk.ask(view, unless=unless)) in (PARK.name, RELEASE.name):
+        while (key := console.ask(view, unless=unless)) in (PARK.name, RELEASE.name):
             try:
-                _put_away(rig, desk, key if key == PARK.name else _confirm_release(rig, desk, park))
+                _put_away(rig, console, key if key == PARK.name else _confirm_release(rig, console, park))
             except HaltError as halt:
-                desk.tell_halt(halt)
+                console.tell_halt(halt)
         return key
     finally:
-        desk.offer_parking = offer
+        console.offer_parking = offer
 
 
-def all_done(desk: Desk, keys: Sequence[Key], *, until: Callable[[], object]) -> str | None:
+def all_done(console: ConsoleState, keys: Sequence[Key], *, until: Callable[[], object]) -> str | None:
     """Rest until a key is pressed, or until Review may have made work again."""
-    desk.ended = True
+    console.ended = True
     screen = Screen("All done", "Everything is saved.", keys)
-    key = rest(desk, screen, unless=lambda: desk.presence.was_open() and until())
-    desk.ended = False
+    key = rest(console, screen, unless=lambda: console.presence.was_open() and until())
+    console.ended = False
     return key
 
 
-def _confirm_release(rig: Rig, desk: Desk, park: Sequence[Key]) -> str | None:
+def _confirm_release(rig: Rig, console: ConsoleState, park: Sequence[Key]) -> str | None:
     why = "The arm is parked." if rig.state().parked else "The arm is not parked, so it falls: hold it first."
     keys = [*park, CUT, Key("no", "Keep holding", BACK)]
-    return desk.ask(Screen("Cut the torque?", why, keys), unless=lambda: not desk.powered)
+    return console.ask(Screen("Cut the torque?", why, keys), unless=lambda: not console.powered)
 
 
-def _put_away(rig: Rig, desk: Desk, key: str | None) -> None:
+def _put_away(rig: Rig, console: ConsoleState, key: str | None) -> None:
     if key == PARK.name:
-        desk.show(Screen("Parking", "Keep clear of the arm."))
+        console.show(Screen("Parking", "Keep clear of the arm."))
         rig.park()
     elif key == CUT.name:
         rig.release()

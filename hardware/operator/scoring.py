@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from hardware.console.screens import Key, RemarksSoFar, Screen
-from hardware.console.state import Desk
-from pairlab.evaluation.scores import MOST_NOTE, Answer, Question, in_a_word, record_score, revision_of
+from hardware.console.state import ConsoleState
+from pairlab.evaluation.scores import MAX_NOTE, Answer, Question, in_a_word, record_score, revision_of
 from pairlab.naming import digest
 from pairlab.stages import STAGE_MEANINGS
 from pairlab.store.folder import Study
@@ -30,12 +30,12 @@ def score_screen(study: Study, question: Question) -> Screen:
         f"{question.placement.pair}: give the last stage that it reached, or a score.",
         [*stages, *direct, VOID],
         "end",
-        picture=study.last_frame(question.trial).relative_to(study.folder).as_posix(),
+        image=study.last_frame(question.trial).relative_to(study.folder).as_posix(),
         remarks=_remarks_so_far(study, question.trial),
     )
 
 
-def take_score(study: Study, desk: Desk, question: Question, *, homes: bool) -> bool:
+def take_score(study: Study, console: ConsoleState, question: Question, *, homes: bool) -> bool:
     """Return once the trial has a score: True if the arm may now go home, as the screen said it would.
 
     With `homes` it may, on the trial's own Go, unless it has been stopped since or the score came elsewhere.
@@ -44,25 +44,25 @@ def take_score(study: Study, desk: Desk, question: Question, *, homes: bool) -> 
 
     def view() -> Screen:
         nonlocal homes
-        homes = homes and not ((state := desk.state) and (state.stopped or state.fault))
+        homes = homes and not ((state := console.rig_state) and (state.stopped or state.fault))
         return replace(screen, text=f"{screen.text} The arm then goes home.") if homes else screen
 
-    key = desk.ask(view, unless=lambda: revision_of(study, question.trial) != question.revision)
-    remarks = desk.pressed.remarks.model_dump() if desk.pressed else {}
+    key = console.ask(view, unless=lambda: revision_of(study, question.trial) != question.revision)
+    remarks = console.pressed.remarks.model_dump() if console.pressed else {}
     if key in REASONS:
-        key, remarks = "void", remarks | {"note": f"{REASONS[key]} {remarks['note']}"[:MOST_NOTE]}
+        key, remarks = "void", remarks | {"note": f"{REASONS[key]} {remarks['note']}"[:MAX_NOTE]}
     answer = key and Answer.model_validate(remarks | {"reached": key})
     counted = bool(answer and record_score(study, question.trial, question.revision, answer, "console"))
-    tell_score(study, desk, question.trial, overruled=bool(key) and not counted)
+    tell_score(study, console, question.trial, overruled=bool(key) and not counted)
     return homes and counted and key != "void"  # what voided it may be a hand on the table
 
 
-def tell_score(study: Study, desk: Desk, trial: int, *, overruled: bool = False) -> None:
+def tell_score(study: Study, console: ConsoleState, trial: int, *, overruled: bool = False) -> None:
     [row] = study.ledger.read("SELECT * FROM scored_trials WHERE trial = ?", trial)
     if not (word := in_a_word(row)):
-        return desk.tell(f"The score of trial {trial} is taken back.")
+        return console.tell(f"The score of trial {trial} is taken back.")
     where = "" if row["scored_in"] == "console" else f", as given in {row['scored_in'].title()}"
-    return desk.tell(
+    return console.tell(
         f"Trial {trial} is scored “{word}”{where}{' before your key' * overruled}.", warning=overruled
     )
 

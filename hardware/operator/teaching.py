@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hardware.console.screens import FORWARD, GO_BACK, Key, Screen
-from hardware.console.state import Desk
+from hardware.console.state import ConsoleState
 from hardware.operator.resting import rest
 from hardware.robots.rig import Rig
 from hardware.robots.so101.taught import POSES, PoseName, TaughtPoses
@@ -27,19 +27,19 @@ class _Step:
     """Of the floor, so far in this step."""
 
 
-def teach(rig: Rig, desk: Desk, names: Sequence[PoseName], start: StartPose | None) -> bool:
+def teach(rig: Rig, console: ConsoleState, names: Sequence[PoseName], start: StartPose | None) -> bool:
     """False if the operator went back, and all is as it was. `start` is where the study's data starts."""
     assert rig.taught
     by_hand = Screen("Teach the arm", "It is taught by hand, so its torque must be off.", [GO_BACK])
-    if desk.powered and rest(desk, by_hand, unless=lambda: not desk.powered):
+    if console.powered and rest(console, by_hand, unless=lambda: not console.powered):
         return False
     steps = [_Step(0, rig.taught)]
     while steps:
         step = steps[-1]
         if step.number < len(names):
-            key = desk.ask(_screen(names[step.number], step, start))
+            key = console.ask(_screen(names[step.number], step, start))
         elif changes := step.draft.changes_since(rig.taught):
-            key = desk.ask(
+            key = console.ask(
                 Screen("Replace the taught poses?", " ".join(changes), [DISCARD, REPLACE, GO_BACK])
             )
         else:
@@ -55,8 +55,8 @@ def teach(rig: Rig, desk: Desk, names: Sequence[PoseName], start: StartPose | No
         try:
             steps.append(_after(key, names[step.number], step, rig, start))
         except (UserError, HaltError) as mistake:
-            desk.tell(str(mistake), warning=True)
-    desk.tell("The taught poses are as they were.")
+            console.tell(str(mistake), warning=True)
+    console.tell("The taught poses are as they were.")
     return False
 
 

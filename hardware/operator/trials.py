@@ -12,7 +12,7 @@ import torch
 from PIL import Image
 
 from hardware.console.screens import BACK, FORWARD, Key, Screen
-from hardware.console.state import Desk, View
+from hardware.console.state import ConsoleState, View
 from hardware.control.policies import Policies
 from hardware.control.rollout import Rollout, rollout_dataset
 from hardware.operator.homing import KEEP_CLEAR, go_home, while_sound
@@ -20,10 +20,10 @@ from hardware.operator.resting import BREAK, all_done
 from hardware.operator.scoring import take_score, tell_score
 from hardware.robots.rig import Rig
 from hardware.safety.faults import HaltError, RigError, StoppedError
-from pairlab.dataset.episode_recorder import Take
+from pairlab.dataset.episode_recorder import EpisodeRecorder
 from pairlab.errors import UserError
-from pairlab.evaluation.planned import Slot, planned_slots
-from pairlab.evaluation.queue import count_scored, due_slots
+from pairlab.evaluation.planned import PlannedTrial, plan_trials
+from pairlab.evaluation.queue import count_scored, due_trials
 from pairlab.evaluation.rollouts import commit_rollouts
 from pairlab.evaluation.scores import Answer, open_question, record_score, revision_of
 from pairlab.evaluation.trials import Sitting, changes_so_far, next_trial
@@ -38,18 +38,18 @@ END, AGAIN = Key("end", "End the trial", FORWARD), Key("again", "Try again", FOR
 UNDO = "undo"
 
 
-def run_trials(study: Study, rig: Rig, desk: Desk) -> None:
+def run_trials(study: Study, rig: Rig, console: ConsoleState) -> None:
     """Return for a break."""
     torch.set_num_threads(max(1, (os.cpu_count() or 1) // 2))  # the rest are for the loop and the encoder
     study.rollout_dataset.recover()
-    with closing(_Trials(study, rig, desk)) as trials:
+    with closing(_Trials(study, rig, console)) as trials:
         trials.run()
 
 
 class _Trials:
-    def __init__(self, study: Study, rig: Rig, desk: Desk) -> None:
-        self._study, self._rig, self._desk = study, rig, desk
-        self._slots = planned_slots(study)
+    def __init__(self, study: Study, rig: Rig, console: ConsoleState) -> None:
+        self._study, self._rig, self._console = study, rig, console
+        self._planned_trials = plan_trials(study)
         self._sitting, self._dataset = Sitting(study), rollout_dataset(study, rig)
         self._policies: Policies | None = None
         self._saver = ThreadPoolExecutor(1)
@@ -61,17 +61,17 @@ class _Trials:
         self._changes = 0
 
     def run(self) -> None:
-        study, desk, names = self._study, self._desk, {slot.id for slot in self._slots}
+        study, console, names = self._study, self._console, {planned.id for planned in self._planned_trials}
         may_move = False
         while True:
             self._changes = changes_so_far(study)
-            question, due = open_question(study, names), due_slots(study, self._slots)
+            question, due = open_question(study, names), due_trials(study, self._planned_trials)
             done, total = count_scored(study, names)
             each = study.settings.plan.seconds + SECONDS_TO_RESET
-            desk.progress.reach(done, of=total if due or question else done, seconds_each=each)
+            console.progress.reach(done, of=total if due or question else done, seconds_each=each)
             if question:
                 homes, self._score_homes, self._undoable = self._score_homes, False, question.trial
-                may_move = take_score(study, desk, question, homes=homes)
+                may_move = take_score(study, console, question, homes=homes)
                 continue
             key = self._trial(due[0], may_move=may_move) if due else self._finish(may_move=may_move)
             may_move = False
@@ -80,7 +80,7 @@ class _Trials:
             if key == UNDO and self._undoable:
                 record_score(study, self._undoable, revision_of(study, self._undoable), None, "console")
             if self._undoable and self._rescored():
-                tell_score(study, desk, self._undoable)
+                tell_score(study, console, self._undoable)
 
     def close(self) -> None:
         self._saver.shutdown()
@@ -94,7 +94,7 @@ class _Trials:
             self._home()
         self._saving.result()
         self._unload()  # the table may stay for hours, and training may need the memory
-        return all_done(self._desk, self._undo(), until=self._rescored)
+        return all_done(self._console, self._undo(), until=self._rescored)
 
     def _undo(self) -> list[Key]:
         return [Key(UNDO, f"Undo trial {self._undoable}'s score", BACK)] if self._undoable else []
@@ -102,10 +102,12 @@ class _Trials:
     def _load(self) -> Policies:
         if not self._policies:
             text = "Each is loaded and timed once, so that no wait gives one away."
-            self._desk.show(Screen("Loading the policies", text))
-            self._policies = Policies(self._study, self._rig, (slot.checkpoint for slot in self._slots))
+            self._console.show(Screen("Loading the policies", text))
+            self._policies = Policies(
+                self._study, self._rig, (planned.checkpoint for planned in self._planned_trials)
+            )
             for rehearsal in self._policies.rehearse():
-                self._desk.wait(rehearsal.done)
+                self._console.wait(rehearsal.done)
                 rehearsal.result()
         return self._policies
 
@@ -116,101 +118,105 @@ class _Trials:
             gc.collect()
             torch.cuda.empty_cache()
 
-    def _trial(self, slot: Slot, *, may_move: bool) -> str | None:
+    def _trial(self, planned: PlannedTrial, *, may_move: bool) -> str | None:
         """Returns the key with which the operator turned away from it, if they did."""
-        desk, trial, others = self._desk, next_trial(self._study), [*self._undo(), BREAK]
-        fetched = self._load().fetch(slot.checkpoint)
+        console, trial, others = self._console, next_trial(self._study), [*self._undo(), BREAK]
+        fetched = self._load().fetch(planned.checkpoint)
         if may_move:
             self._home()
         while not self._at_home():
             screen = Screen("The arm is not at home", KEEP_CLEAR, [HOME, *others])
-            if (key := desk.ask(while_sound(desk, screen), unless=self._rescored)) != HOME.name:
+            if (key := console.ask(while_sound(console, screen), unless=self._rescored)) != HOME.name:
                 return key
             self._home()
-        self._rig.place(slot.placement)
+        self._rig.place(planned.placement)
         title = f"Place for trial {trial}"
         if not (fetched.done() and self._saving.done()):  # Go is offered only when it can act at once
-            desk.show(Screen(title, "Getting ready…", placement=slot.placement))
-            desk.wait(lambda: fetched.done() and self._saving.done())
-        if isinstance(trouble := fetched.exception(), UserError) and desk.presence.was_open():
-            return desk.ask(Screen("Not ready", str(trouble), [AGAIN, *others], "warning"))
+            console.show(Screen(title, "Getting ready…", placement=planned.placement))
+            console.wait(lambda: fetched.done() and self._saving.done())
+        if isinstance(trouble := fetched.exception(), UserError) and console.presence.was_open():
+            return console.ask(Screen("Not ready", str(trouble), [AGAIN, *others], "warning"))
         fetched.result()
         self._saving.result()
         advice = "Then take your hands off the table."
-        view = while_sound(desk, Screen(title, advice, [GO, *others], "ready", placement=slot.placement))
-        desk.show(view())
+        view = while_sound(
+            console, Screen(title, advice, [GO, *others], "ready", placement=planned.placement)
+        )
+        console.show(view())
         with ExitStack() as unused:
             store, task = self._study.rollout_dataset, self._study.settings.task
-            take = unused.enter_context(Take(store, slot.placement, task=task, **self._dataset))
+            recorder = unused.enter_context(
+                EpisodeRecorder(store, planned.placement, task=task, **self._dataset)
+            )
             if (key := self._wait_for_go(view)) != GO.name:
                 return key
-            self._roll_out(slot, trial, take)
-            self._saving = self._saver.submit(self._save, take, trial, unused.pop_all())
+            self._roll_out(planned, trial, recorder)
+            self._saving = self._saver.submit(self._save, recorder, trial, unused.pop_all())
         return None
 
     def _wait_for_go(self, view: View) -> str | None:
-        desk = self._desk
-        if not desk.simulated:
-            return desk.answer(view, unless=lambda: self._rescored() or not self._at_home())
+        console = self._console
+        if not console.simulated:
+            return console.answer(view, unless=lambda: self._rescored() or not self._at_home())
         # It has no hands to wait for, so Prefect's form alone is enough to get through.
-        key = desk.answer(unless=lambda: self._rescored() or not desk.presence.in_view)
+        key = console.answer(unless=lambda: self._rescored() or not console.presence.in_view)
         self._rig.go()
         return key or (None if self._rescored() else GO.name)
 
     def _home(self) -> None:
         self._homed_to = None
-        if go_home(self._rig, self._desk):
+        if go_home(self._rig, self._console):
             with suppress(HaltError):
                 self._homed_to = self._rig.pose()
 
     def _at_home(self) -> bool:
         """It has not been parked, pushed or let go since it arrived."""
-        if self._desk.simulated:
+        if self._console.simulated:
             return True
         with suppress(HaltError):
-            if self._homed_to is not None and self._desk.powered:
+            if self._homed_to is not None and self._console.powered:
                 return bool(abs(self._rig.pose() - self._homed_to).max() < STAYS_WITHIN)
         return False
 
-    def _roll_out(self, slot: Slot, trial: int, take: Take) -> None:
-        study, rig, desk = self._study, self._rig, self._desk
+    def _roll_out(self, planned: PlannedTrial, trial: int, recorder: EpisodeRecorder) -> None:
+        study, rig, console = self._study, self._rig, self._console
         self._homed_to = self._undoable = None
-        desk.show(Screen(f"Trial {trial}", study.settings.task, sound="start"))
-        rollout = Rollout(study, rig, slot, trial)
+        console.show(Screen(f"Trial {trial}", study.settings.task, sound="start"))
+        rollout = Rollout(study, rig, planned, trial)
         gc.disable()  # a full collection over a loaded model would take several ticks
-        for frame in rollout.frames(self._load().driver, ended=lambda: desk.pressed):
-            if not take.frames:
-                desk.show(Screen(f"Trial {trial}", study.settings.task, [END]))
-                desk.count_down(study.settings.plan.seconds)
-            take.add(frame)
-            if desk.simulated and desk.presence.watched:
+        for frame in rollout.frames(self._load().driver, ended=lambda: console.pressed):
+            if not recorder.frames:
+                console.show(Screen(f"Trial {trial}", study.settings.task, [END]))
+                console.count_down(study.settings.plan.seconds)
+            recorder.add(frame)
+            if console.simulated and console.presence.watched:
                 time.sleep(1 / rig.fps)
         gc.enable()
-        take.end()
+        recorder.end()
         study.last_frame(trial).parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(rig.picture()).save(study.last_frame(trial), quality=85)
+        Image.fromarray(rig.image()).save(study.last_frame(trial), quality=85)
 
         halt, measured = rollout.halt, rollout.measured()
         # The operator's own stop is not the rig's fault: the policy may have earned it, so they judge.
-        fault = halt and (desk.stopped_because or (isinstance(halt, RigError) and str(halt)))
-        if isinstance(halt, StoppedError) and not (fault or take.frames):
+        fault = halt and (console.stopped_because or (isinstance(halt, RigError) and str(halt)))
+        if isinstance(halt, StoppedError) and not (fault or recorder.frames):
             fault = "It was stopped before the policy had moved."
         if fault:
             void = Answer(reached="void", note=fault, scorer="rig")
-            self._sitting.record_trial(slot, (void, "rig"), **measured | {"remark": None})
+            self._sitting.record_trial(planned, (void, "rig"), **measured | {"remark": None})
         else:
-            self._sitting.record_trial(slot, None, **measured)
+            self._sitting.record_trial(planned, None, **measured)
         if halt and halt.__cause__:
             traceback.print_exception(halt.__cause__)
         if halt:
-            desk.tell_halt(
+            console.tell_halt(
                 halt, "The trial is void, and will be run again." if fault else "The trial counts."
             )
-        if fault and desk.simulated:  # or it would go again at once, and fail for ever
+        if fault and console.simulated:  # or it would go again at once, and fail for ever
             raise UserError(fault)
-        self._score_homes = not (halt or desk.simulated)
+        self._score_homes = not (halt or console.simulated)
 
-    def _save(self, take: Take, trial: int, opened: ExitStack) -> None:
+    def _save(self, recorder: EpisodeRecorder, trial: int, opened: ExitStack) -> None:
         with opened:
-            if episode := take.episode():
+            if episode := recorder.episode():
                 commit_rollouts(self._study, {episode.index: trial})

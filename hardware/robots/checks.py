@@ -11,4 +11,4 @@ class Check:
     status: Literal["ok", "warning", "failed", "skipped"]
     """Only a failure keeps a sitting from starting."""
     message: str
-    """What was found and, unless all is well, its mend."""
+    """What was found and, unless all is well, its fix."""

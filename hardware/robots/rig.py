@@ -22,7 +22,7 @@ LATE_AFTER = 0.005
 
 
 @dataclass(frozen=True)
-class Sent:
+class TickResult:
     """What became of one tick."""
 
     action: Action
@@ -36,7 +36,7 @@ class Sent:
     ramping: bool = False
     """The arm is still on its way from where it stood to where the controller wants it."""
     repeated: tuple[str, ...] = ()
-    """The cameras that had no new picture."""
+    """The cameras that had no new image."""
 
     @property
     def late(self) -> bool:
@@ -45,12 +45,12 @@ class Sent:
 
 @dataclass(frozen=True)
 class RigState:
-    arm: Literal["limp", "holding", "moving", "lost"]
+    arm: Literal["off", "holding", "moving", "lost"]
     """Lost: the bus is dead, and the operator must be told to cut the power."""
     stopped: bool
     """Nothing moves before `Rig.go`."""
     fault: str | None = None
-    """What is wrong at this moment, and its mend."""
+    """What is wrong at this moment, and its fix."""
     release_in: float | None = None
     """Seconds until the torque of a hot motor is cut. An alarm must sound while this is not None."""
     untaught: tuple[PoseName, ...] = ()
@@ -85,10 +85,10 @@ class Rig(Protocol):
     def leader_pose(self) -> np.ndarray:
         """The leader as it is measured now. Raises `LeaderError` if it does not answer."""
 
-    def pictures(self) -> dict[str, np.ndarray]:
-        """Each camera's latest picture, by name: uint8 RGB, not to be written to."""
+    def images(self) -> dict[str, np.ndarray]:
+        """Each camera's latest image, by name: uint8 RGB, not to be written to."""
 
-    def picture(self) -> np.ndarray:
+    def image(self) -> np.ndarray:
         """The table as it is now, large enough for a person: uint8, height x width x 3."""
 
     def motion(self) -> AbstractContextManager[None]:
@@ -97,7 +97,7 @@ class Rig(Protocol):
     def observe(self) -> Observation:
         """Wait until the tick is due, and look."""
 
-    def send(self, action: Action) -> Sent:
+    def send(self, action: Action) -> TickResult:
         """Move towards `action`, as far as the guards allow."""
 
     def home(self) -> None:

@@ -14,7 +14,7 @@ def open_rig(settings: RigSettings, folder: Path | None = None, *, cameras: bool
     if settings.simulated:
         from hardware.robots.sim.rig import SimRig  # loads LeRobot and MuJoCo
 
-        return SimRig(fps=settings.fps, cameras=settings.picture_sizes)
+        return SimRig(fps=settings.fps, cameras=settings.image_sizes)
     from hardware.robots.so101.rig import RealRig  # loads LeRobot
 
     assert folder, "what a real rig is taught lies in the study's folder"

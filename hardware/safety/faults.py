@@ -38,7 +38,7 @@ class LeaderError(RigError):
 
 
 class StaleCameraError(RigError):
-    """A camera has stopped giving new pictures."""
+    """A camera has stopped giving new images."""
 
 
 class HeatError(RigError):

@@ -15,7 +15,7 @@ from hardware.robots.so101.kinematics import (
 
 LEVELLING = 0.04
 """Touches that lie closer together than about this say nothing about a tilt."""
-MOST_TILT = 0.08
+MAX_TILT = 0.08
 """Steeper than this is a slip of the hand, and would sink the floor far from the touches."""
 FOLDING_PLAY = 0.008
 """How much lower than the taught folded pose another may lie. No hand folds the leader twice alike."""
@@ -37,7 +37,7 @@ class Floor:
         spread = points - points.mean(axis=0)
         across = spread[:, :2]
         tilt = np.linalg.solve(across.T @ across + LEVELLING**2 * np.eye(2), across.T @ spread[:, 2])
-        self._up = np.append(-tilt.clip(-MOST_TILT, MOST_TILT), 1)
+        self._up = np.append(-tilt.clip(-MAX_TILT, MAX_TILT), 1)
         self._level = min((part @ self._up).min() for part in parts)
         self._folded_depth = max([0.0, *(FOLDING_PLAY - self.height(pose) for pose in folded)])
 

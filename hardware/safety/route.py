@@ -15,7 +15,7 @@ NEARBY = 5.0
 NEARBY_FOLDED = 25.0
 """The same from one folded pose to another, whose jaws stay within about 5 cm, beside the base."""
 RISE_STEP = 0.005
-MOST_RISE_STEPS = 60
+MAX_RISE_STEPS = 60
 PITCH_WEIGHT, DAMPING = 2e-4, 1e-8
 CROSSING_POINTS = 24
 
@@ -41,7 +41,7 @@ def _rise(pose: np.ndarray, bounds: Bounds) -> list[np.ndarray]:
         return np.append(tip, PITCH_WEIGHT * pose[PITCH_JOINTS].sum())
 
     poses, wanted = [pose], measure(pose)
-    while bounds.floor.height(pose) < TRAVEL_HEIGHT and len(poses) < MOST_RISE_STEPS:
+    while bounds.floor.height(pose) < TRAVEL_HEIGHT and len(poses) < MAX_RISE_STEPS:
         error = wanted - measure(pose)
         error[2] = RISE_STEP
         slope = slopes(measure, pose)

@@ -91,10 +91,10 @@ class Vitals:
         for joint, celsius in self._hot.items():
             cool = f"cool to {self._settings.temperature - COOLING} °C"
             if joint in self.release_at:
-                mend = "Park the arm or support it: the motor goes limp when the countdown ends."
+                fix = "Park the arm or support it: the motor's torque is cut when the countdown ends."
             elif joint in powered:
-                mend = f"Park and release the arm, and let it {cool}."
+                fix = f"Park and release the arm, and let it {cool}."
             else:
-                mend = f"Its torque is off; let it {cool}."
-            return HeatError(f"The {joint} motor is at {celsius} °C. {mend}")
+                fix = f"Its torque is off; let it {cool}."
+            return HeatError(f"The {joint} motor is at {celsius} °C. {fix}")
         return None

@@ -10,8 +10,8 @@ from pairlab.wording import Json
 
 WEAK_BY = 0.2
 """How far below the entry's own mean a pair or a level must score to be listed as weak."""
-MOST_WEAK = 5
-MOST_POINTS = 40
+MAX_WEAK = 5
+MAX_POINTS = 40
 """On a curve over steps or sittings; a longer one is thinned, or pooled."""
 
 
@@ -47,7 +47,7 @@ def by_seed(scored: pd.DataFrame) -> list[Json]:
 def by_step(history: pd.DataFrame, alpha: float) -> list[Json]:
     scored = history[history["score"].notna()]
     steps = np.unique(scored["step"].dropna())
-    shown = steps[np.unique(np.linspace(0, len(steps) - 1, min(len(steps), MOST_POINTS)).round().astype(int))]
+    shown = steps[np.unique(np.linspace(0, len(steps) - 1, min(len(steps), MAX_POINTS)).round().astype(int))]
     groups = scored[scored["step"].isin(shown)].groupby("step")
     return [{"step": int(step)} | scores_of(rows, alpha) for step, rows in groups]
 
@@ -56,7 +56,7 @@ def by_sitting(scored: pd.DataFrame, alpha: float) -> list[Json]:
     """Where there are very many sittings, neighbours are pooled under the number of the first."""
     scored = scored[scored["sitting"].notna()]
     sittings, index = np.unique(scored["sitting"].to_numpy(int), return_inverse=True)
-    pooled = max(-(-len(sittings) // MOST_POINTS), 1)
+    pooled = max(-(-len(sittings) // MAX_POINTS), 1)
     groups = scored.groupby(sittings[index // pooled * pooled])
     return [{"sitting": int(sitting)} | (score_of(rows, alpha) or {}) for sitting, rows in groups]
 
@@ -84,7 +84,7 @@ def weak_spots(scored: pd.DataFrame) -> Json:
     return {
         name: table[(table["score"] <= ceiling) & (table["trials"] > 1)]
         .sort_values(["score", "trials"], ascending=[True, False])
-        .head(MOST_WEAK)
+        .head(MAX_WEAK)
         .to_dict("records")
         for name, table in tables.items()
     }

@@ -9,7 +9,7 @@ from scipy.special import ndtr, stdtr, stdtrit
 from pairlab.analysis.intervals import PRIOR_SPREAD, Sample, gap_interval
 from pairlab.analysis.scores import group_means
 
-MOST_ENUMERATED = 26
+MAX_ENUMERATED = 26
 TOLERANCE = 1e-9
 
 
@@ -61,7 +61,7 @@ def sign_flip_p(totals: np.ndarray) -> float:
     """The chance of a sum this far from zero, were each of the `totals` as likely to have the other sign."""
     sizes = np.abs(totals[np.abs(totals) > TOLERANCE])
     observed = abs(totals.sum())
-    if len(sizes) > MOST_ENUMERATED:
+    if len(sizes) > MAX_ENUMERATED:
         return min(1.0, 2 * float(ndtr(-(observed - sizes.min()) / np.sqrt(sizes @ sizes))))
     left, right = _signed_sums(sizes[::2]), np.sort(_signed_sums(sizes[1::2]))
     short = np.searchsorted(right, observed - TOLERANCE - left).sum()
@@ -71,8 +71,8 @@ def sign_flip_p(totals: np.ndarray) -> float:
 def unpaired_difference(a: Sample, b: Sample, seeds: Sequence[Noise], alpha: float) -> Difference:
     """For trials that name no pair: Newcombe's interval and Yates's test, with the seeds' noise added."""
     estimate, low, high = gap_interval(a, b, alpha)
-    pooled = (a.score * a.worth + b.score * b.worth) / (a.worth + b.worth)
-    size = 1 / a.worth + 1 / b.worth
+    pooled = (a.score * a.effective_size + b.score * b.effective_size) / (a.effective_size + b.effective_size)
+    size = 1 / a.effective_size + 1 / b.effective_size
     between_seeds = sum(source.variance for source in seeds)
     degrees = min((source.degrees for source in seeds), default=np.inf)
     reach = stdtrit(degrees, 1 - alpha / 2) * np.sqrt(between_seeds)

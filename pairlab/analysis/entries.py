@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pairlab.analysis.facts import MOST_ENTRIES, Facts
+from pairlab.analysis.facts import MAX_ENTRIES, Facts
 from pairlab.analysis.trials import complete
 from pairlab.analysis.verdicts import rules_of
 from pairlab.errors import UserError
@@ -41,9 +41,9 @@ def split_into_entries(trials: pd.DataFrame, facts: Facts) -> list[Entry]:
     """In the order of their first trials."""
     prepared = _prepare(trials, facts)
     groups = prepared.groupby(["policy", "design"], sort=False)
-    if groups.ngroups > MOST_ENTRIES:
+    if groups.ngroups > MAX_ENTRIES:
         raise UserError(
-            f"The trials name {groups.ngroups} policies, and a report holds at most {MOST_ENTRIES}. "
+            f"The trials name {groups.ngroups} policies, and a report holds at most {MAX_ENTRIES}. "
             "Check which column is read as the policy, or analyse fewer at once."
         )
     several_designs = len(set(prepared["design"].unique()) - {""}) > 1

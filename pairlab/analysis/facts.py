@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from pairlab.design.matrix import Matrix, Pair
 
-MOST_ENTRIES = 64
+MAX_ENTRIES = 64
 """Policies in a report, counting each design apart."""
 
 

@@ -5,7 +5,7 @@ from math import ceil, log2
 
 import numpy as np
 
-from pairlab.wording import MOST_NAMED, Json, counted, level, listed, percent, points, span
+from pairlab.wording import MAX_NAMED, Json, counted, level, listed, percent, points, span
 
 CAPABLE = 0.5
 """The mean score from which a pair that always fails is news."""
@@ -45,7 +45,7 @@ def _scores(policies: list[Json], summary: Json) -> str:
     part = next(part for part in FAIREST_SCORES if all(policy[part] for policy in policies))
     ranked = sorted(policies, key=lambda policy: -policy[part]["score"])
     scores = [f"{percent(policy[part]['score'])} for {policy['name']}" for policy in ranked]
-    told = f"is {listed(scores)}" if len(scores) <= MOST_NAMED else f"runs from {scores[0]} to {scores[-1]}"
+    told = f"is {listed(scores)}" if len(scores) <= MAX_NAMED else f"runs from {scores[0]} to {scores[-1]}"
     return f"The {'simulated' if summary['simulated'] else 'mean'} task score {FAIREST_SCORES[part]} {told}."
 
 
@@ -104,7 +104,7 @@ def _differences(comparisons: list[Json]) -> Iterator[str]:
     decided = [_winner_first(each) for each in comparisons if each["verdict"] in ("higher", "lower")]
     decided.sort(key=lambda each: -each["estimate"])
     wins = [f"{each['a']} scores higher than {each['b']} {_size(each)}" for each in decided]
-    if len(wins) > MOST_NAMED:
+    if len(wins) > MAX_NAMED:
         yield f"{len(wins)} of {len(comparisons)} comparisons show a difference. In the largest, {wins[0]}."
     elif wins:
         yield f"It is established that {listed(wins)}."

@@ -25,7 +25,7 @@ class Sample(NamedTuple):
     """A mean score from 0 to 1, and the number of independent trials that it is worth."""
 
     score: Numbers
-    worth: Numbers
+    effective_size: Numbers
 
 
 def pool(means: np.ndarray, weights: np.ndarray, at_most: Numbers = np.inf) -> Sample:
@@ -37,17 +37,17 @@ def pool(means: np.ndarray, weights: np.ndarray, at_most: Numbers = np.inf) -> S
     score = np.clip(means @ weights / weights.sum(), 0, 1)
     pairs = 1 / (shares @ shares)
     scatter = pairs**2 * ((means - score[..., None]) ** 2 @ shares**2)
-    return Sample(score, _worth(score * (1 - score), scatter, pairs, at_most))
+    return Sample(score, _effective_size(score * (1 - score), scatter, pairs, at_most))
 
 
-def _worth(spread: Numbers, scatter: Numbers, pairs: float, at_most: Numbers) -> Numbers:
-    likeness = (scatter + PRIOR_SPREAD) / ((pairs - 1) * spread + PRIOR_SPREAD)
-    return np.clip(pairs / likeness, pairs, at_most)
+def _effective_size(spread: Numbers, scatter: Numbers, pairs: float, at_most: Numbers) -> Numbers:
+    design_effect = (scatter + PRIOR_SPREAD) / ((pairs - 1) * spread + PRIOR_SPREAD)
+    return np.clip(pairs / design_effect, pairs, at_most)
 
 
 def score_interval(sample: Sample, alpha: float = 0.05) -> Interval:
     """Wilson's interval."""
-    score, pull = sample.score, ndtri(alpha / 2) ** 2 / sample.worth
+    score, pull = sample.score, ndtri(alpha / 2) ** 2 / sample.effective_size
     centre = (score + pull / 2) / (1 + pull)
     half = np.sqrt(pull * score * (1 - score) + pull**2 / 4) / (1 + pull)
     return Interval(score, np.clip(centre - half, 0, score), np.clip(centre + half, score, 1))
@@ -91,5 +91,7 @@ def _typical(pairs: int, trials_a_pair: int, score: float, correlation: float) -
     """The sample whose spread and scatter are those expected of all-or-nothing scores."""
     pair_variance = score * (1 - score) * (correlation + (1 - correlation) / trials_a_pair)
     squared_distance = (score - 0.5) ** 2 + pair_variance / pairs
-    worth = _worth(0.25 - squared_distance, (pairs - 1) * pair_variance, pairs, pairs * trials_a_pair)
-    return Sample(0.5 + np.copysign(np.sqrt(squared_distance), score - 0.5), worth)
+    effective_size = _effective_size(
+        0.25 - squared_distance, (pairs - 1) * pair_variance, pairs, pairs * trials_a_pair
+    )
+    return Sample(0.5 + np.copysign(np.sqrt(squared_distance), score - 0.5), effective_size)

@@ -33,7 +33,7 @@ class Scored(NamedTuple):
 
     def sample(self) -> Sample:
         _, means, totals = self.means_by(self.unit)
-        return pool(means, totals, at_most=pool(self.score, self.weight).worth)
+        return pool(means, totals, at_most=pool(self.score, self.weight).effective_size)
 
 
 def group_means(

@@ -105,9 +105,9 @@ def refuse_reserved(options: Mapping[str, Any]) -> None:
             raise ValueError(f"{key!r} is no option's name. Write it as in `policy.chunk_size = 50`.")
         if value is not False and any(_overlaps(key, reserved) for reserved in UPLOADING):
             raise ValueError(f"the option {key!r} could upload. Remove it; `pairlab publish` uploads.")
-        for reserved, mend in OWNED.items():
+        for reserved, fix in OWNED.items():
             if _overlaps(key, reserved):
-                raise ValueError(f"pairlab sets the option {key!r} itself: {mend}.")
+                raise ValueError(f"pairlab sets the option {key!r} itself: {fix}.")
 
 
 def refuse_unknown(options: Mapping[str, Any], policy_type: str) -> None:

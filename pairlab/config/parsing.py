@@ -11,15 +11,15 @@ from pairlab.errors import UserError
 from pairlab.settings import Settings
 
 STUDY_FILE = "study.toml"
-MOST_BYTES = 2_000_000
+MAX_BYTES = 2_000_000
 
 
 def read_settings(folder: Path) -> StudySettings:
     path = folder / STUDY_FILE
     if not path.is_file():
         raise UserError(f"There is no {STUDY_FILE} in {folder}. Make a study with `pairlab init DIR`.")
-    if path.stat().st_size > MOST_BYTES:
-        raise UserError(f"{path} is over the limit of {MOST_BYTES:,} bytes. Shorten its lists.")
+    if path.stat().st_size > MAX_BYTES:
+        raise UserError(f"{path} is over the limit of {MAX_BYTES:,} bytes. Shorten its lists.")
     try:
         return parse_settings(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:

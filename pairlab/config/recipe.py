@@ -20,7 +20,7 @@ from pairlab.naming import digest
 from pairlab.settings import Settings, Unit
 from pairlab.sources import identity, located
 
-MOST_CHECKPOINTS = 100
+MAX_CHECKPOINTS = 100
 ONLY_FINE_TUNED = ("pi0", "pi0_fast", "xvla")
 
 
@@ -37,7 +37,7 @@ class Recipe(Settings):
     """Training steps; the recipe's own if left out."""
     batch_size: int | None = Field(None, ge=1, strict=True)
     """Samples a step; the recipe's own if left out."""
-    checkpoints: int = Field(1, ge=1, le=MOST_CHECKPOINTS, strict=True)
+    checkpoints: int = Field(1, ge=1, le=MAX_CHECKPOINTS, strict=True)
     """How many evenly spaced checkpoints to keep and evaluate."""
     memory_gb: float | None = Field(None, gt=0)
     """The GPU memory that a worker must have for this run; the recipe's own figure if left out."""

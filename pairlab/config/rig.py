@@ -60,7 +60,7 @@ class GuardSettings(Settings):
     countdown: float = Field(default=30.0, ge=1, le=120)
     """Seconds for which the alarm sounds before a motor that stays hot is released."""
     stale_after: float = Field(default=0.5, ge=0.1, le=5)
-    """Seconds without a new picture after which a camera stops the motion."""
+    """Seconds without a new image after which a camera stops the motion."""
 
 
 class RigSettings(Settings):
@@ -84,5 +84,5 @@ class RigSettings(Settings):
         return min(self.cameras, key=lambda name: (self.cameras[name].on_arm, name != "top"))
 
     @property
-    def picture_sizes(self) -> dict[str, tuple[int, int]]:
+    def image_sizes(self) -> dict[str, tuple[int, int]]:
         return {name: (camera.height, camera.width) for name, camera in self.cameras.items()}

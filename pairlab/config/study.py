@@ -15,7 +15,7 @@ from pairlab.design.settings import LARGEST_SHIFT, DesignSettings, PlanSettings
 from pairlab.errors import suggest
 from pairlab.settings import Settings
 
-MOST_SEEDS = 100
+MAX_SEEDS = 100
 FARTHEST_POSITION = 2.0
 Port = Annotated[StrictInt, Field(ge=1024, le=65535)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
@@ -78,7 +78,7 @@ class RecordingSettings(Settings):
 
 class TrainingSettings(Settings):
     seeds: tuple[Annotated[StrictInt, Field(ge=0, lt=2**32)], ...] = Field(
-        default=(0,), min_length=1, max_length=MOST_SEEDS
+        default=(0,), min_length=1, max_length=MAX_SEEDS
     )
     """Each policy is trained on each design once for each of these."""
     cache_gb: float = Field(default=100.0, ge=0)

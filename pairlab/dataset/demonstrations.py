@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from pairlab.damage import DamageError
 from pairlab.dataset.episode import Episode
 from pairlab.design.placement import Placement
-from pairlab.design.strategies import MOST_DEMONSTRATIONS
+from pairlab.design.strategies import MAX_DEMONSTRATIONS
 from pairlab.errors import UserError
 from pairlab.store.draws import DesignKey
 from pairlab.store.folder import Study
@@ -111,11 +111,11 @@ def commit_episodes(study: Study, episodes: Sequence[Episode]) -> None:
 def recording_conditions(study: Study) -> dict[str, object]:
     """What all episodes of one dataset have in common, by its key in `study.toml`."""
     rig = study.settings.rig
-    sizes = {name: list(size) for name, size in rig.picture_sizes.items()}
+    sizes = {name: list(size) for name, size in rig.image_sizes.items()}
     return {"task": study.settings.task, "rig.kind": rig.kind, "rig.fps": rig.fps, "rig.cameras": sizes}
 
 
-@lru_cache(MOST_DEMONSTRATIONS)  # `status` reads every row a dozen times
+@lru_cache(MAX_DEMONSTRATIONS)  # `status` reads every row a dozen times
 def _episode(row: sqlite3.Row) -> Episode:
     placement, flags = PLACEMENT.validate_json(row["placement"]), tuple(json.loads(row["flags"]))
     return Episode(

@@ -17,7 +17,7 @@ SECONDS_OF_BACKLOG = 10
 """Past this the loop waits for the encoder, and is seen to be late. No frame is ever dropped."""
 
 
-class Take:
+class EpisodeRecorder:
     """It lies in the store's draft, and is thrown away unless that is committed within the `with` block."""
 
     def __init__(self, store: DatasetStore, placement: Placement, *, task: str, **dataset: Any) -> None:

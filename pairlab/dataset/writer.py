@@ -20,7 +20,7 @@ from pairlab.design.placement import Placement
 from pairlab.store.datasets.store import DatasetStore
 
 REPO_ID = "local/demonstrations"
-LEAST_FRAMES = 2
+MIN_FRAMES = 2
 PIXELS_SAMPLED_ACROSS = 32
 # Columns rather than a side file, so that labels survive LeRobot's tools for splitting and merging. Never
 # the task string: a language model would read the answer there.
@@ -45,7 +45,7 @@ class DraftWriter:
             "root": store.draft,
             "rgb_encoder": RGBEncoderConfig(vcodec="h264", crf=18, preset="veryfast"),
             "streaming_encoding": True,
-            "encoder_drop_on_full": False,  # LeRobot would drop the picture and keep its row
+            "encoder_drop_on_full": False,  # LeRobot would drop the image and keep its row
             "video_backend": "pyav",
         }
         if store.episode_count():
@@ -75,8 +75,8 @@ class DraftWriter:
         self, frames: Iterator[dict[str, np.ndarray]], placement: Placement, *, task: str
     ) -> Episode | None:
         """A motion that ended at once makes no video."""
-        opening = list(islice(frames, LEAST_FRAMES))
-        return self.add(chain(opening, frames), placement, task=task) if opening[LEAST_FRAMES - 1 :] else None
+        opening = list(islice(frames, MIN_FRAMES))
+        return self.add(chain(opening, frames), placement, task=task) if opening[MIN_FRAMES - 1 :] else None
 
     def finish(self) -> None:
         self._dataset.finalize()
@@ -86,9 +86,9 @@ class DraftWriter:
 def _without_needless_work(*, has_stills: bool) -> Iterator[None]:
     """LeRobot searches rows for stills, hashes them for a cache that it never reads, and bins pixels."""
 
-    def sample(picture: np.ndarray) -> np.ndarray:
-        step = max(1, picture.shape[2] // PIXELS_SAMPLED_ACROSS)
-        return picture[:, step // 2 :: step, step // 2 :: step]
+    def sample(image: np.ndarray) -> np.ndarray:
+        step = max(1, image.shape[2] // PIXELS_SAMPLED_ACROSS)
+        return image[:, step // 2 :: step, step // 2 :: step]
 
     embed = dataset_writer.embed_images if has_stills else lambda rows: rows
     with (

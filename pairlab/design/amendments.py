@@ -7,7 +7,7 @@ from pairlab.design.matrix import Pair
 from pairlab.wording import some
 
 Record = Mapping[str, Any]
-MOST_PAIRS_NAMED = 6
+MAX_PAIRS_NAMED = 6
 _FIGURES = {
     "seconds": ("The time limit", " s"),
     "shift": ("The largest shift", " m"),
@@ -31,7 +31,7 @@ def _trials(old: Sequence[Record], new: Sequence[Record]) -> Iterator[str]:
     old_pairs, new_pairs = ({pair for pair, _ in blocks} for blocks in (before, after))
     for pairs, verb in ((new_pairs - old_pairs, "added"), (old_pairs - new_pairs, "removed")):
         if pairs:
-            named = some([str(pair) for pair in sorted(pairs)], MOST_PAIRS_NAMED)
+            named = some([str(pair) for pair in sorted(pairs)], MAX_PAIRS_NAMED)
             yield f"{len(pairs)} {'pair was' if len(pairs) == 1 else 'pairs were'} {verb}: {named}."
     if len(old) == len(new) and old_pairs == new_pairs and before.keys() != after.keys():
         yield "The trials were shared out differently among the same pairs."

@@ -9,7 +9,7 @@ from pairlab.design.matrix import Matrix, Pair
 from pairlab.design.strategies import Design
 from pairlab.design.variance import mean_effective_resistance, mean_posterior_variance
 
-MOST_PAIRS_FOR_VARIANCE = 1_600
+MAX_PAIRS_FOR_VARIANCE = 1_600
 LINE_WIDTH = 100
 _MARKS = {"demonstrated": "#", "novel": ".", "reserved": "r", "forbidden": "x"}
 
@@ -21,7 +21,7 @@ def describe(matrix: Matrix, design: Design, *, seconds_an_episode: float) -> di
     unshown_goals = [level for level in matrix.goals.levels if level not in goals]
     connected = not unshown_targets and not unshown_goals and is_one_piece(design.pairs)
     demonstrations = len(design.pairs) * design.demonstrations
-    has_variance = matrix.has_positions and len(design.pairs) <= MOST_PAIRS_FOR_VARIANCE
+    has_variance = matrix.has_positions and len(design.pairs) <= MAX_PAIRS_FOR_VARIANCE
     variance = mean_posterior_variance(matrix, design.pairs) if has_variance else None
     resistance = mean_effective_resistance(matrix, design.pairs) if connected else None
     return {

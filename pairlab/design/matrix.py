@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pairlab.errors import UserError, suggest
 
-MOST_LEVELS = 100
+MAX_LEVELS = 100
 
 Position = tuple[float, float]
 """Metres on the table from the arm's base: x away from it, y to its left."""
@@ -68,7 +68,7 @@ class Matrix:
 
     def check_size(self) -> None:
         for factor in (self.targets, self.goals):
-            if not 1 <= len(factor.levels) <= MOST_LEVELS:
+            if not 1 <= len(factor.levels) <= MAX_LEVELS:
                 raise UserError(
-                    f"{factor.name} has {len(factor.levels):,} levels. Give it from 1 to {MOST_LEVELS}."
+                    f"{factor.name} has {len(factor.levels):,} levels. Give it from 1 to {MAX_LEVELS}."
                 )

@@ -8,8 +8,8 @@ from pairlab.design.variance import NOISE, prior_covariance
 from pairlab.errors import UserError
 from pairlab.naming import seed_from
 
-MOST_PAIRS_SEARCHED = 1_600
-MOST_STARTS = 8
+MAX_PAIRS_SEARCHED = 1_600
+MAX_STARTS = 8
 MOVES_WEIGHED = 1_500
 """At each step, of each kind; a larger design weighs a sample of its moves."""
 TOLERANCE = 1e-6
@@ -19,14 +19,14 @@ TOLERANCE = 1e-6
 def optimal_pairs(matrix: Matrix, count: int, seed: int) -> list[Pair]:
     """The best of a few searches (one for a large matrix): most even, then connected, then least variance."""
     pairs = matrix.testable
-    if len(pairs) > MOST_PAIRS_SEARCHED:
+    if len(pairs) > MAX_PAIRS_SEARCHED:
         raise UserError(
-            f"Strategy optimal searches at most {MOST_PAIRS_SEARCHED:,} pairs, and this matrix has "
+            f"Strategy optimal searches at most {MAX_PAIRS_SEARCHED:,} pairs, and this matrix has "
             f"{len(pairs):,}. Use fewer levels, or l+diagonal."
         )
     prior = prior_covariance(matrix, pairs, pairs)
     searches = []
-    for start in range(int(np.clip(20_000 // (len(pairs) * count), 1, MOST_STARTS))):
+    for start in range(int(np.clip(20_000 // (len(pairs) * count), 1, MAX_STARTS))):
         # Unlike Generator's methods, a bit generator's raw stream is fixed across NumPy versions.
         search = _Search(matrix, prior, count, np.random.PCG64(seed_from("optimal", seed, start)))
         for _ in range(50 + 2 * min(count, len(pairs) - count, 100)):

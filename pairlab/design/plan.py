@@ -10,7 +10,7 @@ from pairlab.design.chance import shuffled, uniform, within
 from pairlab.design.matrix import Matrix, Pair
 from pairlab.design.placement import Placement, place
 from pairlab.design.selection import select_pairs
-from pairlab.design.settings import MOST_TRIALS, PlanSettings
+from pairlab.design.settings import MAX_TRIALS, PlanSettings
 from pairlab.design.strategies import Design
 from pairlab.errors import UserError
 from pairlab.naming import digest
@@ -59,8 +59,8 @@ def _fixed_blocks(pairs: Sequence[Pair], settings: PlanSettings) -> list[tuple[P
     """Passes over all the pairs, each in an order of its own, so that drift falls on all alike."""
     needed = len(pairs) * (settings.repeats or 1)
     asked = f"{len(pairs):,} pairs x {settings.repeats or 1:,} make {needed:,} trials"
-    if needed > MOST_TRIALS:
-        raise UserError(f"The plan's {asked}, and the limit is {MOST_TRIALS:,}. Test fewer.")
+    if needed > MAX_TRIALS:
+        raise UserError(f"The plan's {asked}, and the limit is {MAX_TRIALS:,}. Test fewer.")
     if settings.trials and needed > settings.trials:
         raise UserError(
             f"The plan's {asked}, over its budget of {settings.trials}. Raise or remove 'trials'."

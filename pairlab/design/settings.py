@@ -11,8 +11,8 @@ from pairlab.errors import suggest
 from pairlab.settings import Settings
 from pairlab.stages import DEFAULT_SCORES, STAGES, Stage
 
-MOST_DEMONSTRATIONS_A_PAIR = 1_000
-MOST_TRIALS = 20_000
+MAX_DEMONSTRATIONS_A_PAIR = 1_000
+MAX_TRIALS = 20_000
 LARGEST_SHIFT = 0.2
 
 Strategy = Literal["l", "diagonal", "l+diagonal", "stair", "random", "complete", "optimal", "manual"]
@@ -71,7 +71,7 @@ class DesignSettings(Settings):
     """One of l, diagonal, l+diagonal, stair, random, complete, optimal and manual."""
     pairs: Annotated[int | tuple[Pair, ...] | None, BeforeValidator(_count_or_pair_list)] = None
     """For random and optimal, how many pairs (absent: as many as l+diagonal). For manual, their list."""
-    demonstrations: StrictInt = Field(default=4, ge=1, le=MOST_DEMONSTRATIONS_A_PAIR)
+    demonstrations: StrictInt = Field(default=4, ge=1, le=MAX_DEMONSTRATIONS_A_PAIR)
     """Demonstrations a pair."""
     scatter: bool = False
     """Put target and goal anywhere within the recording's `shift` from the first demonstration on."""
@@ -114,9 +114,9 @@ class PlanSettings(Settings):
     pairs: Literal["all", "reserved"] | int | tuple[Pair, ...] | None = None
     """What to test: "all", "reserved", a list of [target, goal], or how many pairs to choose, half of them
     novel. Absent: as many as `trials` allows."""
-    trials: StrictInt | None = Field(default=None, ge=1, le=MOST_TRIALS)
+    trials: StrictInt | None = Field(default=None, ge=1, le=MAX_TRIALS)
     """The budget of trials for each checkpoint. Without it and `pairs`: 30 pairs. Sequential: 100."""
-    repeats: StrictInt | None = Field(default=None, ge=1, le=MOST_TRIALS)
+    repeats: StrictInt | None = Field(default=None, ge=1, le=MAX_TRIALS)
     """Trials a pair. Absent: one, or as many as fill `trials` once the pairs run out."""
     shift: float = Field(default=0.015, ge=0)
     """Metres by which target and goal may each lie off their positions, in x and in y."""

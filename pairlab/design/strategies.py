@@ -10,7 +10,7 @@ from pairlab.design.shapes import central_pair, l_pairs, stair_pairs
 from pairlab.errors import UserError
 from pairlab.naming import seed_from
 
-MOST_DEMONSTRATIONS = 50_000
+MAX_DEMONSTRATIONS = 50_000
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,9 @@ def draw_design(matrix: Matrix, settings: DesignSettings, training_seed: int | N
         raise UserError("Every pair is forbidden or reserved. Leave some to demonstrate.")
     redrawn = settings.redraw and training_seed is not None
     pairs = _draw(matrix, settings, seed_from(settings.seed, training_seed) if redrawn else settings.seed)
-    if (total := len(pairs) * settings.demonstrations) > MOST_DEMONSTRATIONS:
+    if (total := len(pairs) * settings.demonstrations) > MAX_DEMONSTRATIONS:
         raise UserError(
-            f"The design asks for {total:,} demonstrations, and the limit is {MOST_DEMONSTRATIONS:,}. "
+            f"The design asks for {total:,} demonstrations, and the limit is {MAX_DEMONSTRATIONS:,}. "
             "Lower 'demonstrations', which counts those of one pair."
         )
     if settings.strategy not in ("stair", "manual"):

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from pairlab.errors import UserError
-from pairlab.evaluation.planned import Slot, planned_slots
-from pairlab.evaluation.queue import count_scored, due_slots
+from pairlab.evaluation.planned import PlannedTrial, plan_trials
+from pairlab.evaluation.queue import count_scored, due_trials
 from pairlab.evaluation.trials import open_round
 from pairlab.store.folder import Study
 
 
 def refuse_while_blind(study: Study) -> None:
-    if _is_blind(study, planned_slots(study)):
+    if _is_blind(study, plan_trials(study)):
         raise UserError(
             "The round has not ended, and a report would tell its operator which policy ran. Finish it with "
             "`pairlab evaluate`, or run `pairlab report --unblind`, which the report will then say."
@@ -18,16 +18,16 @@ def refuse_while_blind(study: Study) -> None:
 
 
 def unblind(study: Study) -> None:
-    if _is_blind(study, slots := planned_slots(study)):
-        scored, _ = count_scored(study, {slot.id for slot in slots})
+    if _is_blind(study, planned_trials := plan_trials(study)):
+        scored, _ = count_scored(study, {planned.id for planned in planned_trials})
         with study.ledger.transaction() as ledger:
-            number = open_round(ledger, slots[0])
+            number = open_round(ledger, planned_trials[0])
             ledger.execute("UPDATE rounds SET unblinded_after = ? WHERE number = ?", (scored, number))
 
 
-def unblinded_after(study: Study, slots: Sequence[Slot]) -> int | None:
+def unblinded_after(study: Study, planned_trials: Sequence[PlannedTrial]) -> int | None:
     """How many trials were scored when a report showed the policies, if scoring went on after that."""
-    rounds = study.ledger.read("SELECT * FROM rounds WHERE checkpoints = ?", slots[0].round)
+    rounds = study.ledger.read("SELECT * FROM rounds WHERE checkpoints = ?", planned_trials[0].round)
     if not rounds or rounds[0]["reported_after"] is None or rounds[0]["unblinded_after"] is not None:
         return rounds[0]["unblinded_after"] if rounds else None
     query = "SELECT trial, number FROM scores JOIN trials USING (trial) WHERE round = ?"
@@ -37,23 +37,23 @@ def unblinded_after(study: Study, slots: Sequence[Slot]) -> int | None:
     return len({score["trial"] for score in scores if score["number"] <= last_blind})
 
 
-def note_reported(study: Study, slots: Sequence[Slot]) -> None:
-    if _has_a_secret(study, slots):
+def note_reported(study: Study, planned_trials: Sequence[PlannedTrial]) -> None:
+    if _has_a_secret(study, planned_trials):
         with study.ledger.transaction() as ledger:
             ledger.execute(
                 "UPDATE rounds SET reported_after = (SELECT max(number) FROM scores) "
                 "WHERE checkpoints = ? AND reported_after IS NULL",
-                (slots[0].round,),
+                (planned_trials[0].round,),
             )
 
 
-def _is_blind(study: Study, slots: Sequence[Slot]) -> bool:
+def _is_blind(study: Study, planned_trials: Sequence[PlannedTrial]) -> bool:
     return (
-        _has_a_secret(study, slots)
-        and unblinded_after(study, slots) is None
-        and bool(due_slots(study, slots))
+        _has_a_secret(study, planned_trials)
+        and unblinded_after(study, planned_trials) is None
+        and bool(due_trials(study, planned_trials))
     )
 
 
-def _has_a_secret(study: Study, slots: Sequence[Slot]) -> bool:
-    return study.settings.scorer == "operator" and len(slots[0].members) > 1
+def _has_a_secret(study: Study, planned_trials: Sequence[PlannedTrial]) -> bool:
+    return study.settings.scorer == "operator" and len(planned_trials[0].members) > 1

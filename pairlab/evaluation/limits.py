@@ -1,23 +1,23 @@
 """Refuse a study that could be trained and tried, but never reported."""
 
-from pairlab.analysis.facts import MOST_ENTRIES
+from pairlab.analysis.facts import MAX_ENTRIES
 from pairlab.errors import UserError
 from pairlab.store.draws import Draws
 
-MOST_TRIALS_IN_ALL = 1_000_000
+MAX_TRIALS_IN_ALL = 1_000_000
 
 
 def check_size(draws: Draws) -> None:
     settings, trials_a_checkpoint = draws.settings, len(draws.plan.placements)
     recipes, designs, seeds = settings.policies.values(), len(settings.designs), len(settings.training.seeds)
-    if len(recipes) * designs > MOST_ENTRIES:
+    if len(recipes) * designs > MAX_ENTRIES:
         raise UserError(
             f"The policies and designs make {len(recipes) * designs:,} rows of a report, which holds at most "
-            f"{MOST_ENTRIES}. Take some out of study.toml, or split the study."
+            f"{MAX_ENTRIES}. Take some out of study.toml, or split the study."
         )
     checkpoints = sum(1 if one.checkpoint else designs * seeds * one.checkpoints for one in recipes)
-    if checkpoints * trials_a_checkpoint > MOST_TRIALS_IN_ALL:
+    if checkpoints * trials_a_checkpoint > MAX_TRIALS_IN_ALL:
         raise UserError(
             f"{checkpoints:,} checkpoints with {trials_a_checkpoint:,} trials each are over the limit of "
-            f"{MOST_TRIALS_IN_ALL:,} trials. Use fewer seeds, checkpoints or trials."
+            f"{MAX_TRIALS_IN_ALL:,} trials. Use fewer seeds, checkpoints or trials."
         )

@@ -13,7 +13,7 @@ from pairlab.training.runs import Checkpoint, current_checkpoints
 
 
 @dataclass(frozen=True, slots=True)
-class Slot:
+class PlannedTrial:
     id: str
     """Changes with anything that could change the outcome, so that a trial is reused only where it holds."""
     block: int
@@ -31,7 +31,7 @@ class Slot:
 
 
 class Lineup:
-    """The checkpoints that are tested together, and the names of their slots."""
+    """The checkpoints that are tested together, and the ids of their planned trials."""
 
     def __init__(self, study: Study) -> None:
         self.checkpoints, settings = [*current_checkpoints(study), *comparators(study)], study.settings
@@ -49,11 +49,11 @@ class Lineup:
         """By block, and then by checkpoint."""
 
 
-def planned_slots(study: Study) -> list[Slot]:
+def plan_trials(study: Study) -> list[PlannedTrial]:
     """Block by block, the policies taking turns in an order drawn for each."""
     lineup = Lineup(study)
     return [
-        Slot(name, block, placement, checkpoint, lineup.round, lineup.members)
+        PlannedTrial(name, block, placement, checkpoint, lineup.round, lineup.members)
         for block, (placement, names) in enumerate(
             zip(study.draws.plan.placements, lineup.names, strict=True)
         )
@@ -62,7 +62,7 @@ def planned_slots(study: Study) -> list[Slot]:
 
 
 def planned_names(study: Study) -> set[str]:
-    """The ids of `planned_slots`, for a tenth of the time."""
+    """The ids of `plan_trials`, for a tenth of the time."""
     return set().union(*Lineup(study).names)
 
 

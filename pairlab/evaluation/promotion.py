@@ -8,9 +8,9 @@ import pandas as pd
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.summary import summarize
 from pairlab.evaluation.best import comparators, record_best, unjudged_candidates
-from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.plans import plan_facts
-from pairlab.evaluation.queue import due_slots
+from pairlab.evaluation.queue import due_trials
 from pairlab.evaluation.results import trial_table
 from pairlab.report.tables import difference_cell
 from pairlab.store.folder import Study
@@ -19,15 +19,15 @@ from pairlab.training.runs import Checkpoint
 
 def judge_candidates(study: Study) -> None:
     """Decide once for each policy that has new checkpoints, and only when the plan has run to its end."""
-    if not (unjudged := unjudged_candidates(study)) or due_slots(study, planned := planned_slots(study)):
+    if not (unjudged := unjudged_candidates(study)) or due_trials(study, lineup := plan_trials(study)):
         return
     # The table needs a design of today's to call a pair seen or novel, which plays no part here.
     design, seed = next(iter(study.draws.designs))
-    slots = [
-        replace(slot, checkpoint=replace(slot.checkpoint, comparator=False, design=design, seed=seed))
-        for slot in planned
+    planned_trials = [
+        replace(planned, checkpoint=replace(planned.checkpoint, comparator=False, design=design, seed=seed))
+        for planned in lineup
     ]
-    trials = trial_table(study, slots).drop_duplicates("trial")
+    trials = trial_table(study, planned_trials).drop_duplicates("trial")
     by_checkpoint = trials.assign(policy=trials["checkpoint"]).drop(
         columns=["design", "seed", "step", "split"]
     )
@@ -46,9 +46,9 @@ def _choose(
         first = max(by_id, key=lambda name: scores[name])
         return by_id[first], f"{first} is the first best, with a score of {scores[first]:.1%}."
     old = incumbent.manifest.id
-    if not (planned := [(name, old) for name in by_id if name != old]):
+    if not (comparisons := [(name, old) for name in by_id if name != old]):
         return incumbent, f"{old} stays best: there is no other candidate."
-    facts = Facts(plan=replace(plan_facts(study), comparisons=planned))
+    facts = Facts(plan=replace(plan_facts(study), comparisons=comparisons))
     comparisons = summarize(trials[trials["policy"].isin([old, *by_id])], facts)["comparisons"]
     top = max(comparisons, key=lambda each: (each["verdict"] == "higher", each["estimate"]))
     name, difference = top["a"], f"{difference_cell(top)} points"

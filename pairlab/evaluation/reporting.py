@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pairlab.errors import UserError
 from pairlab.evaluation.blinding import note_reported, refuse_while_blind, unblinded_after
-from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.plans import note_amendment, plan_facts
 from pairlab.evaluation.trials import changes_so_far
 from pairlab.files import write_whole
@@ -30,18 +30,18 @@ def write_study_report(study: Study) -> "Report":
     from pairlab.evaluation.rollouts import trial_clips
     from pairlab.report.write import write_report
 
-    trials = trial_table(study, slots := planned_slots(study))
+    trials = trial_table(study, planned_trials := plan_trials(study))
     if trials["score"].isna().all():
         raise UserError("No trial of the present plan is scored yet. Run `pairlab evaluate` first.")
     refuse_while_blind(study)
     note_amendment(study)
-    note_reported(study, slots)
+    note_reported(study, planned_trials)
     (study.report / STAMP).unlink(missing_ok=True)
     clips = {
         str(trial): {camera: clip.link(study.report) for camera, clip in cameras.items()}
         for trial, cameras in trial_clips(study).items()
     }
-    plan = replace(plan_facts(study), unblinded_after=unblinded_after(study, slots))
+    plan = replace(plan_facts(study), unblinded_after=unblinded_after(study, planned_trials))
     report = write_report(trials, replace(study_facts(study), plan=plan, clips=clips), study.report)
     write_whole(study.report / CONTENTS, _contents(study))
     write_whole(study.report / STAMP, _inputs(study))

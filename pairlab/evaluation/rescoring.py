@@ -3,8 +3,8 @@
 import sqlite3
 
 from pairlab.errors import UserError
-from pairlab.evaluation.planned import planned_slots
-from pairlab.evaluation.queue import due_slots
+from pairlab.evaluation.planned import plan_trials
+from pairlab.evaluation.queue import due_trials
 from pairlab.evaluation.scores import Answer, add_score, rerun_of
 from pairlab.store.folder import Study
 
@@ -47,6 +47,6 @@ def rescore(study: Study, number: int, revision: int, answer: Answer, *, in_sitt
 
 
 def _first_tries_are_due(study: Study) -> bool:
-    """While any are, the table has not begun on a void trial's slot: those go behind the others."""
+    """While any are, the table has not begun to run a void trial again: those go behind the others."""
     tried = {row["slot"] for row in study.ledger.read("SELECT slot FROM trials")}
-    return any(slot.id not in tried for slot in due_slots(study, planned_slots(study)))
+    return any(planned.id not in tried for planned in due_trials(study, plan_trials(study)))

@@ -11,29 +11,32 @@ from pairlab.analysis.trials import complete
 from pairlab.dataset.demonstrations import design_episodes
 from pairlab.design.matrix import Pair
 from pairlab.design.strategies import Design
-from pairlab.evaluation.planned import Slot
+from pairlab.evaluation.planned import PlannedTrial
 from pairlab.evaluation.plans import plan_facts
-from pairlab.evaluation.trials import trials_by_slot
+from pairlab.evaluation.trials import trials_by_planned_id
 from pairlab.store.draws import Draws
 from pairlab.store.folder import Study
 from pairlab.training.runs import Checkpoint, current_checkpoints
 
 
-def trial_table(study: Study, slots: Sequence[Slot]) -> pd.DataFrame:
-    """The trials of these slots, policy by policy in the order of `study.toml`."""
-    trials, rubric = trials_by_slot(study), study.settings.plan.scores
+def trial_table(study: Study, planned_trials: Sequence[PlannedTrial]) -> pd.DataFrame:
+    """The trials that were run for these planned ones, policy by policy in the order of `study.toml`."""
+    trials, rubric = trials_by_planned_id(study), study.settings.plan.scores
     seen = {key: set(design.pairs) for key, design in study.draws.designs.items()}
     policies, designs = list(study.settings.policies), list(study.settings.designs)
     rounds = dict(map(tuple, study.ledger.read("SELECT checkpoints, number FROM rounds")))
     rows = []
-    for slot in sorted(
-        (slot for slot in slots if not slot.checkpoint.comparator),
-        key=lambda slot: (policies.index(slot.checkpoint.policy), designs.index(slot.checkpoint.design)),
+    for planned in sorted(
+        (planned for planned in planned_trials if not planned.checkpoint.comparator),
+        key=lambda planned: (
+            policies.index(planned.checkpoint.policy),
+            designs.index(planned.checkpoint.design),
+        ),
     ):
-        checkpoint, placement = slot.checkpoint, slot.placement
+        checkpoint, placement = planned.checkpoint, planned.placement
         is_seen = placement.pair in seen[study.draws.design_key(checkpoint.design, checkpoint.seed)]
         shifts = (*placement.target_shift, *placement.goal_shift)
-        planned = {
+        common = {
             "policy": checkpoint.policy,
             "design": checkpoint.design,
             "seed": checkpoint.seed,
@@ -41,15 +44,15 @@ def trial_table(study: Study, slots: Sequence[Slot]) -> pd.DataFrame:
             **placement.pair._asdict(),
             "split": "seen" if is_seen else "novel",
             "placement": placement.id,
-            "block": slot.block,
-            "round": rounds.get(slot.round, max(rounds.values(), default=1)),
+            "block": planned.block,
+            "round": rounds.get(planned.round, max(rounds.values(), default=1)),
             **dict(zip(("target_dx", "target_dy", "goal_dx", "goal_dy"), shifts, strict=True)),
         }
-        for trial in trials.get(slot.id, ()):
+        for trial in trials.get(planned.id, ()):
             score = rubric[trial["stage"]] if trial["stage"] else trial["score"]
             note = " ".join(filter(None, (trial["note"], trial["remark"]))) or None
             void = bool(trial["void"])
-            rows.append(trial | planned | {"score": None if void else score, "void": void, "note": note})
+            rows.append(trial | common | {"score": None if void else score, "void": void, "note": note})
     return complete(pd.DataFrame(rows))
 
 

@@ -15,13 +15,13 @@ from pairlab.store.ledger import insert, now
 
 Source = Literal["console", "prefect", "review", "simulator", "rig"]
 Reached = Literal[Stage, "0", "0.5", "1", "void"]
-MOST_NOTE = 2000
+MAX_NOTE = 2000
 NO_REASON = "No reason was given."
 _REVISION = "SELECT count(*) FROM scores WHERE trial = ?"
 
 
 class Remarks(BaseModel):
-    note: str = Field(default="", max_length=MOST_NOTE, description="For a void trial, the reason.")
+    note: str = Field(default="", max_length=MAX_NOTE, description="For a void trial, the reason.")
     tags: str = Field(default="", max_length=200, description="With commas between, such as: recovered")
     scorer: str = Field(default="", max_length=100, description="Your name.")
 
@@ -48,7 +48,7 @@ class Question:
 def record_score(study: Study, trial: int, revision: int, answer: Answer | None, source: Source) -> bool:
     """Whether it counted, which only the first on a revision does. None takes the last score back.
 
-    A void trial that was run again stays void, or its slot would count twice.
+    A void trial that was run again stays void, or one planned trial would count twice.
     """
     with study.ledger.transaction() as ledger:
         row = ledger.execute("SELECT * FROM scored_trials WHERE trial = ?", (trial,)).fetchone()
@@ -59,7 +59,7 @@ def record_score(study: Study, trial: int, revision: int, answer: Answer | None,
 
 
 def rerun_of(study: Study, trial: sqlite3.Row) -> int | None:
-    """The number of the next trial in the same slot, if there is one."""
+    """The number of the trial that ran it again, if there is one."""
     query = "SELECT min(trial) FROM trials WHERE trial > ? AND slot = ?"
     rerun: int | None = study.ledger.read(query, trial["trial"], trial["slot"])[0][0]
     return rerun
@@ -69,10 +69,10 @@ def revision_of(study: Study, trial: int) -> int:
     return int(study.ledger.read(_REVISION, trial)[0][0])
 
 
-def open_question(study: Study, slots: Collection[str]) -> Question | None:
-    """Among the trials of these slots."""
+def open_question(study: Study, planned_trials: Collection[str]) -> Question | None:
+    """Among the planned trials with these ids."""
     for row in study.ledger.read("SELECT * FROM scored_trials WHERE void IS NULL"):
-        if row["slot"] in slots:
+        if row["slot"] in planned_trials:
             placement = PLACEMENT.validate_json(row["placement"])
             return Question(row["trial"], row["revision"], placement, row["remark"])
     return None

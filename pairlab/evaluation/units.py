@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable
 
 from pairlab.errors import UserError
-from pairlab.evaluation.planned import planned_slots
-from pairlab.evaluation.queue import due_slots
+from pairlab.evaluation.planned import plan_trials
+from pairlab.evaluation.queue import due_trials
 from pairlab.store.folder import Study
 from pairlab.training.runs import Checkpoint, current_checkpoints
 
@@ -17,7 +17,7 @@ def check_units_of_due_trials(study: Study) -> None:
     try:
         check_units(study, current_checkpoints(study))
     except UserError:
-        if due_slots(study, planned_slots(study)):
+        if due_trials(study, plan_trials(study)):
             raise
 
 

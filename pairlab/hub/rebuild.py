@@ -13,7 +13,7 @@ from pairlab.config.hub import LABELS_FILE, REPO_ID, Pinned, Repo
 from pairlab.config.parsing import STUDY_FILE, parse_settings
 from pairlab.damage import DamageError, reading, with_fix
 from pairlab.errors import UserError
-from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.results import study_facts, trial_table
 from pairlab.files import write_whole
 from pairlab.hub.earlier import SUMMARY
@@ -167,7 +167,7 @@ def _restore_trials(study: Study, record: Record, published: Pinned) -> None:
         _require_episodes(study.rollout_dataset, published)
     verify_rollouts(study)
     with reading(published.repo, RECORD_FILE):
-        trial_table(study, planned_slots(study))
+        trial_table(study, plan_trials(study))
         study_facts(study)
     with reading(published.repo, SUMMARY):
         json.loads(read(published, SUMMARY))

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from pairlab.config.hub import Pinned
 from pairlab.damage import DamageError
-from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.planned import plan_trials
 from pairlab.store.folder import Study
 from pairlab.store.ledger import FORMAT_VERSION, insert
 from pairlab.training.runs import Checkpoint
@@ -44,8 +44,8 @@ def shared_rows(study: Study, *, with_trials: bool) -> dict[str, list[Row]]:
     }
     if with_trials:
         rows["rollouts"] = filmed_rows(study)
-        slots = {slot.id for slot in planned_slots(study) if not slot.checkpoint.comparator}
-        trials = {row["trial"] for row in rows["trials"] if row["slot"] in slots}
+        planned_trials = {planned.id for planned in plan_trials(study) if not planned.checkpoint.comparator}
+        trials = {row["trial"] for row in rows["trials"] if row["slot"] in planned_trials}
         for table in ("trials", "scores", "rollouts"):
             rows[table] = [row for row in rows[table] if row["trial"] in trials]
     return rows
@@ -57,16 +57,20 @@ def filmed_rows(study: Study) -> list[Row]:
 
 
 def trial_names(study: Study) -> dict[str, str]:
-    """The digests by which trials name their slots, rounds and checkpoints, by what each stands for.
+    """The digests by which trials name their planned trials, rounds and checkpoints, by what each stands for.
 
     A rebuilt study may compute others, since a published checkpoint no longer names local folders.
     """
     names: dict[str, str] = {}
-    for slot in planned_slots(study):
-        if (one := slot.checkpoint).comparator:
+    for planned in plan_trials(study):
+        if (one := planned.checkpoint).comparator:
             continue
         checkpoint = checkpoint_key(one)
-        names |= {"round": slot.round, checkpoint: one.manifest.id, f"{checkpoint}/{slot.block}": slot.id}
+        names |= {
+            "round": planned.round,
+            checkpoint: one.manifest.id,
+            f"{checkpoint}/{planned.block}": planned.id,
+        }
     return names
 
 

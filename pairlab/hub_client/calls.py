@@ -85,4 +85,4 @@ def _refusal(repo: Repo, failure: errors.HfHubHTTPError) -> str:
         )
     if status == 403:
         return f"The Hub forbids this for {repo} (403{said}). Check the repo's owner. {LOG_IN}"
-    return f"The Hub refused a request for {repo} ({status}{said}). Mend that, and run the command again."
+    return f"The Hub refused a request for {repo} ({status}{said}). Fix that, and run the command again."

@@ -35,7 +35,7 @@ class LoadedPolicy:
         self.device = torch.device(policy.config.device)
         self.plays_chunks = policy.config.type in FAMILIES and _ignores_frames_within_a_chunk(policy)
         """Whether a chunk follows from one observation alone."""
-        self.resizes_pictures = policy.config.type in RESIZING_TYPES
+        self.resizes_images = policy.config.type in RESIZING_TYPES
         self.reset(0)
 
     def reset(self, seed: int) -> None:
@@ -56,7 +56,7 @@ class LoadedPolicy:
             expected = tuple(feature.shape)
             if feature.type is FeatureType.VISUAL:
                 expected = (*expected[1:], expected[0])
-            if shape != expected and not self.resizes_pictures:
+            if shape != expected and not self.resizes_images:
                 raise UserError(
                     f"The policy was trained on {source} of shape {expected}, and the rig gives {shape}. "
                     "Set the rig up as it was for the recording."
@@ -65,7 +65,7 @@ class LoadedPolicy:
     def chunk(self, observation: Mapping[str, np.ndarray], task: str) -> np.ndarray:
         """The actions to play before the next observation, one a row. Only one if it must see every frame.
 
-        They are in the dataset's units. Pictures are uint8, height x width x 3.
+        They are in the dataset's units. Images are uint8, height x width x 3.
         """
         self._next_seed += 1
         return np.asarray(self.chunks([observation], task, [self._next_seed - 1])[0])
@@ -123,7 +123,7 @@ def load_policy(checkpoint: Path, cameras: Mapping[str, str] | None = None) -> L
     if policy_type in FAMILIES and not has_native_bf16(device):
         policy.float()
     if policy_type == "act" and config.image_features:
-        policy.model.backbone.to(memory_format=torch.channels_last)  # a small picture takes a third less
+        policy.model.backbone.to(memory_format=torch.channels_last)  # a small image takes a third less
     return LoadedPolicy(
         policy.eval(), preprocessor, postprocessor, _sources(config, preprocessor, cameras or {})
     )

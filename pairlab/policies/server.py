@@ -28,12 +28,10 @@ def endpoint(port: int) -> str:
     return f"tls/{LOOPBACK}:{port}"
 
 
-def policy_server(
-    policy: LoadedPolicy, ids: list[str], *, port: int, picture: tuple[int, int]
-) -> PolicyServer:
-    """`ids` name the checkpoint. `picture` is the height and width for a model that resizes its pictures."""
+def policy_server(policy: LoadedPolicy, ids: list[str], *, port: int, image: tuple[int, int]) -> PolicyServer:
+    """`ids` name the checkpoint. `image` is the height and width for a model that resizes its images."""
     config = policy.policy.config
-    features = tuple(_feature(policy, key, picture) for key in policy.sources)
+    features = tuple(_feature(policy, key, image) for key in policy.sources)
     names = tuple(getattr(config, "action_feature_names", None) or ())
     action = FeatureSpec("action", config.action_feature.shape, "float32", names=names, semantics=DEPLOYMENT)
     try:
@@ -76,10 +74,10 @@ def _listening(port: int) -> ZenohTransport:
             raise UserError(f"Port {port} does not open ({error}). Give another --port.") from None
 
 
-def _feature(policy: LoadedPolicy, key: str, picture: tuple[int, int]) -> FeatureSpec:
+def _feature(policy: LoadedPolicy, key: str, image: tuple[int, int]) -> FeatureSpec:
     config = policy.policy.config
     feature = config.input_features[key]
     if feature.type is not FeatureType.VISUAL:
         return FeatureSpec(key, feature.shape, "float32", semantics=DEPLOYMENT)
-    size = picture if config.type in RESIZING_TYPES else feature.shape[1:]
+    size = image if config.type in RESIZING_TYPES else feature.shape[1:]
     return FeatureSpec(key, (*size, 3), "uint8", kind="rgb", semantics=DEPLOYMENT)

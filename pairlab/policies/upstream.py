@@ -15,7 +15,7 @@ from lerobot.datasets.dataset_reader import DatasetReader
 from lerobot.policies import PreTrainedPolicy, pretrained
 
 if TYPE_CHECKING:
-    from pairlab.training.images import Pictures
+    from pairlab.training.images import CameraImages
 
 SEAMS = {
     "datasets": "make_train_eval_datasets",
@@ -63,7 +63,7 @@ def hide_features(dataset: LeRobotDataset, keys: Collection[str]) -> None:
 
 
 class _CachedReader(DatasetReader):
-    cameras: Mapping[str, "Pictures"]
+    cameras: Mapping[str, "CameraImages"]
 
     def _query_videos(self, query_timestamps: dict[str, list[float]], ep_idx: int) -> dict[str, torch.Tensor]:
         others = {key: times for key, times in query_timestamps.items() if key not in self.cameras}
@@ -76,7 +76,7 @@ class _CachedReader(DatasetReader):
         return item
 
 
-def read_frames_from(dataset: LeRobotDataset, cameras: Mapping[str, "Pictures"]) -> None:
+def read_frames_from(dataset: LeRobotDataset, cameras: Mapping[str, "CameraImages"]) -> None:
     """Make LeRobot's own reader take these cameras' frames from the cache."""
     dataset.reader.__class__ = _CachedReader
     dataset.reader.cameras = cameras

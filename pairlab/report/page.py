@@ -10,7 +10,7 @@ from pairlab.report.clips import Cells
 from pairlab.report.sections import Section
 from pairlab.wording import Json, counted, level
 
-MOST_ROWS = 60
+MAX_ROWS = 60
 """Of a table on the page. Its files hold them all."""
 FIGURE_WITH_INTERVAL = re.compile(r"([+−]?[\d.]+%?) \(([+−]?[\d.]+ to [+−]?[\d.]+|one pair)\)")
 
@@ -20,7 +20,7 @@ def render_page(summary: Json, sections: Sequence[Section], filmed: Collection[s
     trials = sum(policy["overall"]["trials"] for policy in summary["policies"] if policy["overall"])
     template = _templates().get_template("report.html")
     return template.render(
-        summary=summary, sections=sections, trials=trials, most_rows=MOST_ROWS, filmed=filmed
+        summary=summary, sections=sections, trials=trials, most_rows=MAX_ROWS, filmed=filmed
     )
 
 

@@ -16,7 +16,7 @@ from pairlab.report.tables import Table
 from pairlab.wording import Json
 
 
-class Picture(NamedTuple):
+class RenderedChart(NamedTuple):
     name: str
     title: str
     caption: str
@@ -28,7 +28,7 @@ class Picture(NamedTuple):
 class Section(NamedTuple):
     heading: str
     tables: list[Table]
-    pictures: list[Picture]
+    images: list[RenderedChart]
 
 
 def build_sections(trials: pd.DataFrame, facts: Facts, summary: Json) -> list[Section]:
@@ -67,13 +67,15 @@ def build_sections(trials: pd.DataFrame, facts: Facts, summary: Json) -> list[Se
             _section("Operators' notes", [details.notes(trials)]),
             _section("Changes to the plan", [details.amendments(summary)]),
         ]
-    return [section for section in sections if section.tables or section.pictures]
+    return [section for section in sections if section.tables or section.images]
 
 
 def _section(heading: str, held: list[Table], *charts: Iterable[Chart], linked: bool = False) -> Section:
     """Each figure is rendered as soon as it is drawn, so that only one is in memory."""
-    pictures = [
-        Picture(chart.name, chart.title, chart.caption, render(chart.figure), chart.cells() if linked else [])
+    images = [
+        RenderedChart(
+            chart.name, chart.title, chart.caption, render(chart.figure), chart.cells() if linked else []
+        )
         for chart in chain(*charts)
     ]
-    return Section(heading, [table for table in held if table.rows], pictures)
+    return Section(heading, [table for table in held if table.rows], images)

@@ -37,8 +37,8 @@ def write_report(trials: pd.DataFrame, facts: Facts, folder: Path, *, keep: Path
     trials = complete(trials)
     summary = summarize(trials, facts)
     sections = build_sections(trials, facts, summary)
-    pictures = [picture for section in sections for picture in section.pictures]
-    formats = {f"figures/{picture.name}": picture.files for picture in pictures} | {
+    images = [image for section in sections for image in section.images]
+    formats = {f"figures/{image.name}": image.files for image in images} | {
         f"tables/{table.name}": table_files(table) for section in sections for table in section.tables
     }
     files = {
@@ -51,5 +51,5 @@ def write_report(trials: pd.DataFrame, facts: Facts, folder: Path, *, keep: Path
     # Last, so that a folder with a summary holds a whole report.
     files["summary.json"] = json.dumps(summary, indent=2, allow_nan=False).encode() + b"\n"
     replace_report(folder, files, keep=keep)
-    figures = [SavedFigure(each.name, each.title, folder / f"figures/{each.name}.png") for each in pictures]
+    figures = [SavedFigure(each.name, each.title, folder / f"figures/{each.name}.png") for each in images]
     return Report(summary, folder / "index.html", figures)

@@ -50,7 +50,7 @@ class Study:
 
 @contextmanager
 def working_on(folder: Path | str) -> Iterator[Study]:
-    """The study, held against other processes and mended after a kill. Nested flows may take it again."""
+    """The study, held against other processes and repaired after a kill. Nested flows may take it again."""
     study = Study(folder)
     lock = FileLock(study.folder / ".lock", blocking=False, is_singleton=True, thread_local=False)
     if not lock.is_locked:

@@ -46,7 +46,7 @@ CREATE TABLE rounds (
 
 CREATE TABLE sittings (number INTEGER PRIMARY KEY, started_at TEXT NOT NULL);
 
--- `slot` names what is tested. A void trial leaves its slot open for another.
+-- `slot` is the id of the planned trial. A void trial leaves that open for another.
 CREATE TABLE trials (
     trial INTEGER PRIMARY KEY,
     slot TEXT NOT NULL,

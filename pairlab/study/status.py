@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from pairlab.dataset.demonstrations import design_episodes, missing_demonstrations
-from pairlab.evaluation.planned import planned_names, planned_slots
-from pairlab.evaluation.queue import count_scored, due_slots
+from pairlab.evaluation.planned import plan_trials, planned_names
+from pairlab.evaluation.queue import count_scored, due_trials
 from pairlab.evaluation.reporting import report_is_current, report_is_published
 from pairlab.store.folder import Study
 from pairlab.training.runs import finished_runs, planned_runs
@@ -61,7 +61,7 @@ def _trained(study: Study) -> tuple[int, int]:
 
 def _scored(study: Study) -> tuple[int, int]:
     done, total = count_scored(study, planned_names(study))
-    is_decided = study.settings.plan.sequential and not due_slots(study, planned_slots(study))
+    is_decided = study.settings.plan.sequential and not due_trials(study, plan_trials(study))
     return done, done if is_decided else total
 
 

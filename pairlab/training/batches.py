@@ -10,9 +10,9 @@ from lerobot.datasets import EpisodeAwareSampler, LeRobotDataset
 from lerobot.utils.constants import ACTION
 
 from pairlab.training.episodes import column, numeric_keys
-from pairlab.training.images import Pictures
+from pairlab.training.images import CameraImages
 
-PICTURES = "pictures"
+CAMERA_IMAGES = "images"
 """A batch's key for the rows of each camera, in the model's order."""
 
 
@@ -22,7 +22,7 @@ class Batches:
     def __init__(
         self,
         dataset: LeRobotDataset,
-        cameras: Mapping[str, Pictures],
+        cameras: Mapping[str, CameraImages],
         sampler: EpisodeAwareSampler,
         *,
         batch_size: int,
@@ -53,5 +53,7 @@ class Batches:
         return {
             **{key: torch.from_numpy(values) for key, values in arrays.items()},
             "task": [self.tasks[task] for task in self.task[rows]],
-            PICTURES: [camera.read(episodes, frames, pinned=self.pinned) for camera in self.cameras.values()],
+            CAMERA_IMAGES: [
+                camera.read(episodes, frames, pinned=self.pinned) for camera in self.cameras.values()
+            ],
         }

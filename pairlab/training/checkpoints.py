@@ -17,7 +17,7 @@ from pairlab.files import replace_durably, write_whole
 from pairlab.policies.manifest import MANIFEST_FILE, Manifest, saved_manifests
 from pairlab.sources import HUB_REFERENCE, weights_digest
 
-LEAST_SECONDS_BETWEEN_SAVES = 120.0
+MIN_SECONDS_BETWEEN_SAVES = 120.0
 WORK_PER_SAVE = 30  # saving for a resume takes about a thirtieth of the time at most
 
 
@@ -25,7 +25,7 @@ class Checkpoints:
     def __init__(self, output: Path, kept_steps: Collection[int]) -> None:
         self.output, self.kept_steps = output, kept_steps
         self.partial = output / "checkpoints" / ".partial"
-        self.next_save = time.monotonic() + LEAST_SECONDS_BETWEEN_SAVES
+        self.next_save = time.monotonic() + MIN_SECONDS_BETWEEN_SAVES
         shutil.rmtree(self.partial, ignore_errors=True)
 
     def latest(self) -> Manifest | None:
@@ -61,7 +61,7 @@ class Checkpoints:
             shutil.rmtree(self.partial, ignore_errors=True)
         self._drop_what_precedes(step)
         took = time.monotonic() - started
-        self.next_save = time.monotonic() + max(LEAST_SECONDS_BETWEEN_SAVES, WORK_PER_SAVE * took)
+        self.next_save = time.monotonic() + max(MIN_SECONDS_BETWEEN_SAVES, WORK_PER_SAVE * took)
 
     def _drop_what_precedes(self, step: int) -> None:
         for folder in self.partial.parent.glob("[0-9]*"):

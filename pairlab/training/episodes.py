@@ -42,7 +42,7 @@ def open_locally(open_datasets: Callable[[], Any], root: Path, episodes: Collect
 
 
 def hidden_features(dataset: LeRobotDataset, cameras: Collection[str], sees_positions: bool) -> set[str]:
-    """Stock LeRobot would hand the true positions to a policy that is meant to find them in its pictures."""
+    """Stock LeRobot would hand the true positions to a policy that is meant to find them in its images."""
     if sees_positions and OBS_ENV_STATE not in dataset.features:
         raise UserError("This recipe needs true positions, which only the simulator records. Remove it.")
     hidden = {key for key in dataset.features if key.startswith(LABELS)}
@@ -76,7 +76,7 @@ def numeric_keys(dataset: LeRobotDataset) -> list[str]:
 def own_statistics(dataset: LeRobotDataset, cfg: TrainPipelineConfig) -> Statistics:
     """From the selected episodes alone, with true quantiles. LeRobot's stored ones cover every episode."""
     statistics = {key: _describe(key, column(dataset, key)) for key in numeric_keys(dataset)}
-    statistics |= _picture_statistics(dataset)
+    statistics |= _image_statistics(dataset)
     if cfg.dataset.use_imagenet_stats:
         for key in set(dataset.meta.camera_keys) - set(dataset.meta.depth_keys):
             statistics[key] |= {name: np.array(values) for name, values in IMAGENET_STATS.items()}
@@ -93,7 +93,7 @@ def _describe(key: str, values: np.ndarray) -> dict[str, np.ndarray]:
     return describe(values[:, None] if values.ndim == 1 else values)
 
 
-def _picture_statistics(dataset: LeRobotDataset) -> Statistics:
+def _image_statistics(dataset: LeRobotDataset) -> Statistics:
     names = ("mean", "std", "min", "max", "count")
     cameras = dataset.meta.camera_keys
     episodes = pyarrow.dataset.dataset(dataset.root / "meta" / "episodes").to_table(

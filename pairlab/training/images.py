@@ -34,7 +34,7 @@ class Encoder:
     apply: Callable[[Tensor], Tensor]
 
 
-class Pictures:
+class CameraImages:
     """One camera's rows, by episode and frame. What the cache has no room for is made when it is read."""
 
     def __init__(self, clips: Mapping[int, Clip], cache: Cache, encoders: Sequence[Encoder] = ()) -> None:
@@ -110,12 +110,12 @@ class Pictures:
         return result
 
 
-def fill(cache: Cache, cameras: Sequence[Pictures], *, on_gpu: bool = False, lanes: int = 1) -> None:
-    """Store as many episodes as fit. Runs in other `lanes` wait for the cache, so it takes their cores."""
+def fill(cache: Cache, cameras: Sequence[CameraImages], *, on_gpu: bool = False, jobs: int = 1) -> None:
+    """Store as many episodes as fit. The other `jobs` wait for the cache, so it takes their cores."""
     if on_gpu or not any(camera.encoders for camera in cameras):
         at_once = torch.get_num_threads()
     else:  # an encoder keeps all of torch's threads busy, and takes memory by the pixel
-        at_once = max(1, min(lanes, FULL_SIZE_BYTES // max(camera.examples[0].nbytes for camera in cameras)))
+        at_once = max(1, min(jobs, FULL_SIZE_BYTES // max(camera.examples[0].nbytes for camera in cameras)))
     wanted = {key: (camera, episode) for camera in cameras for episode, key in camera.keys.items()}
     turn = threading.Lock() if on_gpu else nullcontext()
 

@@ -10,19 +10,19 @@ SMALL_GB = 2
 """A recipe that needs no more is too small to keep several cores busy."""
 
 
-class Lanes(NamedTuple):
+class ParallelJobs(NamedTuple):
     number: int = 1
     threads: int | None = None
     """For each run. None leaves it to torch."""
 
 
-ALONE = Lanes()
+ALONE = ParallelJobs()
 
 
-def lanes_for(recipes: Sequence[Recipe]) -> Lanes:
+def parallel_jobs_for(recipes: Sequence[Recipe]) -> ParallelJobs:
     """Give it all the study's runs, trained or not: rounding depends on the threads, and must not change."""
     if visible_gpus() or any(recipe.resolved().memory_gb > SMALL_GB for recipe in recipes):
         return ALONE
     in_half_the_memory = int(usable_bytes() / 2e9 // SMALL_GB)
     count = min(len(recipes), usable_cores(), in_half_the_memory)
-    return Lanes(count, usable_cores() // count) if count > 1 else ALONE
+    return ParallelJobs(count, usable_cores() // count) if count > 1 else ALONE

@@ -49,7 +49,7 @@ class RunSpec(BaseModel):
     cache_gb: float = Field(ge=0)
     threads: int | None = None
     """None leaves it to torch."""
-    lanes: int = 1
+    jobs: int = 1
     """How many runs train side by side."""
 
     def cameras(self) -> list[str]:

@@ -15,7 +15,7 @@ from pairlab.policies.manifest import Manifest, existing_checkpoint
 from pairlab.settings import Unit
 from pairlab.store.folder import Study
 from pairlab.store.ledger import insert
-from pairlab.training.parallel_jobs import ALONE, Lanes
+from pairlab.training.parallel_jobs import ALONE, ParallelJobs
 from pairlab.training.run import RunSpec
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def untrained_runs(study: Study) -> list[Run]:
     return list({run.id: run for run in planned_runs(study) if run.id not in finished}.values())
 
 
-def run_spec(study: Study, run: Run, lanes: Lanes = ALONE) -> RunSpec:
+def run_spec(study: Study, run: Run, jobs: ParallelJobs = ALONE) -> RunSpec:
     return RunSpec(
         recipe=run.recipe,
         dataset=study.dataset.root,
@@ -95,8 +95,8 @@ def run_spec(study: Study, run: Run, lanes: Lanes = ALONE) -> RunSpec:
         output=study.runs / run.id,
         cache=study.cache,
         cache_gb=study.settings.training.cache_gb,
-        threads=lanes.threads,
-        lanes=lanes.number,
+        threads=jobs.threads,
+        jobs=jobs.number,
     )
 
 

@@ -27,10 +27,10 @@ from pairlab.training.checkpoints import Checkpoints, without_local_paths
 from pairlab.training.fast import fast_path
 from pairlab.training.fast.act import freeze_stages
 from pairlab.training.fast.layouts import make_contiguous
-from pairlab.training.fast.spare_cores import spare_lanes
+from pairlab.training.fast.spare_cores import spare_cores
 from pairlab.training.fast.step import Step
 from pairlab.training.history import History
-from pairlab.training.images import Pictures, fill
+from pairlab.training.images import CameraImages, fill
 from pairlab.training.run import Progress, RunSpec
 
 Stock = Callable[..., Any]
@@ -118,9 +118,11 @@ class Session:
         gathers = fast is not None and plain and not cfg.dataset.image_transforms.enable
         cache = Cache(self.spec.cache, int(self.spec.cache_gb * device.GB), self.disk_needed)
         encoders = {key: fast.encoders[key] if fast and gathers else [] for key in videos}
-        cameras = {key: Pictures(episodes.clips(self.dataset, key), cache, encoders[key]) for key in videos}
-        fill(cache, list(cameras.values()), on_gpu=self.device.type != "cpu", lanes=self.spec.lanes)
-        spare_lanes.lanes = self.spec.lanes
+        cameras = {
+            key: CameraImages(episodes.clips(self.dataset, key), cache, encoders[key]) for key in videos
+        }
+        fill(cache, list(cameras.values()), on_gpu=self.device.type != "cpu", jobs=self.spec.jobs)
+        spare_cores.jobs = self.spec.jobs
         if fast:
             self.step = Step(fast, cfg, self.history.record)
         if not gathers:

@@ -20,7 +20,7 @@ OUT_OF_MEMORY = (
 
 
 def explain(error: BaseException) -> str:
-    """The cause and the mend."""
+    """The cause and the fix."""
     text = str(error).strip()
     if isinstance(error, UserError):
         return text

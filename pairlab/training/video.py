@@ -39,7 +39,7 @@ class Clip:
         return content.hexdigest()
 
     def frames(self, start: int = 0) -> Iterator[np.ndarray]:
-        """uint8 RGB pictures, height x width x 3, from frame `start` on."""
+        """uint8 RGB images, height x width x 3, from frame `start` on."""
         reformatter = VideoReformatter()
         with self._opened_at(start) as container:
             decoded = container.decode(video=0)
@@ -54,7 +54,7 @@ class Clip:
         try:
             with av.open(str(self.path)) as container:
                 if not container.streams.video:
-                    raise self._damaged("cannot be read (it holds no pictures)")
+                    raise self._damaged("cannot be read (it holds no images)")
                 stream = container.streams.video[0]
                 stream.thread_count = 1  # clips are decoded side by side
                 assert stream.time_base is not None

@@ -18,7 +18,7 @@ from pairlab.hub.orders import RunOrder
 from tasks.remote.heartbeat import BEAT, STEP
 from tasks.remote.pools import GPU_POOL, QUEUES, TRAINING_DEPLOYMENT, memory_size
 
-MOST_ATTEMPTS = 3
+MAX_ATTEMPTS = 3
 
 
 @dataclass
@@ -98,8 +98,8 @@ class RemoteRun:
     def _give_up_attempt(self, run: FlowRun) -> None:
         if run.state and not run.state.is_final():
             self.client.set_flow_run_state(run.id, Crashed(message="Its worker fell silent."), force=True)
-        if self._attempts == MOST_ATTEMPTS:
-            raise UserError(f"Its worker died {MOST_ATTEMPTS} times. Look at that worker's output.")
+        if self._attempts == MAX_ATTEMPTS:
+            raise UserError(f"Its worker died {MAX_ATTEMPTS} times. Look at that worker's output.")
         self._id, self.doing = None, "lost its worker, and starts again from its last checkpoint"
 
     def _waiting_for(self) -> str:

@@ -8,7 +8,7 @@ from statsmodels.stats.multitest import multipletests
 
 from benchmarks.statistics import paired_errors, unpaired_winners
 from pairlab.analysis.differences import (
-    MOST_ENUMERATED,
+    MAX_ENUMERATED,
     holm,
     noise_of,
     paired_difference,
@@ -28,7 +28,7 @@ def test_sign_flips_agree_with_scipys_exact_permutation_test(sixths):
 
 @given(st.integers(0, 40), st.integers(0, 40))
 def test_on_wins_and_losses_it_is_mcnemars_test(wins, losses):
-    expected = mcnemar([[0, wins], [losses, 0]], exact=wins + losses <= MOST_ENUMERATED).pvalue
+    expected = mcnemar([[0, wins], [losses, 0]], exact=wins + losses <= MAX_ENUMERATED).pvalue
     p = sign_flip_p(np.repeat([1.0, -1.0, 0.0], [wins, losses, 7]))
     assert p == pytest.approx(1 if wins == losses else expected)
 

@@ -46,18 +46,20 @@ def test_with_many_pairs_the_worth_is_that_of_the_cluster_robust_variance():
     fit = OLS(scores, np.ones(len(pair))).fit(cov_type="cluster", cov_kwds={"groups": pair})
     sample = pool(np.bincount(pair, scores) / trials, trials)
     assert sample.score == pytest.approx(fit.params[0])
-    assert sample.score * (1 - sample.score) / sample.worth == pytest.approx(fit.bse[0] ** 2, rel=0.02)
+    assert sample.score * (1 - sample.score) / sample.effective_size == pytest.approx(
+        fit.bse[0] ** 2, rel=0.02
+    )
 
 
 def test_repeating_pairs_that_never_fail_adds_nothing():
-    assert pool(np.ones(5), np.full(5, 1000), at_most=5000).worth == pytest.approx(5)
+    assert pool(np.ones(5), np.full(5, 1000), at_most=5000).effective_size == pytest.approx(5)
 
 
 @given(st.floats(0, 1), st.floats(0, 1), st.floats(1, 1e5))
-def test_a_gap_interval_holds_its_estimate_and_mirrors(seen, novel, worth):
-    gap, low, high = gap_interval(Sample(seen, worth), Sample(novel, 3))
+def test_a_gap_interval_holds_its_estimate_and_mirrors(seen, novel, effective_size):
+    gap, low, high = gap_interval(Sample(seen, effective_size), Sample(novel, 3))
     assert -1 - 1e-12 <= low <= gap <= high <= 1 + 1e-12
-    assert gap_interval(Sample(novel, 3), Sample(seen, worth)).high == pytest.approx(-low)
+    assert gap_interval(Sample(novel, 3), Sample(seen, effective_size)).high == pytest.approx(-low)
 
 
 @pytest.mark.parametrize("halves", [0.0, 0.2])

@@ -221,7 +221,7 @@ def test_a_missing_file_a_folder_and_too_many_rows(read, tmp_path, monkeypatch):
     for path, message in ((tmp_path / "nowhere.csv", "No such file"), (tmp_path, "Is a directory")):
         with pytest.raises(UserError, match=message):
             read_sheet(path)
-    monkeypatch.setattr(sheet_cells, "MOST_ROWS", 10)
+    monkeypatch.setattr(sheet_cells, "MAX_ROWS", 10)
     with pytest.raises(UserError, match="limit of 10 rows"):
         read("policy,score\n" + "a,1\n" * 100)
 
@@ -232,7 +232,7 @@ def test_a_bad_score_map_is_refused(text):
         parse_score_map(text)
 
 
-def test_a_design_fills_the_split_and_mends_letter_case(read):
+def test_a_design_fills_the_split_and_fixes_letter_case(read):
     bare = re.sub(",(split|seen|novel)", "", CLEAN).replace("T1", "t1")
     assert_same(apply_design(read(bare), [Pair("T1", "G1")], MATRIX))
 

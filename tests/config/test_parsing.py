@@ -1,6 +1,6 @@
 import pytest
 
-from pairlab.config.parsing import MOST_BYTES, parse_settings, read_settings
+from pairlab.config.parsing import MAX_BYTES, parse_settings, read_settings
 from pairlab.errors import UserError
 from tests.support.studies import TINY
 
@@ -44,7 +44,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(TINY.encode("utf-16"), "UTF-8"), (b"#" * (MOST_BYTES + 1), "limit")],
+    [(TINY.encode("utf-16"), "UTF-8"), (b"#" * (MAX_BYTES + 1), "limit")],
     ids=["utf-16", "huge"],
 )
 def test_an_unreadable_file_is_refused(tmp_path, content, message):

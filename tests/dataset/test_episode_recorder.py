@@ -12,14 +12,14 @@ from pairlab.store.datasets.store import DatasetStore
 pytestmark = pytest.mark.slow
 CAMERA = "observation.images.top"
 FEATURES = {CAMERA: {"dtype": "video", "shape": (96, 128, 3), "names": ["height", "width", "channels"]}}
-PICTURE = np.broadcast_to(np.linspace(0, 255, 128, dtype=np.uint8)[:, None], (96, 128, 3))
+IMAGE = np.broadcast_to(np.linspace(0, 255, 128, dtype=np.uint8)[:, None], (96, 128, 3))
 
 
 def take(store):
-    from pairlab.dataset.episode_recorder import Take
+    from pairlab.dataset.episode_recorder import EpisodeRecorder
 
     placement = Placement(Pair("T1", "G1"), 0, None, None)
-    return Take(store, placement, task="Go", fps=10, features=FEATURES, robot_type="test")
+    return EpisodeRecorder(store, placement, task="Go", fps=10, features=FEATURES, robot_type="test")
 
 
 def test_only_a_committed_take_of_two_frames_or_more_joins_the_dataset(tmp_path):
@@ -27,7 +27,7 @@ def test_only_a_committed_take_of_two_frames_or_more_joins_the_dataset(tmp_path)
     for frames, keep in (5, True), (7, False), (1, True), (0, True), (11, True):
         with take(store) as one:
             for _ in range(frames):
-                one.add({CAMERA: PICTURE})
+                one.add({CAMERA: IMAGE})
             if one.episode() and keep:
                 store.commit_draft()
     lengths = {index: found["top"].end - found["top"].start for index, found in clips(store).items()}
@@ -40,6 +40,6 @@ def test_only_a_committed_take_of_two_frames_or_more_joins_the_dataset(tmp_path)
 def test_a_writer_that_fails_never_blocks_the_loop(tmp_path):
     with take(DatasetStore(tmp_path / "dataset")) as one:
         for _ in range(500):
-            one.add({CAMERA: PICTURE[:10]})
+            one.add({CAMERA: IMAGE[:10]})
         with pytest.raises(UserError, match="could not be written"):
             one.episode()

@@ -18,7 +18,7 @@ def test_the_reference_design():
     assert "25 of 81 pairs (30.9%); 56 novel" in render(table(), facts)
 
 
-def test_the_picture_marks_each_kind_of_pair_and_names_what_is_missing():
+def test_the_image_marks_each_kind_of_pair_and_names_what_is_missing():
     matrix = table(2, 3, positions=False, forbidden=[("T1", "G3")], reserved=[("T2", "G1")])
     facts = described(matrix, strategy="manual", pairs=[["T1", "G1"], ["T2", "G2"]])
     lines = [" ".join(line.split()) for line in render(matrix, facts).splitlines()]

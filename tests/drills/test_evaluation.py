@@ -80,7 +80,9 @@ def test_kills_an_outage_and_a_fault(tmp_path, stock_checkpoints, server_home, r
         operator.wait_for("go")
         operator.press("go")
         emulator.pull_cable()
-        assert "cut its power" in operator.wait_until(lambda news: "is void" in str(news["note"]))["alarm"]
+        assert (
+            "cut its power" in operator.wait_until(lambda polled: "is void" in str(polled["note"]))["alarm"]
+        )
         emulator.plug_in()
         operator.press("home")
         operator.wait_for("go")

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from hardware.console.screens import Press
-from hardware.console.state import Desk
+from hardware.console.state import ConsoleState
 from pairlab.dataset.demonstrations import recorded_episodes
 from pairlab.errors import UserError
 from pairlab.store.folder import working_on
@@ -32,20 +32,20 @@ def record(folder, confirm):
     from hardware.operator.demonstrations import record_demonstrations
     from hardware.robots.rigs import open_rig
 
-    desk = Desk(simulated=True)
+    console_state = ConsoleState(simulated=True)
 
     def operate():
         while True:
-            confirm(desk.progress.done)
+            confirm(console_state.progress.done)
             for key in "go", "keep":
-                desk.press(Press(screen=desk.showing[0], key=key))
+                console_state.press(Press(screen=console_state.showing[0], key=key))
             time.sleep(0.002)
 
     with working_on(folder) as study:
         rig = open_rig(study.settings.rig)
         rig.place(study.draws.plan.placements[0])
         threading.Thread(target=operate, daemon=True).start()
-        record_demonstrations(study, rig, desk)
+        record_demonstrations(study, rig, console_state)
 
 
 def record_and_count(folder, count):

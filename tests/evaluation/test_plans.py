@@ -1,4 +1,4 @@
-from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.plans import note_amendment, plan_facts
 from pairlab.evaluation.results import trial_table
 from pairlab.store.folder import Study, working_on
@@ -26,4 +26,4 @@ def test_each_later_change_is_an_amendment(tmp_path):
     more_trials, rubric = plan_facts(study).amendments
     assert (more_trials.after_trials, rubric.after_trials) == (4, 8)
     assert "0.75" in " ".join(rubric.changes)
-    assert trial_table(study, planned_slots(study))["score"].tolist() == [0.75] * 8
+    assert trial_table(study, plan_trials(study))["score"].tolist() == [0.75] * 8

@@ -5,7 +5,7 @@ import pytest
 
 from pairlab.errors import UserError
 from pairlab.evaluation.best import best_checkpoints
-from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.promotion import judge_candidates
 from pairlab.evaluation.results import trial_table
 from pairlab.store.folder import Study
@@ -36,14 +36,18 @@ def test_best_moves_only_when_a_comparison_supports_it(tmp_path, old, new, best)
     assert best_steps(tmp_path) == best_steps(tmp_path) == best
     study = Study(tmp_path)
     assert len(study.ledger.read("SELECT * FROM best")) == 2
-    assert set(trial_table(study, planned_slots(study))["step"]) == {21}
+    assert set(trial_table(study, plan_trials(study))["step"]) == {21}
 
 
 def test_a_real_arm_tries_the_best_again_beside_its_candidate_and_only_once(tmp_path):
     carry_out(write_study(tmp_path, STUDY.replace('"sim"', '"so101"')), lambda _: "none")
     assert best_steps(tmp_path) == 20
     edit_study(tmp_path, "steps = 20", "steps = 21")
-    assert carry_out(tmp_path, lambda slot: "none" if slot.checkpoint.comparator else "place") == (0, 1, 48)
+    assert carry_out(tmp_path, lambda planned: "none" if planned.checkpoint.comparator else "place") == (
+        0,
+        1,
+        48,
+    )
     assert best_steps(tmp_path) == 21
     assert carry_out(tmp_path) == (0, 0, 0)
 

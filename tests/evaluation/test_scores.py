@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from pairlab.errors import UserError
 from pairlab.evaluation.blinding import note_reported, refuse_while_blind, unblind, unblinded_after
 from pairlab.evaluation.planned import planned_names
-from pairlab.evaluation.queue import count_scored, due_slots
+from pairlab.evaluation.queue import count_scored, due_trials
 from pairlab.evaluation.scores import Answer, open_question, record_score, revision_of
 from tests.support.rounds import enter_trial, last_word, made_up_round
 
 
 def test_of_answers_from_both_sides_at_once_one_counts(tmp_path):
-    study, slots = made_up_round(tmp_path)
-    trial, answers = enter_trial(study, slots[0]), [("0", "console"), ("place", "prefect")] * 4
+    study, planned_trials = made_up_round(tmp_path)
+    trial, answers = enter_trial(study, planned_trials[0]), [("0", "console"), ("place", "prefect")] * 4
     with ThreadPoolExecutor(8) as sides:
         counted = list(
             sides.map(lambda a: record_score(study, trial, 0, Answer(reached=a[0]), a[1]), answers)
@@ -24,11 +24,11 @@ def test_of_answers_from_both_sides_at_once_one_counts(tmp_path):
 
 
 def test_a_trial_stands_at_the_last_answer_that_knew_its_revision(tmp_path):
-    study, slots = made_up_round(tmp_path)
+    study, planned_trials = made_up_round(tmp_path)
 
     @given(st.lists(st.tuples(st.integers(0, 2), st.sampled_from(["lift", "0.5", "void", None])), max_size=4))
     def check(answers):
-        trial, expected, revision = enter_trial(study, slots[0]), None, 0
+        trial, expected, revision = enter_trial(study, planned_trials[0]), None, 0
         for named, reached in answers:
             counted = record_score(study, trial, named, reached and Answer(reached=reached), "console")
             assert counted == (named == revision)
@@ -39,8 +39,8 @@ def test_a_trial_stands_at_the_last_answer_that_knew_its_revision(tmp_path):
 
 
 def test_an_undone_score_is_asked_for_again_and_a_void_trial_goes_to_the_back(tmp_path):
-    study, slots = made_up_round(tmp_path)
-    names, trial = {slot.id for slot in slots}, enter_trial(study, slots[0], "place")
+    study, planned_trials = made_up_round(tmp_path)
+    names, trial = {planned.id for planned in planned_trials}, enter_trial(study, planned_trials[0], "place")
     assert (open_question(study, names), count_scored(study, planned_names(study))) == (None, (1, 8))
     record_score(study, trial, 1, None, "console")
     question = open_question(study, names)
@@ -50,37 +50,37 @@ def test_an_undone_score_is_asked_for_again_and_a_void_trial_goes_to_the_back(tm
         (0, 8),
     )
     record_score(study, trial, 2, Answer(reached="void"), "console")
-    assert due_slots(study, slots) == [*slots[1:], slots[0]]
+    assert due_trials(study, planned_trials) == [*planned_trials[1:], planned_trials[0]]
 
 
 @pytest.mark.slow
 def test_a_sequential_plan_stops_once_it_is_decided(tmp_path):
-    study, slots = made_up_round(tmp_path, 'pairs = "all"\nsequential = true\ntrials = 60')
-    while due := due_slots(study, slots):
-        assert len({slot.block for slot in due}) == 1
+    study, planned_trials = made_up_round(tmp_path, 'pairs = "all"\nsequential = true\ntrials = 60')
+    while due := due_trials(study, planned_trials):
+        assert len({planned.block for planned in due}) == 1
         enter_trial(study, due[0], "1" if due[0].checkpoint.policy == "a" else "0")
     done, total = count_scored(study, planned_names(study))
     assert 2 < done < total and done % 2 == 0
 
 
 def test_no_report_before_the_round_ends_unless_that_is_put_on_record(tmp_path):
-    study, slots = made_up_round(tmp_path)
-    enter_trial(study, slots[0], "place")
+    study, planned_trials = made_up_round(tmp_path)
+    enter_trial(study, planned_trials[0], "place")
     with pytest.raises(UserError, match="--unblind"):
         refuse_while_blind(study)
     unblind(study)
-    enter_trial(study, slots[1], "place")
+    enter_trial(study, planned_trials[1], "place")
     unblind(study)
     refuse_while_blind(study)
-    assert unblinded_after(study, slots) == 1
+    assert unblinded_after(study, planned_trials) == 1
 
 
 def test_unblinding_a_round_that_has_ended_is_not_early_unless_a_score_then_changes(tmp_path):
-    study, slots = made_up_round(tmp_path)
-    for slot in slots:
-        enter_trial(study, slot, "0")
+    study, planned_trials = made_up_round(tmp_path)
+    for planned in planned_trials:
+        enter_trial(study, planned, "0")
     unblind(study)
-    note_reported(study, slots)
-    assert unblinded_after(study, slots) is None
+    note_reported(study, planned_trials)
+    assert unblinded_after(study, planned_trials) is None
     assert record_score(study, 1, 1, Answer(reached="1"), "review")  # now its policy is known
-    assert unblinded_after(study, slots) == len(slots)
+    assert unblinded_after(study, planned_trials) == len(planned_trials)

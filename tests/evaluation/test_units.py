@@ -3,8 +3,8 @@ import pytest
 
 from pairlab.analysis.summary import summarize
 from pairlab.errors import UserError
-from pairlab.evaluation.planned import planned_slots
-from pairlab.evaluation.queue import due_slots
+from pairlab.evaluation.planned import plan_trials
+from pairlab.evaluation.queue import due_trials
 from pairlab.evaluation.results import study_facts, trial_table
 from pairlab.evaluation.units import check_units_of_due_trials
 from pairlab.naming import digest
@@ -32,7 +32,7 @@ def study_of(folder, statistics, stated=None, text=REAL):
 
 
 def summary_of(study):
-    summary = summarize(trial_table(study, planned_slots(study)), study_facts(study))
+    summary = summarize(trial_table(study, plan_trials(study)), study_facts(study))
     [policy] = summary["policies"]
     return policy["unit"], policy["overall"]["trials"], policy["overall"]["score"], summary["limits"][0]
 
@@ -40,9 +40,9 @@ def summary_of(study):
 def run_as_the_first_release_did(folder, statistics, text, trials=4):
     """It drove every checkpoint in degrees, under a name made of its id and its cameras."""
     study = study_of(folder, statistics, "degrees", text)
-    for slot in planned_slots(study)[:trials]:
-        assert slot.members == (digest(slot.checkpoint.manifest.id, {}),)
-        enter_trial(study, slot, "none")
+    for planned in plan_trials(study)[:trials]:
+        assert planned.members == (digest(planned.checkpoint.manifest.id, {}),)
+        enter_trial(study, planned, "none")
     return study_of(folder, statistics, None, text)
 
 
@@ -101,7 +101,7 @@ def test_a_policy_that_is_trained_here_cannot_be_in_percent(tmp_path):
 def test_a_finished_study_stays_whole_and_says_what_its_scores_are_worth(tmp_path, statistics, text):
     check_units_of_due_trials(study := run_as_the_first_release_did(tmp_path, statistics, text))
     *figures, limit = summary_of(study)
-    assert (due_slots(study, planned_slots(study)), figures) == ([], ["degrees", 4, 0])
+    assert (due_trials(study, plan_trials(study)), figures) == ([], ["degrees", 4, 0])
     assert limit.startswith("The scores of theirs mean little")
 
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.planned import plan_trials
 from pairlab.store.folder import Study
 from tests.hardware.emulator import EmulatedTable
 from tests.hardware.emulator.safety import assert_safe
@@ -46,12 +46,12 @@ def test_a_blind_round_keeps_exactly_what_was_entered(tmp_path, stock_checkpoint
             assert command.returncode == 0, seen[-2000:]
         assert_safe(emulator)
 
-    slots = planned_slots(Study(folder))
+    planned_trials = plan_trials(Study(folder))
     telling = {
         *two,
         *map(str, two.values()),
-        *(s.id for s in slots),
-        *(s.checkpoint.manifest.id for s in slots),
+        *(s.id for s in planned_trials),
+        *(s.checkpoint.manifest.id for s in planned_trials),
     }
     assert "Score trial 5" in seen and "What the stages mean" in seen and "last-frames/1.jpg" in seen
     assert [word for word in telling if word in seen] == []
@@ -124,7 +124,7 @@ def score_on_both_sides_at_once(console, second_tab, prefect, folder):
         second_tab.press("1", screen)
     ledger = Study(folder).ledger
     [(winner,)] = wait_until(lambda: ledger.read("SELECT scored_in FROM scores WHERE trial = 4"))
-    if "home" in wait_until(lambda: (news := second_tab.news()) and {"go", "home"} & set(news["keys"])):
+    if "home" in wait_until(lambda: (polled := second_tab.poll()) and {"go", "home"} & set(polled["keys"])):
         console.hit(" ", "home")
     return winner
 

@@ -54,10 +54,10 @@ def following(study, prefect):
 
 
 def test_the_form_shows_the_whole_trial_and_refuses_a_stale_answer_in_words(tmp_path, prefect, browser):
-    study, slots = made_up_round(tmp_path)
-    for slot in slots[:2]:
-        enter_trial(study, slot, "0")
-    trial = Sitting(study).record_trial(slots[2], None, seconds=1, remark="<b>It</b> *stalled*.")
+    study, planned_trials = made_up_round(tmp_path)
+    for planned in planned_trials[:2]:
+        enter_trial(study, planned, "0")
+    trial = Sitting(study).record_trial(planned_trials[2], None, seconds=1, remark="<b>It</b> *stalled*.")
     study.last_frame(trial).parent.mkdir(parents=True)
     Image.new("RGB", (64, 48), "white").save(study.last_frame(trial))
     with following(study, prefect) as log, run_page(browser, prefect, prefect.paused_run(tmp_path, 3)) as ui:
@@ -66,7 +66,7 @@ def test_the_form_shows_the_whole_trial_and_refuses_a_stale_answer_in_words(tmp_
         ui.form.get_by_alt_text("How it ended").wait_for()
         ui.close()
 
-        film_trials(study, slots, [2, 3, 1])
+        film_trials(study, planned_trials, [2, 3, 1])
         run = prefect.paused_run(tmp_path, 3)
         description = (
             f"/flow_runs/{run['id']}/input/{run['state']['state_details']['run_input_keyset']['description']}"
@@ -86,7 +86,7 @@ def test_the_form_shows_the_whole_trial_and_refuses_a_stale_answer_in_words(tmp_
 
         ui.fill("place")
         assert record_score(study, 3, 0, Answer(reached="grasp"), "console")
-        enter_trial(study, slots[3])
+        enter_trial(study, planned_trials[3])
         prefect.paused_run(tmp_path, 4)
         assert prefect.http.get(description).status_code == 404
         assert ui.send() == "REJECT"

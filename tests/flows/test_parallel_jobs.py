@@ -9,7 +9,7 @@ import pytest
 from pairlab.config.recipe import Recipe
 from pairlab.machine import visible_gpus
 from pairlab.store.folder import Study
-from pairlab.training.parallel_jobs import lanes_for
+from pairlab.training.parallel_jobs import parallel_jobs_for
 from pairlab.training.runs import untrained_runs
 from tests.support.studies import edit_study, start
 from tests.support.waiting import wait_until
@@ -29,7 +29,7 @@ pytestmark = pytest.mark.skipif(bool(visible_gpus()), reason="with a GPU, runs t
 )
 def test_only_small_runs_share_the_cores(cores, recipes, expected, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", str(cores))
-    assert lanes_for([Recipe(recipe=name) for name in recipes]) == expected
+    assert parallel_jobs_for([Recipe(recipe=name) for name in recipes]) == expected
 
 
 @pytest.mark.slow

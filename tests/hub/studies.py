@@ -5,7 +5,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.reporting import write_study_report
 from pairlab.evaluation.scores import Answer
 from pairlab.evaluation.trials import Sitting
@@ -26,9 +26,9 @@ def score(folder, *, trials=None, report=True):
     """Made-up scores, for all trials or for the first few, and their report."""
     with working_on(folder) as study:
         sitting = Sitting(study)
-        for number, slot in enumerate(planned_slots(study)[:trials]):
+        for number, planned in enumerate(plan_trials(study)[:trials]):
             given = Answer(scorer=study.settings.scorer, reached=("place", "grasp", "none")[number % 3])
-            sitting.record_trial(slot, (given, "console"), seconds=1.0 + number)
+            sitting.record_trial(planned, (given, "console"), seconds=1.0 + number)
         return write_study_report(study).summary if report else None
 
 

@@ -7,7 +7,7 @@ from itertools import product
 import pytest
 
 from pairlab.errors import UserError
-from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.reporting import write_study_report
 from pairlab.evaluation.rollouts import trial_clips
 from pairlab.evaluation.scores import Answer, add_score
@@ -107,7 +107,7 @@ def test_rollouts_that_were_begun_again_replace_those_of_an_earlier_round(publis
     (published.folder / "rollouts/dataset").rename(tmp_path / "earlier rollouts")
     edit_study(published.folder, "seconds = 6", "seconds = 1")
     with working_on(published.folder) as study:
-        evaluate_unattended(study, open_rig(study.settings.rig), planned_slots(study), lambda: None)
+        evaluate_unattended(study, open_rig(study.settings.rig), plan_trials(study), lambda: None)
         write_study_report(study)
     assert published.publish().held_back is None
     rebuild_study(tmp_path / "new", STUDY)

@@ -63,7 +63,7 @@ def test_an_upload_that_broke_off_resumes_with_the_files_that_are_left(hub, repo
 
 @pytest.mark.parametrize("status", [401, 403])
 @pytest.mark.parametrize("call", ["/preupload/", "PUT", "/commit/"])
-def test_a_refusal_stops_at_once_with_its_mend(hub, repo, waits, status, call):
+def test_a_refusal_stops_at_once_with_its_fix(hub, repo, waits, status, call):
     hub.fail(status, call, times=1000)
     with pytest.raises(UserError, match=f"{status}.*hf auth login"):
         push(repo, {"one.mp4": b"video"}, message="One")

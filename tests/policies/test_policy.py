@@ -87,7 +87,7 @@ def test_a_rig_s_cameras_are_mapped_by_dataset_name_or_slot(trained, frames):
         play(plain, renamed, 0)
 
 
-def test_pictures_of_another_size_are_refused(trained):
+def test_images_of_another_size_are_refused(trained):
     from pairlab.policies.policy import load_policy
 
     with pytest.raises(UserError, match=r"\(64, 96, 3\), and the rig gives \(96, 128, 3\)"):

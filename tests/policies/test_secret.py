@@ -26,7 +26,7 @@ def serving(checkpoint):
 
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    server = policy_server(load_policy(checkpoint), ["walrus"], port=port, picture=(96, 128))
+    server = policy_server(load_policy(checkpoint), ["walrus"], port=port, image=(96, 128))
     thread = threading.Thread(target=server.serve, daemon=True)
     thread.start()
     try:

@@ -26,10 +26,10 @@ WATCH = """(video) => {
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    study, slots = made_up_round(tmp_path_factory.mktemp("clips #1"))
-    for slot in slots[:3]:
-        enter_trial(study, slot, "lift")
-    film_trials(study, slots, [1, 2, 3], cameras=("front", "wrist"))
+    study, planned_trials = made_up_round(tmp_path_factory.mktemp("clips #1"))
+    for planned in planned_trials[:3]:
+        enter_trial(study, planned, "lift")
+    film_trials(study, planned_trials, [1, 2, 3], cameras=("front", "wrist"))
     assert len({cameras["front"].video for cameras in trial_clips(study).values()}) == 1
     return study
 

@@ -39,7 +39,7 @@ def test_the_list_of_its_files_cannot_reach_outside_the_folder(tmp_path):
     assert contents(tmp_path) == {"outside": b"mine"}
 
 
-def test_running_again_mends_an_interruption(tmp_path, monkeypatch):
+def test_running_again_fixes_an_interruption(tmp_path, monkeypatch):
     replace_report(tmp_path, {"figures/old.png": b"1", "summary.json": b"1"})
     write = folder.write_whole
 

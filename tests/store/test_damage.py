@@ -105,13 +105,16 @@ def test_a_whole_dataset_may_be_moved_away_or_restored(folder, replace):
 
 
 def test_an_operator_is_refused_before_demonstrating(folder):
-    from pairlab.dataset.episode_recorder import Take
+    from pairlab.dataset.episode_recorder import EpisodeRecorder
 
     study = Study(folder)
     placement = missing_demonstrations(study)[0]
     from_backup(folder / "dataset/meta")
     dataset = {"fps": 10, "features": {}, "robot_type": "test"}
-    with pytest.raises(UserError, match="file-001"), Take(study.dataset, placement, task="Go", **dataset):
+    with (
+        pytest.raises(UserError, match="file-001"),
+        EpisodeRecorder(study.dataset, placement, task="Go", **dataset),
+    ):
         pass
 
 

@@ -84,32 +84,32 @@ class Operator:
     def request(self, method, path, **options):
         return self._http.request(method, console_links(self.study)[0] + path, **options)
 
-    def news(self):
+    def poll(self):
         with suppress(httpx.TransportError):
-            reply = self.request("GET", "news", params={"in_view": self.in_view})
+            reply = self.request("GET", "poll", params={"in_view": self.in_view})
             self.seen.add(reply.text)
-            news = reply.json()
-            self._showing = news["screen"]
-            panel = news["drawn"]["panel"] + news["drawn"]["keys"]
+            polled = reply.json()
+            self._showing = polled["screen"]
+            panel = polled["drawn"]["panel"] + polled["drawn"]["keys"]
             title = unescape(re.search(r"<h1.*?>(.*?)</h1>", panel)[1])
-            return news | {"title": title, "panel": panel, "keys": re.findall(r'data-key="(.*?)"', panel)}
+            return polled | {"title": title, "panel": panel, "keys": re.findall(r'data-key="(.*?)"', panel)}
         return None
 
     def wait_for(self, key):
-        """The news once an unanswered screen offers `key`."""
+        """The state once an unanswered screen offers `key`."""
 
         def offered():
-            news = self.news()
-            if not news or news["answered"]:
+            polled = self.poll()
+            if not polled or polled["answered"]:
                 return None
-            assert key in news["keys"] or news["title"] != ENDED, news["panel"]
-            return key in news["keys"] and news
+            assert key in polled["keys"] or polled["title"] != ENDED, polled["panel"]
+            return key in polled["keys"] and polled
 
         return wait_until(offered)
 
     def wait_until(self, condition):
-        """The first news of which `condition` holds."""
-        return wait_until(lambda: (news := self.news()) and condition(news) and news)
+        """The first state of which `condition` holds."""
+        return wait_until(lambda: (polled := self.poll()) and condition(polled) and polled)
 
     def press(self, key, screen=None, **details):
         """Whether it counted. Without `screen`, wait for one that offers the key."""
@@ -120,7 +120,7 @@ class Operator:
     def _watch(self):
         while not self._left.wait(0.1):
             with suppress(httpx.TransportError):
-                self.request("GET", "news", params={"in_view": self.in_view, "showing": self._showing})
+                self.request("GET", "poll", params={"in_view": self.in_view, "showing": self._showing})
 
 
 class Page:
@@ -129,7 +129,7 @@ class Page:
     def __init__(self, browser, folder, **context):
         study = Study(folder)
         with Operator(folder) as probe:
-            wait_until(probe.news)
+            wait_until(probe.poll)
         self.page = browser.new_page(**{"viewport": {"width": 1280, "height": 800}} | context)
         self.page.set_default_timeout(120_000)
         self.errors = []

@@ -55,8 +55,8 @@ def record_foreign(root, episodes, *, percent=False, encoder=None):
         )
     for episode in episodes:
         for frame, state in enumerate(joints(episode, percent=percent)):
-            picture = np.full((*SIZE, 3), brightness(episode, frame), np.uint8)
-            values = {"action": state, "observation.state": state, "observation.images.front": picture}
+            image = np.full((*SIZE, 3), brightness(episode, frame), np.uint8)
+            values = {"action": state, "observation.state": state, "observation.images.front": image}
             dataset.add_frame(values | {"task": "Grab the cube"})
         dataset.save_episode()
     dataset.finalize()

@@ -2,8 +2,8 @@
 
 from pairlab.dataset.demonstrations import commit_episodes, missing_demonstrations
 from pairlab.dataset.episode import Episode
-from pairlab.evaluation.planned import planned_slots
-from pairlab.evaluation.queue import agenda, in_running_order
+from pairlab.evaluation.planned import plan_trials
+from pairlab.evaluation.queue import in_running_order, trial_queue
 from pairlab.evaluation.scores import Answer
 from pairlab.evaluation.trials import Sitting
 from pairlab.policies.manifest import Manifest
@@ -15,7 +15,7 @@ from tests.support.studies import TINY
 EIGHT_PAIRS = TINY.replace("T2 = [0.18, 0.07]", "T2 = [0.18, 0.07], T3 = [0.15, 0.07], T4 = [0.15, 0.12]")
 
 
-def carry_out(folder, reached=lambda slot: "place"):
+def carry_out(folder, reached=lambda planned: "place"):
     """Do on paper all that is left. Give how many episodes, runs and trials that took."""
     with working_on(folder) as study:
         first = study.dataset.episode_count()
@@ -34,7 +34,7 @@ def carry_out(folder, reached=lambda slot: "place"):
             )
             record_run(study, run, [manifest])
         sitting, trials = Sitting(Study(folder)), 0
-        for slot in agenda(study, in_running_order(study, planned_slots(study))):
-            sitting.record_trial(slot, (Answer(reached=reached(slot)), "simulator"), seconds=5)
+        for planned in trial_queue(study, in_running_order(study, plan_trials(study))):
+            sitting.record_trial(planned, (Answer(reached=reached(planned)), "simulator"), seconds=5)
             trials += 1
     return len(episodes), len(runs), trials

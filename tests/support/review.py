@@ -48,8 +48,8 @@ def draft_episodes(store, videos, cameras=("front",)):
     return episodes
 
 
-def film_trials(study, slots, trials, cameras=("front",)):
-    videos = [(slots[trial - 1].placement, frames_of(trial)) for trial in trials]
+def film_trials(study, planned_trials, trials, cameras=("front",)):
+    videos = [(planned_trials[trial - 1].placement, frames_of(trial)) for trial in trials]
     episodes = draft_episodes(study.rollout_dataset, videos, cameras)
     commit_rollouts(study, {episode.index: trial for episode, trial in zip(episodes, trials, strict=True)})
 

@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pytest
 
-from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.scores import Answer, in_a_word
 from pairlab.evaluation.trials import Sitting
 from pairlab.store.folder import working_on
@@ -144,16 +144,16 @@ def emulated_round(folder, emulator, checkpoints, plan, text=TINY):
 
 
 def made_up_round(folder, plan='pairs = "all"'):
-    """A simulated study, and its slots, of two checkpoints that cannot be loaded."""
+    """A simulated study, and its planned trials, of two checkpoints that cannot be loaded."""
     for name in "ab":
         made_up_checkpoint(folder / name, bounds_of([[-50] * 6, [50] * 6]))
     text = round_text({name: folder / name for name in "ab"}, f'{plan}\nscorer = "operator"')
     with working_on(write_study(folder, text)) as study:
-        return study, planned_slots(study)
+        return study, plan_trials(study)
 
 
-def enter_trial(study, slot, reached=None):
-    return Sitting(study).record_trial(slot, reached and (Answer(reached=reached), "console"), seconds=1)
+def enter_trial(study, planned, reached=None):
+    return Sitting(study).record_trial(planned, reached and (Answer(reached=reached), "console"), seconds=1)
 
 
 def last_word(study, trial):

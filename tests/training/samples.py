@@ -54,13 +54,13 @@ def record(root, lengths=LENGTHS, size=SIZE, seed=0):
 
 
 def observation(random, size=SIZE):
-    def picture():
+    def image():
         return random.integers(0, 200, (size[0] // 8, size[1] // 8, 3), np.uint8).repeat(8, 0).repeat(8, 1)
 
     return {
         "observation.state": random.uniform(-30, 30, 6).astype(np.float32),
         "observation.environment_state": random.uniform(-0.2, 0.2, 5).astype(np.float32),
-        **{f"observation.images.{camera}": picture() for camera in CAMERAS},
+        **{f"observation.images.{camera}": image() for camera in CAMERAS},
     }
 
 

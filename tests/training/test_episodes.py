@@ -30,7 +30,7 @@ def test_a_checkpoint_s_statistics_come_from_its_own_episodes_alone(name, traine
                 np.testing.assert_allclose(saved[f"{key}.{statistic}"], value, atol=1e-3)
 
 
-def test_nor_do_held_out_pictures_reach_them(tables, dataset, tmp_path):
+def test_nor_do_held_out_images_reach_them(tables, dataset, tmp_path):
     table = changed(tables["act"], options={"dataset.use_imagenet_stats": False})
     statistics = prepared(run_spec(table, dataset, tmp_path)).dataset.meta.stats
     assert statistics["observation.images.front"]["max"].max() < 0.9  # the held-out episode is white

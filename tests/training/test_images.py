@@ -15,17 +15,17 @@ def filled(root, folder, limit=10**9, episodes=None, encoders=()):
 
     from pairlab.training.cache import Cache
     from pairlab.training.episodes import clips
-    from pairlab.training.images import Pictures, fill
+    from pairlab.training.images import CameraImages, fill
 
     dataset = LeRobotDataset("test/tiny", root, episodes, video_backend="pyav", return_uint8=True)
-    pictures = Pictures(clips(dataset, CAMERA), Cache(folder, limit), encoders)
-    fill(pictures.cache, [pictures])
-    return dataset, pictures
+    images = CameraImages(clips(dataset, CAMERA), Cache(folder, limit), encoders)
+    fill(images.cache, [images])
+    return dataset, images
 
 
-def assert_reads_as_stock(dataset, pictures):
+def assert_reads_as_stock(dataset, images):
     for item in dataset[::3]:
-        ours = pictures.read([int(item["episode_index"])], [int(item["frame_index"])])
+        ours = images.read([int(item["episode_index"])], [int(item["frame_index"])])
         assert ours[0].permute(2, 0, 1).equal(item[CAMERA])
 
 
@@ -80,7 +80,7 @@ def test_features_of_other_weights_or_preprocessing_are_not_read_stale(tables, d
     save_file(weights, tmp_path / "model.safetensors")
     variants = [{}, {"backbone": str(tmp_path)}, {"options": {"dataset.use_imagenet_stats": False}}]
     sessions = [prepared(run_spec(changed(table, **keys), dataset, tmp_path)) for keys in variants]
-    first, *others = (session.loader.gather([0])["pictures"][0] for session in sessions)
+    first, *others = (session.loader.gather([0])["images"][0] for session in sessions)
     assert not any(first.equal(other) for other in others)
 
 
@@ -88,19 +88,19 @@ def test_memory_stays_flat_while_ten_times_the_frames_are_read(tmp_path):
     root = record(tmp_path / "dataset", lengths=[16] * 10, size=(480, 640))
 
     def memory_after_reading(episodes):
-        _, pictures = filled(root, tmp_path, episodes=episodes)
+        _, images = filled(root, tmp_path, episodes=episodes)
         before = psutil.Process().memory_info().rss
         for episode in episodes:
-            pictures.read([episode] * 16, range(16))
+            images.read([episode] * 16, range(16))
         return psutil.Process().memory_info().rss - before
 
     memory_after_reading([0])
     assert memory_after_reading(list(range(10))) < 40e6  # the frames come to 147 MB
 
 
-def test_borrowed_lanes_store_the_same_features(tables, dataset, tmp_path):
-    def stored(lanes):
-        spec = run_spec(changed(tables["act"], frozen_stages=3), dataset, tmp_path / str(lanes), lanes=lanes)
+def test_borrowed_cores_store_the_same_features(tables, dataset, tmp_path):
+    def stored(jobs):
+        spec = run_spec(changed(tables["act"], frozen_stages=3), dataset, tmp_path / str(jobs), jobs=jobs)
         prepared(spec)
         return {path.name: path.read_bytes() for path in spec.cache.glob("*.rows")}
 

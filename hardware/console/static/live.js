@@ -1,12 +1,12 @@
 // The live page: it shows what the table sends, and sends back keys.
 import { listenForSpots, offerAim } from "./aim.js";
 import { listen, waitForQuiet } from "./input.js";
-import { followNews, listenForStop } from "./news.js";
+import { poll, listenForStop } from "./poll.js";
 import { element, post, refuse, say, sleep } from "./page.js";
 import { askForRemarks, givenRemarks } from "./remarks.js";
 import { play } from "./sounds.js";
 
-const NEWS_MS = 100;
+const POLL_MS = 100;
 const IMAGE_MS = 100;
 let last = { screen: "" };
 let pressedAt = -Infinity;
@@ -22,24 +22,24 @@ function draw({ screen, drawn }) {
   waitForQuiet();
 }
 
-function show(news) {
-  element("panel").classList.toggle("answered", news?.answered ?? true);
-  element("park").hidden = !news?.powered || news.parking;
-  if (!news) return last.ended && say("note", "This page wakes up again with the next sitting.");
-  if (news.layout !== document.querySelector("header").dataset.layout) return location.reload();
-  if (news.drawn) draw(news);
-  const [note, warning] = news.note ?? [];
-  const [done, total, progress] = news.progress;
-  const troubled = (warning && note !== last.note?.[0]) || (news.fault && !last.fault);
-  play(troubled ? "warning" : news.drawn?.sound);
+function show(state) {
+  element("panel").classList.toggle("answered", state?.answered ?? true);
+  element("park").hidden = !state?.powered || state.parking;
+  if (!state) return last.ended && say("note", "This page wakes up again with the next sitting.");
+  if (state.layout !== document.querySelector("header").dataset.layout) return location.reload();
+  if (state.drawn) draw(state);
+  const [note, warning] = state.note ?? [];
+  const [done, total, progress] = state.progress;
+  const troubled = (warning && note !== last.note?.[0]) || (state.fault && !last.fault);
+  play(troubled ? "warning" : state.drawn?.sound);
   element("note").classList.toggle("warning", Boolean(warning));
   element("bar").value = done / (total || 1);
   element("progress").textContent = progress;
-  say("text", news.text);
-  say("fault", news.fault);
+  say("text", state.text);
+  say("fault", state.fault);
   say("note", note);
-  say("clock", news.seconds === null ? "" : `${news.seconds} s`);
-  last = news;
+  say("clock", state.seconds === null ? "" : `${state.seconds} s`);
+  last = state;
 }
 
 async function followCamera(image) {
@@ -81,9 +81,9 @@ listenForStop(() => refuse("Stop has not reached the table yet. If the arm moves
 // A phone that went to sleep would stop the arm. Browsers offer this on loopback and HTTPS only.
 addEventListener("pointerdown", () => navigator.wakeLock?.request().catch(() => {}));
 
-followNews({
+poll({
   query: () => ({ showing: last.screen }),
-  pause: () => (performance.now() - pressedAt < 500 ? NEWS_MS / 4 : NEWS_MS),
+  pause: () => (performance.now() - pressedAt < 500 ? POLL_MS / 4 : POLL_MS),
   show,
 });
 document.querySelectorAll("[data-camera]").forEach(followCamera);

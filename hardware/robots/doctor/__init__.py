@@ -8,7 +8,7 @@ from hardware.robots.checks import Check
 from pairlab.config.rig import RigSettings
 from pairlab.errors import UserError
 
-LEAST_DISK_GB, AMPLE_DISK_GB = 1, 10
+MIN_DISK_GB, AMPLE_DISK_GB = 1, 10
 
 
 def examine(settings: RigSettings, folder: Path, *, leader: bool = True) -> list[Check]:
@@ -44,5 +44,5 @@ def _disk(folder: Path) -> Check:
     free = shutil.disk_usage(folder).free / 1e9
     if free >= AMPLE_DISK_GB:
         return Check("disk", "ok", f"{free:.0f} GB free.")
-    mend = f"Only {free:.1f} GB is free. Make room for {AMPLE_DISK_GB} GB, or move the study to another disk."
-    return Check("disk", "failed" if free < LEAST_DISK_GB else "warning", mend)
+    fix = f"Only {free:.1f} GB is free. Make room for {AMPLE_DISK_GB} GB, or move the study to another disk."
+    return Check("disk", "failed" if free < MIN_DISK_GB else "warning", fix)

@@ -78,8 +78,8 @@ def _examine(role: Role, settings: RigSettings, folder: Path, locks: ExitStack) 
             if device.bus.is_connected:
                 _examine_motors(found, device.bus, settings)
         except BUS_ERRORS:
-            mend = "They answer only now and then. Check their cables and the power supply."
-            found.checks["motors"] = Check(f"{role} motors", "failed", mend)
+            fix = "They answer only now and then. Check their cables and the power supply."
+            found.checks["motors"] = Check(f"{role} motors", "failed", fix)
         finally:
             device.bus.disconnect(disable_torque=False)
     return found
@@ -112,6 +112,6 @@ def _check_taught(folder: Path, calibration: Calibration) -> Check:
     except UserError as mistake:
         return Check("taught poses", "failed", str(mistake))
     if untaught:
-        mend = f"Still to teach: {', '.join(untaught)}. The console asks for that before the arm moves."
-        return Check("taught poses", "warning", mend)
+        fix = f"Still to teach: {', '.join(untaught)}. The console asks for that before the arm moves."
+        return Check("taught poses", "warning", fix)
     return Check("taught poses", "ok", "The wrist, the floor, home and rest are taught.")

@@ -1,4 +1,4 @@
-"""The checks of the cameras: their real rate, and their view against the study's reference pictures."""
+"""The checks of the cameras: their real rate, and their view against the study's reference images."""
 
 import time
 from collections.abc import Mapping
@@ -13,12 +13,12 @@ from hardware.robots.so101.references import displacement, has_detail, read_refe
 from pairlab.config.rig import RigSettings
 from pairlab.errors import UserError
 
-LEAST_RATE = 0.9
+MIN_RATE = 0.9
 """As a share of the study's."""
-WINDOW, MOST_WINDOWS = 1.0, 3
+WINDOW, MAX_WINDOWS = 1.0, 3
 """Seconds of counting, and how often: a webcam is slow while it finds its exposure."""
-MOST_DISPLACEMENT = 0.01
-"""As a share of the picture's width."""
+MAX_DISPLACEMENT = 0.01
+"""As a share of the image's width."""
 
 
 def check_cameras(settings: RigSettings, folder: Path) -> list[Check]:
@@ -44,8 +44,8 @@ def check_cameras(settings: RigSettings, folder: Path) -> list[Check]:
 
 def _rates(cameras: list[Camera], fps: int) -> dict[str, float]:
     rates = {camera.name: 0.0 for camera in cameras}
-    for _ in range(MOST_WINDOWS):
-        if all(rate >= LEAST_RATE * fps for rate in rates.values()):
+    for _ in range(MAX_WINDOWS):
+        if all(rate >= MIN_RATE * fps for rate in rates.values()):
             break
         before = [(camera.count, camera.latest.time) for camera in cameras]
         time.sleep(WINDOW)
@@ -56,45 +56,45 @@ def _rates(cameras: list[Camera], fps: int) -> dict[str, float]:
 
 
 def _check_rate(camera: Camera, rate: float, fps: int) -> Check:
-    name, found = f"camera {camera.name}", f"{rate:.0f} new pictures a second"
+    name, found = f"camera {camera.name}", f"{rate:.0f} new images a second"
     if rate == 0:
-        return Check(name, "failed", "Its picture is frozen. Uncover its lens, or plug it in again.")
-    if rate < LEAST_RATE * fps:
-        mend = (
+        return Check(name, "failed", "Its image is frozen. Uncover its lens, or plug it in again.")
+    if rate < MIN_RATE * fps:
+        fix = (
             "In a dim room a webcam halves its rate: give it more light, or on Linux run "
             "`v4l2-ctl -d DEVICE -c exposure_dynamic_framerate=0` with its `source` as DEVICE. Otherwise "
             'keep fourcc = "MJPG", give it a USB port of its own, or make its image smaller.'
         )
-        return Check(name, "failed", f"{found}, and the study needs {fps}. {mend}")
+        return Check(name, "failed", f"{found}, and the study needs {fps}. {fix}")
     if not camera.stable and STABLE_PATHS.is_dir():
-        mend = f"Its number can change at a reboot: make its `source` a path under {STABLE_PATHS}."
-        return Check(name, "warning", f"{found}. {mend}")
+        fix = f"Its number can change at a reboot: make its `source` a path under {STABLE_PATHS}."
+        return Check(name, "warning", f"{found}. {fix}")
     return Check(name, "ok", f"{found}.")
 
 
 def _check_view(
     camera: Camera, references: Mapping[str, np.ndarray | None], settings: RigSettings, folder: Path
 ) -> Check:
-    name, picture, own = f"camera {camera.name} view", camera.latest.picture, references[camera.name]
-    moves = {other: displacement(known, picture) for other, known in references.items() if known is not None}
+    name, image, own = f"camera {camera.name} view", camera.latest.image, references[camera.name]
+    moves = {other: displacement(known, image) for other, known in references.items() if known is not None}
     matches = {other: move for other, move in moves.items() if move is not None}
     nearest = min(matches, key=matches.__getitem__, default=camera.name)
-    # Two cameras can see the same table, so only a close match with the other's picture is a swap.
-    if nearest != camera.name and matches[nearest] < 5 * MOST_DISPLACEMENT:
-        mend = "Swap their plugs, or their `source` in study.toml."
-        return Check(name, "failed", f"It shows what the camera {nearest!r} should. {mend}")
+    # Two cameras can see the same table, so only a close match with the other's image is a swap.
+    if nearest != camera.name and matches[nearest] < 5 * MAX_DISPLACEMENT:
+        fix = "Swap their plugs, or their `source` in study.toml."
+        return Check(name, "failed", f"It shows what the camera {nearest!r} should. {fix}")
     if own is None:
-        return Check(name, "skipped", "There is no reference picture yet. The next sitting keeps one.")
+        return Check(name, "skipped", "There is no reference image yet. The next sitting keeps one.")
     if settings.cameras[camera.name].on_arm:
         return Check(name, "ok", "It is not swapped with another. Its view moves with the arm.")
     moved, path = moves[camera.name], reference_path(folder, camera.name)
-    if moved is not None and moved <= MOST_DISPLACEMENT:
-        return Check(name, "ok", "It matches its reference picture.")
+    if moved is not None and moved <= MAX_DISPLACEMENT:
+        return Check(name, "ok", "It matches its reference image.")
     if moved is None and not has_detail(own):
-        mend = f"Fix a printed sheet in its view and delete {path}."
-        return Check(name, "warning", f"Its view is too plain to tell whether it has moved. {mend}")
+        fix = f"Fix a printed sheet in its view and delete {path}."
+        return Check(name, "warning", f"Its view is too plain to tell whether it has moved. {fix}")
     found = (
-        "It shows another view" if moved is None else f"It has moved by {moved * picture.shape[1]:.0f} pixels"
+        "It shows another view" if moved is None else f"It has moved by {moved * image.shape[1]:.0f} pixels"
     )
-    mend = f"Aim it as in {path}; or, to accept the new view, delete that file and calibrate the table again."
-    return Check(name, "failed", f"{found}. {mend}")
+    fix = f"Aim it as in {path}; or, to accept the new view, delete that file and calibrate the table again."
+    return Check(name, "failed", f"{found}. {fix}")

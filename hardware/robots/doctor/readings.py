@@ -17,7 +17,7 @@ MIN_IDLE_VOLTS = MIN_VOLTS + 0.5
 """A supply that gives less to an idle arm has no room to sag under load."""
 WARM_WITHIN = 10
 """°C of the limit."""
-MOST_OFFSET = 10.0
+MAX_OFFSET = 10.0
 """Degrees."""
 
 
@@ -36,12 +36,12 @@ def check_voltage(role: Role, tenths: Mapping[str, float], limits: Mapping[str, 
     name = f"{role} voltage"
     for joint, value in tenths.items():
         if value < 10 * MIN_IDLE_VOLTS:
-            mend = "Plug in the arm's power supply, and check its cables."
-            return Check(name, "failed", f"{joint} has {value / 10:g} V, under {MIN_IDLE_VOLTS} V. {mend}")
+            fix = "Plug in the arm's power supply, and check its cables."
+            return Check(name, "failed", f"{joint} has {value / 10:g} V, under {MIN_IDLE_VOLTS} V. {fix}")
         if value > limits[joint]:
-            mend = "Unplug the power supply now: it may be the other arm's."
+            fix = "Unplug the power supply now: it may be the other arm's."
             return Check(
-                name, "failed", f"{joint} has {value / 10:g} V, over its {limits[joint] / 10:g} V. {mend}"
+                name, "failed", f"{joint} has {value / 10:g} V, over its {limits[joint] / 10:g} V. {fix}"
             )
     return Check(name, "ok", f"{min(tenths.values()) / 10:g} to {max(tenths.values()) / 10:g} V.")
 
@@ -50,8 +50,8 @@ def check_temperature(role: Role, celsius: Mapping[str, float], guards: GuardSet
     name, joint = f"{role} temperature", max(celsius, key=celsius.__getitem__)
     found = f"The warmest motor, {joint}, is at {celsius[joint]:g} °C."
     if celsius[joint] > guards.temperature - COOLING:
-        mend = f"Lay the arm down, cut its power, and let it cool to {guards.temperature - COOLING} °C."
-        return Check(name, "failed", f"{found} {mend}")
+        fix = f"Lay the arm down, cut its power, and let it cool to {guards.temperature - COOLING} °C."
+        return Check(name, "failed", f"{found} {fix}")
     if celsius[joint] >= guards.temperature - WARM_WITHIN:
         return Check(name, "warning", f"{found} Motion stops at {guards.temperature} °C, so let it rest.")
     return Check(name, "ok", found)
@@ -64,20 +64,18 @@ def check_offset(follower: Stance | None, leader: Stance | None) -> Check:
         return Check(name, "skipped", "It needs both arms, calibrated.")
     for joint in JOINTS[:-2]:  # wrist_roll has no end stops to go by
         short, full = sorted((follower, leader), key=lambda arm: arm.calibration.travel(joint))
-        if (shift := (full.calibration.travel(joint) - short.calibration.travel(joint)) / 2) > MOST_OFFSET:
+        if (shift := (full.calibration.travel(joint) - short.calibration.travel(joint)) / 2) > MAX_OFFSET:
             found = f"The arms' ranges for {joint} differ so much that their zeros may be {shift:.0f}° apart."
-            mend = f"Run `{short.calibration.command}`, and move every joint from end to end."
-            return Check(name, "failed", f"{found} {mend}")
+            fix = f"Run `{short.calibration.command}`, and move every joint from end to end."
+            return Check(name, "failed", f"{found} {fix}")
     if follower.holding or not (follower.folded and leader.folded):
-        mend = (
-            "To measure it, lay both arms down folded alike, with the torque off, and run the doctor again."
-        )
-        return Check(name, "warning", f"Not measured. {mend}")
+        fix = "To measure it, lay both arms down folded alike, with the torque off, and run the doctor again."
+        return Check(name, "warning", f"Not measured. {fix}")
     folding = [JOINTS[index] for index in PITCH_JOINTS]
     offsets = {joint: abs(follower.degrees[joint] - leader.degrees[joint]) for joint in folding}
     joint = max(offsets, key=offsets.__getitem__)
     found = f"Of the joints that fold, the arms differ most at {joint}, by {offsets[joint]:.0f}°."
-    if offsets[joint] <= MOST_OFFSET:
+    if offsets[joint] <= MAX_OFFSET:
         return Check(name, "ok", found)
-    mend = "Pose them alike and try again. If it stays, calibrate both with `lerobot-calibrate`."
-    return Check(name, "failed", f"{found} {mend}")
+    fix = "Pose them alike and try again. If it stays, calibrate both with `lerobot-calibrate`."
+    return Check(name, "failed", f"{found} {fix}")

@@ -2,5 +2,5 @@
 
 import os
 
-# Pictures are ray-cast, and loading Triton (as LeRobot's policies do) after Mesa crashes the process.
+# Images are ray-cast, and loading Triton (as LeRobot's policies do) after Mesa crashes the process.
 os.environ["MUJOCO_GL"] = "disable"

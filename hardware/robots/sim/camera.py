@@ -1,4 +1,4 @@
-"""A shaded picture from ray casting, which needs no graphics library."""
+"""A shaded image from ray casting, which needs no graphics library."""
 
 import mujoco
 import numpy as np
@@ -10,7 +10,7 @@ VIEWS = {
 }
 """Where each camera stands and what it looks at, in metres."""
 FIELD_OF_VIEW = 46.0
-"""Degrees, from the bottom of the picture to its top."""
+"""Degrees, from the bottom of the image to its top."""
 LIGHT = np.array([0.5, 0.3, 0.81])
 AMBIENT = 0.45
 FARTHEST = 3.0

@@ -8,7 +8,7 @@ import numpy as np
 from lerobot.utils.constants import ACTION, OBS_ENV_STATE, OBS_STR
 from lerobot.utils.feature_utils import build_dataset_frame, hw_to_dataset_features
 
-from hardware.robots.rig import Action, Controller, Observation, RigState, Sent
+from hardware.robots.rig import Action, Controller, Observation, RigState, TickResult
 from hardware.robots.sim import arm
 from hardware.robots.sim.camera import VIEWS, RayCamera
 from hardware.robots.sim.cube_cup import TRUE_POSITIONS
@@ -60,12 +60,12 @@ class SimRig:
 
     leader_pose = pose
 
-    def pictures(self) -> dict[str, np.ndarray]:
+    def images(self) -> dict[str, np.ndarray]:
         with self._scene_in_use:
             seen = self.robot.get_observation()
         return {view: seen[view] for view in self.robot.config.views}
 
-    def picture(self) -> np.ndarray:
+    def image(self) -> np.ndarray:
         with self._scene_in_use:
             return RayCamera("front", height=360, width=540).render(self.scene.model, self.scene.data)
 
@@ -82,13 +82,13 @@ class SimRig:
             sensed = build_dataset_frame(self._sensed, self.robot.get_observation(), OBS_STR)
             return sensed | {OBS_ENV_STATE: self.scene.true_positions()}
 
-    def send(self, action: Action) -> Sent:
+    def send(self, action: Action) -> TickResult:
         if self._stopped:
             raise StoppedError("The arm was stopped.")
         with self._scene_in_use:
             self.robot.send_action(dict(zip(MOTORS, checked(action).tolist(), strict=True)))
         self._ticks += 1
-        return Sent(action, at=(self._ticks - 1) / self.fps)
+        return TickResult(action, at=(self._ticks - 1) / self.fps)
 
     def place(self, placement: Placement) -> None:
         with self._scene_in_use:

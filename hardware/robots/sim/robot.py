@@ -18,7 +18,7 @@ class SimulatedSO101Config(RobotConfig):
     fps: int = 10
     """Each action advances the physics by one tick of this rate."""
     views: dict[str, tuple[int, int]] = field(default_factory=lambda: {"front": (64, 96)})
-    """Height and width of each camera's picture."""
+    """Height and width of each camera's image."""
 
 
 class SimulatedSO101(Robot):

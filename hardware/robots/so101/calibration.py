@@ -14,8 +14,8 @@ from pairlab.config.rig import RigSettings
 from pairlab.errors import UserError
 
 TICKS_A_TURN = 4095
-MOST_BYTES = 100_000
-LEAST_RANGE = 30.0
+MAX_BYTES = 100_000
+MIN_RANGE = 30.0
 """Degrees. Every joint, the gripper too, travels over three times as far."""
 MAX_RANGE = 300.0
 """Degrees. Only wrist_roll turns over 240°. A sweep across the encoder's seam reads as nearly 360°."""
@@ -60,7 +60,7 @@ def read_calibration(role: Role, settings: RigSettings, study_folder: Path, port
             f"Move it away, and calibrate again with `{command}`."
         )
     for joint in JOINTS:
-        if calibration.travel(joint) < LEAST_RANGE:
+        if calibration.travel(joint) < MIN_RANGE:
             raise UserError(
                 f"{path} gives {joint} only {calibration.travel(joint):.0f}° of travel. "
                 f"Calibrate again with `{command}`, and move every joint from end to end."
@@ -78,7 +78,7 @@ def _motors_in(path: Path) -> dict[str, MotorCalibration]:
     with path.open("rb") as file:
         try:
             return TypeAdapter(dict[str, MotorCalibration]).validate_json(
-                file.read(MOST_BYTES), extra="forbid"
+                file.read(MAX_BYTES), extra="forbid"
             )
         except ValidationError as error:
             mistakes = error.errors()

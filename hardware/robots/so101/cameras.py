@@ -14,7 +14,7 @@ from pairlab.config.rig import CameraSettings
 from pairlab.errors import UserError
 
 PATIENCE = 10.0
-"""Seconds for a camera to give its first picture."""
+"""Seconds for a camera to give its first image."""
 REOPEN_EVERY = 0.5
 STREAM_TIMEOUTS = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 8000, cv2.CAP_PROP_READ_TIMEOUT_MSEC, 3000]
 JITTER = 0.4
@@ -23,7 +23,7 @@ STABLE_PATHS = Path("/dev/v4l/by-path")
 
 
 class Frame(NamedTuple):
-    picture: np.ndarray
+    image: np.ndarray
     time: float
 
 
@@ -32,14 +32,14 @@ class Camera:
         """Starts to open it. `wait` tells how that went."""
         self.name = name
         self.count = 0
-        """Of the pictures so far that differ from the one before."""
+        """Of the images so far that differ from the one before."""
         self.stable = "://" in settings.source or Path(settings.source).is_symlink()
         """Whether its source names the same camera after a reboot or a pulled cable."""
         self._settings = settings
         self._fps = fps
         self._frames: deque[Frame] = deque(maxlen=2)
         self._taken = 0.0
-        self._trouble = "gives no picture. Plug it in again, and close any other program that uses it."
+        self._trouble = "gives no image. Plug it in again, and close any other program that uses it."
         self._tried, self._closing = Event(), Event()
         self._thread = Thread(target=self._run, name=f"camera {name}", daemon=True)
         self._thread.start()
@@ -58,7 +58,7 @@ class Camera:
         return time.perf_counter() - self.latest.time
 
     def take(self) -> tuple[np.ndarray, bool]:
-        """The picture for this tick, and whether it was taken before.
+        """The image for this tick, and whether it was taken before.
 
         When frames arrive about as ticks do, the latest would be skipped and repeated by turns.
         """
@@ -66,7 +66,7 @@ class Camera:
         behind = frames[0].time > self._taken and self.age < JITTER / self._fps
         frame = frames[0] if behind else frames[-1]
         repeated, self._taken = frame.time == self._taken, frame.time
-        return frame.picture, repeated
+        return frame.image, repeated
 
     def close(self) -> None:
         self._closing.set()
@@ -96,7 +96,7 @@ class Camera:
         if source.isdecimal():
             capture = cv2.VideoCapture(int(source[:4]))
         elif not Path(source).is_char_device():
-            raise UserError(f"is not at {source}. Plug it in or mend its `source`; {_on_offer()}")
+            raise UserError(f"is not at {source}. Plug it in or fix its `source`; {_on_offer()}")
         elif not os.access(source, os.R_OK | os.W_OK):
             raise UserError("is closed to you. Run `sudo usermod -aG video $USER`, and log in again.")
         else:
@@ -118,15 +118,15 @@ class Camera:
                     f"gives another size than study.toml asks for. Set height = {height} and width = {width} "
                     "for it, or another size that it offers."
                 )
-            picture = cv2.cvtColor(raw, cv2.COLOR_BGR2RGB)
-            # A working sensor is noisy, so the very same picture again is a frozen one.
-            if not self._frames or not np.array_equal(picture, self.latest.picture):
-                self._frames.append(Frame(picture, time.perf_counter()))
+            image = cv2.cvtColor(raw, cv2.COLOR_BGR2RGB)
+            # A working sensor is noisy, so the very same image again is a frozen one.
+            if not self._frames or not np.array_equal(image, self.latest.image):
+                self._frames.append(Frame(image, time.perf_counter()))
                 self.count += 1
                 self._tried.set()
 
 
 def _on_offer() -> str:
-    # By path and not by id, which twin webcams share. A webcam's other nodes carry no pictures.
+    # By path and not by id, which twin webcams share. A webcam's other nodes carry no images.
     paths = sorted(map(str, STABLE_PATHS.glob("*-video-index0")))
     return f"plugged in now: {', '.join(paths)}." if paths else "`lerobot-find-cameras opencv` lists them."

@@ -66,14 +66,14 @@ class Follower:
         """Turn the torque on. The goals come first, because the motors still remember their last ones."""
         with self._talking(whole=True):
             self.check_torque()
-            if limp := [joint for joint in JOINTS if joint not in self.powered]:
+            if unpowered := [joint for joint in JOINTS if joint not in self.powered]:
                 self.powered = list(JOINTS)
-                self._hold(limp)
-                if len(limp) == len(JOINTS):
+                self._hold(unpowered)
+                if len(unpowered) == len(JOINTS):
                     # It cuts the torque for a moment, so only on an arm that had none.
                     retried(self._robot.configure)
                 else:
-                    self._bus.enable_torque(limp, num_retry=RETRIES)
+                    self._bus.enable_torque(unpowered, num_retry=RETRIES)
 
     def hold(self) -> None:
         with self._talking():

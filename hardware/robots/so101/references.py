@@ -1,4 +1,4 @@
-"""Each camera's reference picture, and how far a later picture is from it."""
+"""Each camera's reference image, and how far a later image is from it."""
 
 from pathlib import Path
 
@@ -9,8 +9,8 @@ from PIL import Image
 from pairlab.files import replace_durably
 
 COMPARED_WIDTH = 640
-LEAST_MATCHES = 12
-LEAST_SHARE = 0.25
+MIN_MATCHES = 12
+MIN_SHARE = 0.25
 """Of the matching features that must agree on one movement."""
 
 
@@ -18,11 +18,11 @@ def reference_path(study_folder: Path, camera: str) -> Path:
     return study_folder / "table" / f"reference-{camera}.png"
 
 
-def keep_reference(study_folder: Path, camera: str, picture: np.ndarray) -> None:
+def keep_reference(study_folder: Path, camera: str, image: np.ndarray) -> None:
     path = reference_path(study_folder, camera)
     partial = path.with_name(f".{path.name}")
     path.parent.mkdir(exist_ok=True)
-    Image.fromarray(picture).save(partial)
+    Image.fromarray(image).save(partial)
     replace_durably(partial, path)
 
 
@@ -34,31 +34,31 @@ def read_reference(study_folder: Path, camera: str) -> np.ndarray | None:
         return None
 
 
-def displacement(reference: np.ndarray, picture: np.ndarray) -> float | None:
+def displacement(reference: np.ndarray, image: np.ndarray) -> float | None:
     """How far the view's corners have moved at most, as a share of its width. None: it is another view."""
-    (before, before_looks), (after, after_looks) = _features(reference), _features(picture)
-    if min(len(before), len(after)) < LEAST_MATCHES:
+    (before, before_looks), (after, after_looks) = _features(reference), _features(image)
+    if min(len(before), len(after)) < MIN_MATCHES:
         return None
     candidates = cv2.BFMatcher().knnMatch(before_looks, after_looks, k=2)
     matches = [best for best, second in candidates if best.distance < 0.75 * second.distance]
-    if len(matches) < LEAST_MATCHES:
+    if len(matches) < MIN_MATCHES:
         return None
     origins, ends = before[[m.queryIdx for m in matches]], after[[m.trainIdx for m in matches]]
     movement, agreeing = cv2.estimateAffinePartial2D(origins, ends, ransacReprojThreshold=3)
-    if movement is None or agreeing.sum() < max(LEAST_MATCHES, LEAST_SHARE * len(matches)):
+    if movement is None or agreeing.sum() < max(MIN_MATCHES, MIN_SHARE * len(matches)):
         return None
     height = COMPARED_WIDTH * reference.shape[0] / reference.shape[1]
     corners = np.array([(x, y, 1) for x in (0, COMPARED_WIDTH) for y in (0, height)])
     return float(np.linalg.norm(corners @ movement.T - corners[:, :2], axis=1).max() / COMPARED_WIDTH)
 
 
-def has_detail(picture: np.ndarray) -> bool:
+def has_detail(image: np.ndarray) -> bool:
     """Whether there is enough in view to know it again once the objects have moved."""
-    return len(_features(picture)[0]) >= 5 * LEAST_MATCHES
+    return len(_features(image)[0]) >= 5 * MIN_MATCHES
 
 
-def _features(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    scale = COMPARED_WIDTH / picture.shape[1]
-    grey = cv2.resize(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), None, fx=scale, fy=scale)
+def _features(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    scale = COMPARED_WIDTH / image.shape[1]
+    grey = cv2.resize(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), None, fx=scale, fy=scale)
     points, looks = cv2.SIFT.create(nfeatures=1000, contrastThreshold=0.02).detectAndCompute(grey, None)
     return np.array([point.pt for point in points], dtype=np.float32), looks

@@ -10,7 +10,7 @@ import numpy as np
 from lerobot.utils.constants import ACTION, OBS_IMAGES, OBS_STATE, OBS_STR
 from lerobot.utils.feature_utils import hw_to_dataset_features
 
-from hardware.robots.rig import Action, Controller, Observation, RigState, Sent
+from hardware.robots.rig import Action, Controller, Observation, RigState, TickResult
 from hardware.robots.so101.calibration import read_calibration
 from hardware.robots.so101.cameras import Camera
 from hardware.robots.so101.clock import Clock
@@ -71,12 +71,12 @@ class RealRig:
             for camera in self._cameras:
                 camera.wait()
                 if read_reference(study_folder, camera.name) is None:
-                    keep_reference(study_folder, camera.name, camera.latest.picture)
+                    keep_reference(study_folder, camera.name, camera.latest.image)
             self._opened = opened.pop_all()
         atexit.register(self.close)
         self.robot_type = self._follower.robot_type
         motors = dict.fromkeys(MOTORS, float)
-        shapes = {name: (*size, 3) for name, size in settings.picture_sizes.items()}
+        shapes = {name: (*size, 3) for name, size in settings.image_sizes.items()}
         self.features = hw_to_dataset_features(motors, ACTION) | hw_to_dataset_features(
             motors | shapes, OBS_STR
         )
@@ -96,7 +96,7 @@ class RealRig:
             if self._moving
             else "holding"
             if self._follower.powered
-            else "limp",
+            else "off",
             stopped=self._stopped,
             fault=str(fault) if fault else None,
             release_in=None if self._follower.lost else self._watch.release_in,
@@ -110,14 +110,14 @@ class RealRig:
     def leader_pose(self) -> np.ndarray:
         return self._leader.pose()
 
-    def pictures(self) -> dict[str, np.ndarray]:
-        return {camera.name: camera.latest.picture for camera in self._cameras}
+    def images(self) -> dict[str, np.ndarray]:
+        return {camera.name: camera.latest.image for camera in self._cameras}
 
-    def picture(self) -> np.ndarray:
+    def image(self) -> np.ndarray:
         name = self._settings.table_camera
         if not self._cameras:
-            return np.zeros((*self._settings.picture_sizes[name], 3), np.uint8)
-        return self.pictures()[name]
+            return np.zeros((*self._settings.image_sizes[name], 3), np.uint8)
+        return self.images()[name]
 
     @contextmanager
     def motion(self) -> Iterator[None]:
@@ -131,15 +131,15 @@ class RealRig:
         observation = {OBS_STATE: self._follower.pose()}
         taken = {camera.name: camera.take() for camera in self._cameras}
         self._repeated = tuple(name for name, (_, repeated) in taken.items() if repeated)
-        return observation | {f"{OBS_IMAGES}.{name}": picture for name, (picture, _) in taken.items()}
+        return observation | {f"{OBS_IMAGES}.{name}": image for name, (image, _) in taken.items()}
 
-    def send(self, action: Action) -> Sent:
+    def send(self, action: Action) -> TickResult:
         with self._follower.lock:  # so that no goal follows the hold of a stop from another thread
             self._check()
             self._guards = guards = self._guards or Guards(self._bounds, self._follower.pose(), fps=self.fps)
             goal, clamped = guards.apply(action)
             self._follower.move(goal)
-        return Sent(goal, self._clock.at, self._clock.delay, clamped, guards.ramping, self._repeated)
+        return TickResult(goal, self._clock.at, self._clock.delay, clamped, guards.ramping, self._repeated)
 
     def hold(self) -> None:
         with self._follower.lock:
@@ -169,7 +169,7 @@ class RealRig:
     def keep_references(self) -> None:
         if stale := self._stale_camera():
             raise stale
-        for name, image in self.pictures().items():
+        for name, image in self.images().items():
             keep_reference(self._study_folder, name, image)
 
     def place(self, placement: Placement) -> None:
@@ -256,7 +256,7 @@ class RealRig:
 
     def _check(self) -> None:
         fault = self._watch.fault
-        if self._parking:  # the way to rest needs no camera, and is the mend for a hot motor that still holds
+        if self._parking:  # the way to rest needs no camera, and is the fix for a hot motor that still holds
             fault = (
                 None if isinstance(fault, HeatError) and len(self._follower.powered) == len(JOINTS) else fault
             )
@@ -279,10 +279,8 @@ class RealRig:
     def _stale_camera(self) -> StaleCameraError | None:
         for camera in self._cameras:
             if camera.age > self._settings.guards.stale_after:
-                mend = (
-                    "Check its cable." if camera.stable else "Check its cable, and start the sitting again."
-                )
-                return StaleCameraError(f"The camera {camera.name!r} gives no new picture. {mend}")
+                fix = "Check its cable." if camera.stable else "Check its cable, and start the sitting again."
+                return StaleCameraError(f"The camera {camera.name!r} gives no new image. {fix}")
         return None
 
     def _halt(self, cause: HaltError) -> None:

@@ -55,7 +55,7 @@ def apply_design(trials: pd.DataFrame, seen_pairs: Collection[Pair], matrix: Mat
     if (row := _first(trials["split"] != split)) is not None:
         raise UserError(
             f"Row {row} calls {Pair(target[row], goal[row])} {trials['split'][row]}, and in the design it is "
-            f"{split[row]}. Mend the row, or name the design that the policy was trained on."
+            f"{split[row]}. Fix the row, or name the design that the policy was trained on."
         )
     return trials.assign(target=target, goal=goal, split=split)
 
@@ -129,7 +129,7 @@ def _one_split_a_pair(trials: pd.DataFrame) -> pd.Series:
         trial = trials.loc[row]
         raise UserError(
             f"Row {row} calls {Pair(trial['target'], trial['goal'])} {trial['split']} for {trial['policy']}, "
-            f"and row {earlier} calls it {split[row]}. A pair cannot be both seen and novel: mend one."
+            f"and row {earlier} calls it {split[row]}. A pair cannot be both seen and novel: fix one."
         )
     return split
 

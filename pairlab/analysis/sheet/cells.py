@@ -15,9 +15,9 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVis
 
 from pairlab.errors import UserError
 
-MOST_BYTES = 200_000_000
-MOST_ROWS = 1_000_000
-MOST_TITLE_ROWS = 50
+MAX_BYTES = 200_000_000
+MAX_ROWS = 1_000_000
+MAX_TITLE_ROWS = 50
 DELIMITERS = ",;\t|"
 
 Row = Sequence[Any]
@@ -66,14 +66,14 @@ def read_cells(path: Path, fit: HeaderFit) -> Cells:
 
 
 def _check_size(size: int = 0, rows: int = 0) -> None:
-    if size > MOST_BYTES or rows > MOST_ROWS + MOST_TITLE_ROWS:
-        raise UserError(f"It is past the limit of {MOST_ROWS:,} rows or {MOST_BYTES // 10**6} MB. Split it.")
+    if size > MAX_BYTES or rows > MAX_ROWS + MAX_TITLE_ROWS:
+        raise UserError(f"It is past the limit of {MAX_ROWS:,} rows or {MAX_BYTES // 10**6} MB. Split it.")
 
 
 def _split_at_header(rows: list[Row], fit: HeaderFit, *, is_text: bool = False) -> Cells:
     if not rows:
         raise UserError("It is empty. Give it a header, and a row for each trial.")
-    header = max(range(len(rows[:MOST_TITLE_ROWS])), key=lambda index: fit(rows[index]))
+    header = max(range(len(rows[:MAX_TITLE_ROWS])), key=lambda index: fit(rows[index]))
     return Cells(rows[header], rows[header + 1 :], header + 2, is_text)
 
 
@@ -89,7 +89,7 @@ def _delimited(path: Path, fit: HeaderFit) -> Cells:
 
     def delimiter_fit(delimiter: str) -> Fit:
         top = reader(text[: csv.field_size_limit()], delimiter, strict=False)
-        return max(map(fit, islice(top, MOST_TITLE_ROWS)), default=Fit())
+        return max(map(fit, islice(top, MAX_TITLE_ROWS)), default=Fit())
 
     rows: list[Row] = []
     try:
@@ -98,7 +98,7 @@ def _delimited(path: Path, fit: HeaderFit) -> Cells:
             _check_size(rows=len(rows))
     except csv.Error as error:
         raise UserError(
-            f"Row {len(rows) + 1} has a stray quotation mark or an overlong cell ({error}). Mend that cell."
+            f"Row {len(rows) + 1} has a stray quotation mark or an overlong cell ({error}). Fix that cell."
         ) from None
     return _split_at_header(rows, fit, is_text=True)
 

@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 from pairlab.analysis.sheet.cells import Fit, Row
 from pairlab.analysis.trials import COLUMNS
-from pairlab.errors import MOST_CHOICES_LISTED, UserError, suggest
+from pairlab.errors import MAX_CHOICES_LISTED, UserError, suggest
 
 _OTHER_NAMES = {"note": ("notes", "comment", "comments"), "policy": ("policies",), "score": ("scores",)}
 # Not on a column of measurements, where the remark may be another unit.
@@ -81,8 +81,8 @@ def _check_needed(found: Mapping[str, int], typed: list[str]) -> None:
     needed = ["policy"] + ["score"] * ("stage" not in found)
     needed += [other for one, other in (("target", "goal"), ("goal", "target")) if one in found]
     if missing := [role for role in needed if role not in found]:
-        shown = ", ".join(repr(name[:40]) for name in typed[:MOST_CHOICES_LISTED])
-        more = ", ..." if len(typed) > MOST_CHOICES_LISTED else ""
+        shown = ", ".join(repr(name[:40]) for name in typed[:MAX_CHOICES_LISTED])
+        more = ", ..." if len(typed) > MAX_CHOICES_LISTED else ""
         options = " ".join(f"--column {role}=NAME" for role in missing)
         raise UserError(
             f"It has no column for {' or '.join(missing)}: its header reads {shown}{more}. "

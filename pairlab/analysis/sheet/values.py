@@ -61,19 +61,19 @@ def _number(text: str) -> float | None:
 
 def _measure(text: str) -> float:
     if (number := _number(text)) is None:
-        raise ValueError("is not a number. Mend it, or leave the cell empty.")
+        raise ValueError("is not a number. Fix it, or leave the cell empty.")
     return number
 
 
 def _seconds(text: str) -> float:
     if (seconds := _measure(text)) < 0:
-        raise ValueError("is below zero. Mend it, or leave the cell empty.")
+        raise ValueError("is below zero. Fix it, or leave the cell empty.")
     return seconds
 
 
 def _whole_number(text: str) -> int:
     if not (match := _WHOLE_NUMBER.fullmatch(text)):
-        raise ValueError("is not a whole number in plain digits. Mend it, or leave the cell empty.")
+        raise ValueError("is not a whole number in plain digits. Fix it, or leave the cell empty.")
     return int(match[1])
 
 
@@ -112,7 +112,7 @@ def _score_reader(score_map: Mapping[str, float]) -> Reader:
         score = number / 100 if text.endswith("%") else number
         if not 0 <= score <= 1:
             raise ValueError(
-                "is outside 0 to 1. Mend it, or convert your scale, as in --score-map 2=1,1=0.5,0=0."
+                "is outside 0 to 1. Fix it, or convert your scale, as in --score-map 2=1,1=0.5,0=0."
             )
         return score
 

@@ -9,7 +9,7 @@ import numpy as np
 from filelock import Timeout
 
 from pairlab.dataset.adoption.corrections import with_corrections
-from pairlab.dataset.adoption.import_plan import Offer, inspect
+from pairlab.dataset.adoption.import_plan import ImportPlan, inspect
 from pairlab.dataset.adoption.labels import SHIFT, Labels, labels_in_sheet
 from pairlab.dataset.demonstrations import commit_episodes, latest_episodes
 from pairlab.design.placement import Placement, place
@@ -23,7 +23,7 @@ EPISODES_A_COMMIT = 50
 class Adoption:
     """Episodes by their index in the source."""
 
-    offer: Offer
+    import_plan: ImportPlan
     adopted: list[int]
     unlabelled: list[int]
 
@@ -35,51 +35,52 @@ def follow(study: Study) -> Adoption:
             "The study follows no dataset. Name one, or add [follow] with its `dataset` to study.toml."
         )
     calibration = study.folder / followed.calibration if followed.calibration else None
-    offer = inspect(
+    import_plan = inspect(
         study, followed.dataset, relative_to=study.folder, calibration=calibration, unit=followed.unit
     )
-    labels = offer.own_labels
+    labels = import_plan.own_labels
     if followed.labels:
-        count = len(offer.source.episodes)
+        count = len(import_plan.source.episodes)
         labels = labels | labels_in_sheet(study.folder / followed.labels, study.draws.matrix, episodes=count)
-    return adopt(study, offer, with_corrections(study, labels, offer.held))
+    return adopt(study, import_plan, with_corrections(study, labels, import_plan.held))
 
 
-def check_labels(study: Study, offer: Offer, labels: Labels) -> None:
+def check_labels(study: Study, import_plan: ImportPlan, labels: Labels) -> None:
     study.draws.matrix.check_levels(set(labels.values()))
-    for index, pair in offer.held.items():
+    for index, pair in import_plan.held.items():
         if labels.get(index, pair) != pair:
             raise UserError(
-                f"Episode {index} of {offer.source.name} is in the study as {pair}, and is now labelled "
-                f"{labels[index]}. Label it as before, or move {study.dataset.root} away and adopt all again."
+                f"Episode {index} of {import_plan.source.name} is in the study as {pair}, and is now "
+                f"labelled {labels[index]}. Label it as before, "
+                f"or move {study.dataset.root} away and adopt all again."
             )
 
 
 def adopt(
-    study: Study, offer: Offer, labels: Labels, on_progress: Callable[[int], object] = bool
+    study: Study, import_plan: ImportPlan, labels: Labels, on_progress: Callable[[int], object] = bool
 ) -> Adoption:
     """`on_progress` gets the number of episodes that have just become safe on disk."""
-    check_labels(study, offer, labels)
-    labelled = {index: labels[index] for index in offer.new if index in labels}
+    check_labels(study, import_plan, labels)
+    labelled = {index: labels[index] for index in import_plan.new if index in labels}
     if labelled:
         try:
             with study.table_lock().acquire(blocking=False):
                 from pairlab.dataset.adoption.copying import copy_to_draft  # loads LeRobot
 
-                for batch in batched(_placements(study, offer, labelled), EPISODES_A_COMMIT):
-                    commit_episodes(study, copy_to_draft(study, offer, batch))
+                for batch in batched(_placements(study, import_plan, labelled), EPISODES_A_COMMIT):
+                    commit_episodes(study, copy_to_draft(study, import_plan, batch))
                     on_progress(len(batch))
         except Timeout:
             raise UserError(
                 "The table is open on this study. End the sitting in the console first."
             ) from None
-    return Adoption(offer, list(labelled), [index for index in offer.new if index not in labels])
+    return Adoption(import_plan, list(labelled), [index for index in import_plan.new if index not in labels])
 
 
-def _placements(study: Study, offer: Offer, labels: Labels) -> Iterator[tuple[int, Placement]]:
+def _placements(study: Study, import_plan: ImportPlan, labels: Labels) -> Iterator[tuple[int, Placement]]:
     repeats = Counter(episode.placement.pair for episode in latest_episodes(study))
     for index, pair in labels.items():
-        stored = offer.new[index].columns.get(SHIFT, np.empty(0))
+        stored = import_plan.new[index].columns.get(SHIFT, np.empty(0))
         x, y, goal_x, goal_y, yaw = stored[0].tolist() if stored.shape[1:] == (5,) else [0.0] * 5
         matrix, repeat = study.draws.matrix, repeats[pair]
         yield index, place(matrix, pair, repeat, target_shift=(x, y), goal_shift=(goal_x, goal_y), yaw=yaw)

@@ -17,22 +17,24 @@ from lerobot.datasets.feature_utils import get_hf_features_from_features
 from lerobot.datasets.utils import update_chunk_file_indices
 
 from pairlab.dataset.adoption.fingerprint import fingerprint
-from pairlab.dataset.adoption.import_plan import Offer
+from pairlab.dataset.adoption.import_plan import ImportPlan
 from pairlab.dataset.adoption.labels import GOAL, SHIFT, TARGET
 from pairlab.dataset.episode import TAKEN_AT, TIMING, Episode
 from pairlab.dataset.writer import LABEL_FEATURES, REPO_ID
 from pairlab.design.placement import Placement
 from pairlab.naming import digest
 from pairlab.store.datasets.columns import Columns
-from pairlab.store.datasets.videos import Cut, copy_cut, pictures
+from pairlab.store.datasets.videos import Cut, copy_cut, images
 from pairlab.store.folder import Study
 
-PICTURES_FOR_STATISTICS = 3
+IMAGES_FOR_STATISTICS = 3
 
 
-def copy_to_draft(study: Study, offer: Offer, placements: Sequence[tuple[int, Placement]]) -> list[Episode]:
+def copy_to_draft(
+    study: Study, import_plan: ImportPlan, placements: Sequence[tuple[int, Placement]]
+) -> list[Episode]:
     """`placements` pairs each with its episode's index in the source."""
-    meta, task = _open_draft(study, offer), study.settings.task
+    meta, task = _open_draft(study, import_plan), study.settings.task
     meta.save_episode_tasks([task])
     last = meta.episodes[-1] if meta.total_episodes else None
     files = _next_files(meta, last, ["data"])
@@ -41,7 +43,7 @@ def copy_to_draft(study: Study, offer: Offer, placements: Sequence[tuple[int, Pl
     features, episodes = get_hf_features_from_features(meta.features), []
     with pq.ParquetWriter(data, features.arrow_schema) as writer:
         for source_index, placement in placements:
-            new, index = offer.new[source_index], meta.total_episodes
+            new, index = import_plan.new[source_index], meta.total_episodes
             columns = _columns(meta, new.columns, placement, task)
             columns = {key: columns[key] for key in features}
             writer.write_table(pa.table({key: each.tolist() for key, each in columns.items()}, writer.schema))
@@ -56,28 +58,28 @@ def copy_to_draft(study: Study, offer: Offer, placements: Sequence[tuple[int, Pl
                     f"videos/{key}/from_timestamp": start,
                     f"videos/{key}/to_timestamp": start + frames / meta.fps,
                 }
-                statistics[key] = _picture_statistics(cut)
+                statistics[key] = _image_statistics(cut)
             meta.save_episode(index, frames, [task], statistics, last)
             name = digest(placement.pair, task, fingerprint(new.columns), content)
             episodes.append(
-                Episode(index, placement, frames, name, origin=f"{offer.source.name}#{source_index}")
+                Episode(index, placement, frames, name, origin=f"{import_plan.source.name}#{source_index}")
             )
     meta.finalize()
     return episodes
 
 
-def _open_draft(study: Study, offer: Offer) -> LeRobotDatasetMetadata:
+def _open_draft(study: Study, import_plan: ImportPlan) -> LeRobotDatasetMetadata:
     datasets.disable_progress_bars()
     store, rig = study.dataset, study.settings.rig
     store.open_draft()
     if store.episode_count():
         return LeRobotDatasetMetadata(REPO_ID, root=store.draft)
     features: dict[str, Any] = {
-        key: each | {"shape": tuple(each["shape"])} for key, each in offer.features.items()
+        key: each | {"shape": tuple(each["shape"])} for key, each in import_plan.features.items()
     }
     for key, feature in features.items():
         if feature["dtype"] == "video":  # as the rig gives them, for episodes that are recorded later
-            size = rig.picture_sizes[key.rpartition(".")[2]]
+            size = rig.image_sizes[key.rpartition(".")[2]]
             feature |= {"shape": (*size, 3), "names": ["height", "width", "channels"]}
         else:
             feature["dtype"] = "float32"
@@ -85,7 +87,7 @@ def _open_draft(study: Study, offer: Offer) -> LeRobotDatasetMetadata:
     if not rig.simulated:  # or episodes that are recorded later would lose theirs
         features |= TIMING
     return LeRobotDatasetMetadata.create(
-        REPO_ID, rig.fps, features, offer.source.robot_type, root=store.draft
+        REPO_ID, rig.fps, features, import_plan.source.robot_type, root=store.draft
     )
 
 
@@ -120,10 +122,10 @@ def _numbers(episode: dict[str, Any], kind: str) -> dict[str, int]:
     return {part: episode[f"{kind}/{part}"] for part in ("chunk_index", "file_index")}
 
 
-def _picture_statistics(cut: Cut) -> dict[str, np.ndarray]:
+def _image_statistics(cut: Cut) -> dict[str, np.ndarray]:
     """The source's own may lack the quantiles that the other episodes have."""
     sample = [
-        auto_downsample_height_width(one.transpose(2, 0, 1)) for one in pictures(cut, PICTURES_FOR_STATISTICS)
+        auto_downsample_height_width(one.transpose(2, 0, 1)) for one in images(cut, IMAGES_FOR_STATISTICS)
     ]
     found = get_feature_stats(np.stack(sample) / 255, axis=(0, 2, 3), keepdims=True)
     return {name: value[0] for name, value in found.items()} | {"count": np.array([len(sample)])}

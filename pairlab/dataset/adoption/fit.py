@@ -56,17 +56,17 @@ def _check_cameras(source: Source, study: Study) -> None:
     }
     if any(cameras[name]["dtype"] == "image" for name in cameras.keys() & rig.cameras):
         raise UserError(
-            f"{source.name} stores pictures, not videos. Convert it with `lerobot-edit-dataset "
+            f"{source.name} stores images, not videos. Convert it with `lerobot-edit-dataset "
             "--operation.type=convert_image_to_video --new_root=COPY`, and adopt COPY."
         )
     if not cameras:
-        raise UserError(f"{source.name} has no camera, named {IMAGES}NAME. Adopt a dataset with pictures.")
+        raise UserError(f"{source.name} has no camera, named {IMAGES}NAME. Adopt a dataset with images.")
     sizes = {name: _size(feature) for name, feature in cameras.items()}
-    if source.fps != rig.fps or not rig.picture_sizes.items() <= sizes.items():
-        mend = "Adopt it into a new study with" if study.dataset.episode_count() else "In study.toml, give"
+    if source.fps != rig.fps or not rig.image_sizes.items() <= sizes.items():
+        fix = "Adopt it into a new study with" if study.dataset.episode_count() else "In study.toml, give"
         raise UserError(
             f"{source.name} has {_described(source.fps, sizes)}, but the study has "
-            f"{_described(rig.fps, rig.picture_sizes)}. {mend} [rig] the dataset's fps, and only cameras "
+            f"{_described(rig.fps, rig.image_sizes)}. {fix} [rig] the dataset's fps, and only cameras "
             "that it has, under their names and sizes."
         )
 

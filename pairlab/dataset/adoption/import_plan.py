@@ -37,7 +37,7 @@ class NewEpisode:
 
 
 @dataclass(frozen=True)
-class Offer:
+class ImportPlan:
     source: Source
     features: dict[str, dict[str, Any]]
     new: dict[int, NewEpisode]
@@ -56,7 +56,7 @@ def inspect(
     relative_to: Path,
     calibration: Path | None = None,
     unit: Unit | None = None,
-) -> Offer:
+) -> ImportPlan:
     latest_episodes(study)  # refuses a study whose settings have left its own dataset behind
     source = open_source(reference, relative_to)
     features = features_to_take(source, study)
@@ -87,12 +87,12 @@ def inspect(
         if problem := readings[episode.index].problem:
             raise UserError(f"The joints in episode {episode.index} of {source.name} {problem}")
     new = {one.index: NewEpisode(columns[one.index], {}, bool(readings[one.index].scale)) for one in episodes}
-    for camera, size in study.settings.rig.picture_sizes.items() if new else ():
+    for camera, size in study.settings.rig.image_sizes.items() if new else ():
         key = IMAGES + camera
         source.fetch(sorted({episode.footage[key].video for episode in episodes}))
         for episode, cut in zip(episodes, find_cuts(source, episodes, key, size), strict=True):
             new[episode.index].cuts[key] = cut
-    return Offer(source, features, new, held, labels_in_columns(columns), withdrawn)
+    return ImportPlan(source, features, new, held, labels_in_columns(columns), withdrawn)
 
 
 def _withdrawn(source: Source) -> set[int]:

@@ -20,21 +20,21 @@ from pairlab.wording import some
 _some = partial(some, most=8)
 
 
-def account(study: Study, adoption: Adoption) -> list[str]:
+def summarize_adoption(study: Study, adoption: Adoption) -> list[str]:
     return [*_of_the_source(study, adoption), *_of_the_designs(study)]
 
 
 def _of_the_source(study: Study, adoption: Adoption) -> Iterator[str]:
-    offer, source, adopted = adoption.offer, adoption.offer.source, adoption.adopted
-    held = f"; the study had {len(offer.held):,} already" if offer.held else ""
+    import_plan, source, adopted = adoption.import_plan, adoption.import_plan.source, adoption.adopted
+    held = f"; the study had {len(import_plan.held):,} already" if import_plan.held else ""
     yield f"Adopted {len(adopted):,} of the {len(source.episodes):,} episodes in {source.name}{held}."
     if unlabelled := adoption.unlabelled:
         yield f"{len(unlabelled):,} not adopted, for want of a label. Their indices: {_ranges(unlabelled)}."
-    if withdrawn := sorted(offer.withdrawn):
+    if withdrawn := sorted(import_plan.withdrawn):
         yield f"{len(withdrawn):,} not adopted, as their own study withdrew them: {_ranges(withdrawn)}."
-    if converted := sum(offer.new[index].converted for index in adopted):
+    if converted := sum(import_plan.new[index].converted for index in adopted):
         yield f"Converted the joints of {converted:,} from -100 to 100 into degrees."
-    if adopted and (features := left_out(source, offer.features)):
+    if adopted and (features := left_out(source, import_plan.features)):
         yield f"Left out, as the study's rig does not give them: {_some(features)}."
     tasks = {task for index in adopted for task in source.episodes[index].tasks}
     if others := [repr(task) for task in sorted(tasks - {study.settings.task})]:

@@ -134,7 +134,7 @@ def losses(summary: Json, facts: Facts) -> Iterator[Chart]:
         )
 
 
-def loss_picture(title: str, curve: Sequence[tuple[int, float]]) -> bytes:
+def loss_image(title: str, curve: Sequence[tuple[int, float]]) -> bytes:
     """One run's loss, as PNG."""
     with house_style():
         figure, axes = canvas(title, HEIGHT)

@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 from pairlab.design.matrix import Factor, Matrix, Pair
 from pairlab.report.figures.canvas import BLANK, COLOURS, INK, canvas, legend_below, shortened
 
-MOST_LABELS = 30
+MAX_LABELS = 30
 LETTER = 0.075
 """Inches across, of 9-point text."""
 CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
@@ -87,5 +87,5 @@ class Grid:
 
 
 def _ticks(factor: Factor) -> tuple[range, list[str]]:
-    shown = range(0, len(factor.levels), -(-len(factor.levels) // MOST_LABELS))
+    shown = range(0, len(factor.levels), -(-len(factor.levels) // MAX_LABELS))
     return shown, [shortened(factor.levels[index], 14) for index in shown]

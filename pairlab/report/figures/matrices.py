@@ -19,7 +19,7 @@ from pairlab.report.figures.canvas import BLANK, COLOURS, INK, SCORE_COLOURS, Ce
 from pairlab.report.figures.grid import Grid
 from pairlab.wording import counted
 
-MOST_LEVELS = 100
+MAX_LEVELS = 100
 """Of a factor that is still drawn."""
 
 
@@ -33,7 +33,7 @@ def matrix_to_draw(entries: Sequence[Entry], facts: Facts) -> Matrix | None:
     if not (matrix and tested[0] <= set(matrix.targets.levels) and tested[1] <= set(matrix.goals.levels)):
         matrix = Matrix(Factor("target", _in_order(tested[0])), Factor("goal", _in_order(tested[1])))
     sizes = len(matrix.targets.levels), len(matrix.goals.levels)
-    return matrix if min(sizes) > 0 and max(sizes) <= MOST_LEVELS else None
+    return matrix if min(sizes) > 0 and max(sizes) <= MAX_LEVELS else None
 
 
 def heat_maps(entries: Sequence[Entry], matrix: Matrix) -> Iterator[Chart]:

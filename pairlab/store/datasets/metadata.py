@@ -17,8 +17,8 @@ from pairlab.files import stays_inside
 from pairlab.store.datasets.layout import INFO, episode_tables
 from pairlab.wording import some
 
-MOST_EPISODES = 50_000
-MOST_FILES_NAMED = 3
+MAX_EPISODES = 50_000
+MAX_FILES_NAMED = 3
 _PATH_TEMPLATE = re.compile(r"([^{}]|\{(video_key|chunk_index|file_index)(:0?\d?d)?\})+")
 _CONVERTER = "python -m lerobot.scripts.convert_dataset_v21_to_v30 --push-to-hub=false"
 
@@ -68,8 +68,8 @@ def read_source(
             key: {"shape": list(each["shape"]), "dtype": each["dtype"]} | each
             for key, each in info["features"].items()
         }
-    if not 1 <= count <= MOST_EPISODES:
-        raise UserError(f"{name} has {count:,} episodes. Give a dataset of 1 to {MOST_EPISODES:,}.")
+    if not 1 <= count <= MAX_EPISODES:
+        raise UserError(f"{name} has {count:,} episodes. Give a dataset of 1 to {MAX_EPISODES:,}.")
     episodes = [one for path in episode_tables(root) for one in read_episodes(name, root, path, info)]
     episodes.sort(key=lambda episode: episode.index)
     check_numbering(name, [episode.index for episode in episodes], count)
@@ -78,7 +78,7 @@ def read_source(
     if missing := [file for file in files_of(episodes) if not holds(file)]:
         raise UserError(
             f"{name} describes {count:,} episodes and {frames:,} frames, but their data or video files are "
-            f"missing: {some(missing, MOST_FILES_NAMED)}. Get the whole dataset, with data/ and "
+            f"missing: {some(missing, MAX_FILES_NAMED)}. Get the whole dataset, with data/ and "
             "videos/ beside meta/."
         )
     return Source(name, root, fps, info.get("robot_type"), features, episodes, fetch)
@@ -127,10 +127,10 @@ def _check_format(name: str, version: str) -> None:
         )
     repo, _, commit = name.partition("@")
     if commit and "/" in repo:
-        mend = f"Convert a copy with `{_CONVERTER} --repo-id={shlex.quote(repo)} --root=COPY`"
+        fix = f"Convert a copy with `{_CONVERTER} --repo-id={shlex.quote(repo)} --root=COPY`"
     else:
-        mend = f"Copy the folder to COPY, convert that with `{_CONVERTER} --repo-id=local/copy --root=COPY`"
-    raise UserError(f"{name} has LeRobot's older format v2.1. {mend}, and adopt COPY.")
+        fix = f"Copy the folder to COPY, convert that with `{_CONVERTER} --repo-id=local/copy --root=COPY`"
+    raise UserError(f"{name} has LeRobot's older format v2.1. {fix}, and adopt COPY.")
 
 
 def _episode(row: dict[str, Any], info: dict[str, Any]) -> SourceEpisode:

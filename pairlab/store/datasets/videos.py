@@ -42,7 +42,7 @@ class _Index(NamedTuple):
 def find_cuts(
     source: Source, episodes: Sequence[SourceEpisode], key: str, size: tuple[int, int]
 ) -> Iterator[Cut]:
-    """Refuses an episode unless the video has a picture for each of its rows, each at its time."""
+    """Refuses an episode unless the video has an image for each of its rows, each at its time."""
     index_of = lru_cache(1)(_index)
     for episode in episodes:
         footage, half_frame = episode.footage[key], 0.5 / source.fps
@@ -53,24 +53,24 @@ def find_cuts(
         keyframes = index.keyframes[index.keyframes <= frames[0]] if len(frames) else frames
         # One more is tolerated: LeRobot's converter rounds where an episode ends.
         if not len(keyframes) or len(frames) - episode.frames not in (0, 1):
-            problem = f"has {episode.frames:,} rows but {len(frames):,} pictures in {footage.video}"
+            problem = f"has {episode.frames:,} rows but {len(frames):,} images in {footage.video}"
             raise bad_episode(source, episode, problem)
         frames = frames[: episode.frames]
         if (
             np.abs((frames - frames[0]) * float(index.tick) - np.arange(len(frames)) / source.fps).max()
             > TOLERANCE
         ):
-            problem = f"has pictures in {footage.video} that do not come at {source.fps:g} a second"
+            problem = f"has images in {footage.video} that do not come at {source.fps:g} a second"
             raise bad_episode(source, episode, problem)
         if index.size != size:
-            raise bad_episode(source, episode, f"has pictures of {index.size} in {footage.video}, not {size}")
+            raise bad_episode(source, episode, f"has images of {index.size} in {footage.video}, not {size}")
         yield Cut(
             source.root / footage.video, index.tick, int(keyframes[-1]), int(frames[0]), int(frames[-1])
         )
 
 
 def copy_cut(cut: Cut, destination: Path) -> str:
-    """The copy starts at the cut's keyframe. Return a digest of its pictures."""
+    """The copy starts at the cut's keyframe. Return a digest of its images."""
     destination.parent.mkdir(parents=True, exist_ok=True)
     content = hashlib.sha256()
     with _opened(cut.video) as video, av.open(destination, "w", options={"movflags": "faststart"}) as copy:
@@ -87,7 +87,7 @@ def copy_cut(cut: Cut, destination: Path) -> str:
     return content.hexdigest()
 
 
-def pictures(cut: Cut, count: int) -> list[np.ndarray]:
+def images(cut: Cut, count: int) -> list[np.ndarray]:
     """RGB, evenly spaced from the episode's first."""
     found = []
     with _opened(cut.video) as video:
@@ -96,7 +96,7 @@ def pictures(cut: Cut, count: int) -> list[np.ndarray]:
             video.seek(time, stream=stream)
             frame = next((frame for frame in video.decode(stream) if (frame.pts or 0) >= time), None)
             if frame is None:
-                raise _damaged(cut.video, "a picture cannot be decoded")
+                raise _damaged(cut.video, "an image cannot be decoded")
             found.append(frame.to_ndarray(format="rgb24"))
     return found
 
@@ -104,7 +104,7 @@ def pictures(cut: Cut, count: int) -> list[np.ndarray]:
 def _index(path: Path) -> _Index:
     with _opened(path) as video:
         if not video.streams.video:
-            raise _damaged(path, "it holds no pictures")
+            raise _damaged(path, "it holds no images")
         stream = video.streams.video[0]
         packets = []
         for packet in _packets(video):

@@ -16,7 +16,7 @@ from lerobot.utils.constants import ACTION
 from torch import Tensor, nn
 
 from pairlab.naming import digest
-from pairlab.training.batches import PICTURES
+from pairlab.training.batches import CAMERA_IMAGES
 from pairlab.training.images import Encoder
 
 Inputs = dict[str, Tensor]
@@ -55,7 +55,7 @@ class FastPath(ABC):
 
     @abstractmethod
     def _own_inputs(self, batch: dict[str, Any]) -> Inputs:
-        """What this family needs of a preprocessed batch, besides actions and pictures."""
+        """What this family needs of a preprocessed batch, besides actions and images."""
 
     @abstractmethod
     def loss(self, inputs: Inputs) -> Tensor: ...
@@ -69,11 +69,15 @@ class FastPath(ABC):
 
     def inputs(self, batch: dict[str, Any]) -> Inputs:
         """From a batch of `Batches`, or of LeRobot's own loader."""
-        pictures = batch[PICTURES] if PICTURES in batch else [self._encode(c, batch[c]) for c in self.slots]
+        images = (
+            batch[CAMERA_IMAGES]
+            if CAMERA_IMAGES in batch
+            else [self._encode(c, batch[c]) for c in self.slots]
+        )
         batch = self._on_host({key: value for key, value in batch.items() if key not in self.slots})
         return {
             **self._own_inputs(batch),
-            **dict(zip(self.slots, pictures, strict=True)),
+            **dict(zip(self.slots, images, strict=True)),
             "actions": batch[ACTION],
             "in_episode": ~batch["action_is_pad"],
             "counts": torch.ones(len(batch[ACTION]), dtype=torch.bool),

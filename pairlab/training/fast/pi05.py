@@ -69,7 +69,7 @@ class FastPI05(FastVLA):
         self._room_left = self.room
         language, expert = self.vlm.language_model, self.model.paligemma_with_expert.gemma_expert.model
         prompt = language.get_input_embeddings()(inputs["prompt"])
-        x = torch.cat([self._embed_pictures(inputs).to(prompt.dtype), prompt], dim=1)
+        x = torch.cat([self._embed_images(inputs).to(prompt.dtype), prompt], dim=1)
         actions = self.model.action_in_proj(self.noisy_actions(inputs)).to(prompt.dtype)
         condition = self._embed_time(inputs["time"])
         present = vla.in_prefix(x, inputs)
@@ -88,7 +88,7 @@ class FastPI05(FastVLA):
             actions, _ = self._run(self.decoder_layer, expert_layer, actions, *context)
         return self.flow_loss(expert.norm(actions, condition)[0], inputs)
 
-    def _embed_pictures(self, inputs: Inputs) -> Tensor:
+    def _embed_images(self, inputs: Inputs) -> Tensor:
         tower = self.vlm.vision_tower
         if is_frozen(tower):
             features = torch.cat([inputs[camera] for camera in self.slots], dim=1)

@@ -42,7 +42,7 @@ def _normed_conv(conv: Any, norm: Any, x: Tensor) -> Tensor:
     geometry = (conv.stride, conv.padding, conv.dilation)
     positions = -(-x.shape[2] // conv.stride[0]) * -(-x.shape[3] // conv.stride[1])
     if x.is_cpu and not torch.is_autocast_enabled("cpu"):
-        if positions <= small_maps.MOST_POSITIONS and conv.dilation == (1, 1):
+        if positions <= small_maps.MAX_POSITIONS and conv.dilation == (1, 1):
             return torch.addcmul(shift[:, None, None], small_maps.convolve(conv, x), scale[:, None, None])
         if torch.is_grad_enabled() and conv.in_channels > COLOURS:
             x = x.contiguous()  # with channels last, oneDNN's fp32 gradients take up to twice as long

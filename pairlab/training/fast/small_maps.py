@@ -13,9 +13,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from pairlab.training.fast.spare_cores import spare_lanes
+from pairlab.training.fast.spare_cores import spare_cores
 
-MOST_POSITIONS = 32  # of an output map; the matrices that gather and scatter grow with its square
+MAX_POSITIONS = 32  # of an output map; the matrices that gather and scatter grow with its square
 WINOGRAD_POINTS = (0, 1, -1, 2)
 WINOGRAD_TILE = (2, 3)
 ROWS_WORTH_TRANSFORMING = 48  # with fewer to a group, transforming the weights costs more than it saves
@@ -64,7 +64,7 @@ class _Products(torch.autograd.Function):
         if ctx.needs_input_grad[1]:
             taps = torch.empty_like(weights)
             transposed = (group.T for group in _split(y, scheme))
-            spare_lanes.multiply(zip(transposed, _split(rows, scheme), taps, strict=True))
+            spare_cores.multiply(zip(transposed, _split(rows, scheme), taps, strict=True))
             taps = taps if scheme.mix is None else _combine(scheme.mix.T, taps)
         return x, taps, None
 
@@ -79,7 +79,7 @@ def _split(rows: Tensor, scheme: _Scheme) -> list[Tensor]:
 
 def _group_by_group(rows: Tensor, weights: Tensor, scheme: _Scheme) -> Tensor:
     result = rows.new_empty(*rows.shape[:2], weights.shape[2])
-    spare_lanes.multiply(zip(_split(rows, scheme), weights, _split(result, scheme), strict=True))
+    spare_cores.multiply(zip(_split(rows, scheme), weights, _split(result, scheme), strict=True))
     return result
 
 

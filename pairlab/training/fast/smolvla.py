@@ -1,4 +1,4 @@
-"""SmolVLA with a frozen VLM: pictures are encoded once, and only the state's token needs gradients in it."""
+"""SmolVLA with a frozen VLM: images are encoded once, and only the state's token needs gradients in it."""
 
 from functools import partial
 from typing import Any
@@ -61,7 +61,7 @@ class FastSmolVLA(FastVLA):
         return self.flow_loss(expert.norm(x), inputs)
 
     def _read_prefix(self, inputs: Inputs) -> tuple[list[Pair], Tensor]:
-        """Each layer's keys and values for pictures, prompt and state, and which of them are no padding."""
+        """Each layer's keys and values for images, prompt and state, and which of them are no padding."""
         text_model = self.model.vlm_with_expert.get_vlm_model().text_model
         prompt = text_model.get_input_embeddings()(inputs["prompt"])
         x = torch.cat([*(inputs[camera] for camera in self.slots), prompt], dim=1) * prompt.shape[-1] ** 0.5

@@ -1,4 +1,4 @@
-"""Matrix products on the cores of lanes whose runs have ended.
+"""Matrix products on the cores of parallel jobs whose runs have ended.
 
 More threads for torch would round differently. Here each product stays whole, so the result is the same.
 """
@@ -11,15 +11,15 @@ import psutil
 import torch
 from torch import Tensor
 
-MOST_HELPERS = 3
+MAX_HELPERS = 3
 SECONDS_BETWEEN_LOOKS = 1.0
 
 
-class SpareLanes:
+class SpareCores:
     def __init__(self) -> None:
-        self.lanes = 1
+        self.jobs = 1
         """How many this computer has, counting this run's own."""
-        self._pool = ThreadPoolExecutor(MOST_HELPERS)
+        self._pool = ThreadPoolExecutor(MAX_HELPERS)
         self._helpers, self._looked_at, self._others_spent = 0, time.monotonic(), _seconds_of_others()
 
     def multiply(self, products: Iterable[tuple[Tensor, Tensor, Tensor]]) -> None:
@@ -31,17 +31,17 @@ class SpareLanes:
             for left, right, out in left_to_do:
                 torch.mm(left, right, out=out)
 
-        helpers = [self._pool.submit(work) for _ in range(self._idle_lanes())]
+        helpers = [self._pool.submit(work) for _ in range(self._idle_jobs())]
         work()
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
 
-    def _idle_lanes(self) -> int:
-        if self.lanes > 1 and (seconds := time.monotonic() - self._looked_at) > SECONDS_BETWEEN_LOOKS:
+    def _idle_jobs(self) -> int:
+        if self.jobs > 1 and (seconds := time.monotonic() - self._looked_at) > SECONDS_BETWEEN_LOOKS:
             spent = _seconds_of_others()
-            busy_lanes = round((spent - self._others_spent) / seconds / torch.get_num_threads())
-            self._helpers = min(self.lanes - 1 - max(busy_lanes, 0), MOST_HELPERS)
+            busy_jobs = round((spent - self._others_spent) / seconds / torch.get_num_threads())
+            self._helpers = min(self.jobs - 1 - max(busy_jobs, 0), MAX_HELPERS)
             self._looked_at, self._others_spent = self._looked_at + seconds, spent
         return self._helpers
 
@@ -52,4 +52,4 @@ def _seconds_of_others() -> float:
     return float(everyone.user + everyone.system + getattr(everyone, "nice", 0)) - time.process_time()
 
 
-spare_lanes = SpareLanes()
+spare_cores = SpareCores()

@@ -44,7 +44,7 @@ class FastVLA(FastPath):
 
 
 def in_prefix(prefix: Tensor, inputs: Inputs) -> Tensor:
-    """Which of the prefix's tokens, pictures first and then the prompt, are no padding."""
+    """Which of the prefix's tokens, images first and then the prompt, are no padding."""
     return F.pad(inputs["in_prompt"], (prefix.shape[1] - inputs["in_prompt"].shape[1], 0), value=True)
 
 

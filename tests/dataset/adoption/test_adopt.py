@@ -8,7 +8,7 @@ from huggingface_hub import CommitOperationAdd, HfApi
 from pairlab.dataset.adoption.adopt import adopt, follow
 from pairlab.dataset.adoption.import_plan import inspect
 from pairlab.dataset.adoption.labels import parse_order
-from pairlab.dataset.adoption.summary import account
+from pairlab.dataset.adoption.summary import summarize_adoption
 from pairlab.dataset.demonstrations import (
     commit_episodes,
     counted_episodes,
@@ -38,13 +38,13 @@ pytestmark = pytest.mark.slow
 
 
 def take(study, source, pairs, **options):
-    offer = inspect(study, str(source), relative_to=study.folder, **options)
+    import_plan = inspect(study, str(source), relative_to=study.folder, **options)
     labels = {
         index: parse_order(pair, study.draws.matrix)[0]
         for index, pair in enumerate(pairs.split())
         if pair != "?"
     }
-    return adopt(study, offer, labels)
+    return adopt(study, import_plan, labels)
 
 
 def contents(root):
@@ -71,7 +71,7 @@ def assert_stock_lerobot_reads(study, expected):
 
 def test_a_design_takes_all_adopted_episodes_of_its_pairs_and_asks_only_for_other_pairs(study, source):
     before = contents(source)
-    said = "\n".join(account(study, take(study, source, "T1-G1 T1-G1 T1-G1 T1-G2 ? T2-G2 ?")))
+    said = "\n".join(summarize_adoption(study, take(study, source, "T1-G1 T1-G1 T1-G1 T1-G2 ? T2-G2 ?")))
     assert [str(one.pair) for one in missing_demonstrations(study)] == ["T2-G1"] * 2
     for words in ("Adopted 5 of the 7", "indices: 4, 6", "2 demonstrations, on T2-G1", "no design has T2-G2"):
         assert words in said
@@ -115,7 +115,7 @@ def test_an_old_unit_and_reordered_video_frames_are_taken_over(study, tmp_path):
     encoder = RGBEncoderConfig(vcodec="h264", g=12, crf=10)
     source = record_foreign(tmp_path / "old", [0, 1, 1], percent=True, encoder=encoder)
     calibration = write_calibration(tmp_path / "arm.json")
-    assert "Converted the joints of 1 from" in account(study, take(study, source, "? T1-G2"))[2]
+    assert "Converted the joints of 1 from" in summarize_adoption(study, take(study, source, "? T1-G2"))[2]
     assert take(study, source, "T1-G1 T1-G2 T2-G1", calibration=calibration).adopted == [0, 2]
     assert_stock_lerobot_reads(study, [(1, "T1-G2"), (0, "T1-G1"), (1, "T2-G1")])
 
@@ -170,8 +170,8 @@ def test_another_studys_dataset_brings_its_labels_and_shifts(trained_study, tmp_
     theirs = Study(trained_study)
     with working_on(write_study(tmp_path / "ours")) as ours:
         for study, adopted in ((ours, list(range(6))), (theirs, [])):
-            offer = inspect(study, str(theirs.dataset.root), relative_to=tmp_path)
-            assert adopt(study, offer, offer.own_labels).adopted == adopted
+            import_plan = inspect(study, str(theirs.dataset.root), relative_to=tmp_path)
+            assert adopt(study, import_plan, import_plan.own_labels).adopted == adopted
         assert placements(ours) == placements(theirs)
         assert len(planned_runs(ours)[0].episodes) == 6
 
@@ -182,5 +182,5 @@ def test_episodes_that_their_own_study_rejected_are_not_taken(hub, trained_study
     publish_dataset(theirs)
     with working_on(write_study(tmp_path / "ours")) as ours:
         for reference in ("lab/cubes", str(theirs.dataset.root)):
-            offer = inspect(ours, reference, relative_to=tmp_path)
-            assert ([*offer.new], offer.withdrawn) == ([0, 1, 2, 3, 5], {4})
+            import_plan = inspect(ours, reference, relative_to=tmp_path)
+            assert ([*import_plan.new], import_plan.withdrawn) == ([0, 1, 2, 3, 5], {4})

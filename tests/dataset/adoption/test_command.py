@@ -61,7 +61,7 @@ def test_episodes_are_labelled_by_clicking_through_first_frames(monkeypatch, bro
         page.reload()
         page.get_by_role("heading", name="Episode 2").wait_for()
         press(page, "Leave out", "G1", "T2")
-        page.locator("#frame").evaluate("picture => picture.decode()")
+        page.locator("#frame").evaluate("image => image.decode()")
         assert not study.dataset.root.exists()
         press(page, "Adopt 3 episodes")
         outcome.result()

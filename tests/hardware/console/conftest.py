@@ -1,4 +1,4 @@
-"""The live page in a browser, on a desk whose screens the test shows itself."""
+"""The live page in a browser, with screens that the test shows itself."""
 
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from hardware.console.live import live_routes
-from hardware.console.state import Desk
+from hardware.console.state import ConsoleState
 from hardware.operator.address import choose_port, serving_console
 from tests.support.console import Page
 from tests.support.rounds import made_up_round
@@ -15,12 +15,18 @@ from tests.support.rounds import made_up_round
 @pytest.fixture
 def live(tmp_path, browser):
     """`live.sitting` is the thread that would run the sitting."""
-    (study, slots), desk = made_up_round(tmp_path), Desk()
+    (study, planned_trials), console_state = made_up_round(tmp_path), ConsoleState()
     choose_port(study)
     with (
-        serving_console(study, live_routes(study, desk)),
+        serving_console(study, live_routes(study, console_state)),
         ThreadPoolExecutor(1) as sitting,
         Page(browser, tmp_path) as console,
     ):
-        yield SimpleNamespace(study=study, slots=slots, desk=desk, console=console, sitting=sitting)
-        desk.interrupted.set()
+        yield SimpleNamespace(
+            study=study,
+            planned_trials=planned_trials,
+            console_state=console_state,
+            console=console,
+            sitting=sitting,
+        )
+        console_state.interrupted.set()

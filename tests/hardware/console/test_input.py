@@ -18,13 +18,13 @@ SENTENCE = "a b 1 not lifted"
 
 def ask_for_score(live):
     """The score's screen, and after it one on which Space moves the arm."""
-    if not (question := open_question(live.study, {slot.id for slot in live.slots})):
-        enter_trial(live.study, live.slots[0])
+    if not (question := open_question(live.study, {planned.id for planned in live.planned_trials})):
+        enter_trial(live.study, live.planned_trials[0])
         return ask_for_score(live)
 
     def sit():
-        take_score(live.study, live.desk, question, homes=False)
-        live.desk.show(NOT_AT_HOME)
+        take_score(live.study, live.console_state, question, homes=False)
+        live.console_state.show(NOT_AT_HOME)
 
     return live.sitting.submit(sit)
 
@@ -55,7 +55,7 @@ def test_a_note_that_is_being_typed_stays_a_note_when_the_form_answers(live):
     console.reads("Trial 1 has been scored without this")
     assert console.page.get_by_label("Note").input_value() == f"It was {SENTENCE} at all"
     list(console.stream(["Enter", *" and on"], gap=0.1))
-    assert live.desk.pressed is None
+    assert live.console_state.pressed is None
 
     undo(live)
     console.hit("g", "grasp")
@@ -65,16 +65,16 @@ def test_a_note_that_is_being_typed_stays_a_note_when_the_form_answers(live):
 @pytest.mark.parametrize("press", ["pedal", "tap"])
 def test_a_stream_of_presses_never_acts_on_the_next_screen(live, press):
     console = live.console
-    ended = live.sitting.submit(live.desk.ask, Screen("Trial 1", keys=[Key("end", "End", FORWARD)]))
-    live.sitting.submit(live.desk.show, NOT_AT_HOME)
+    ended = live.sitting.submit(live.console_state.ask, Screen("Trial 1", keys=[Key("end", "End", FORWARD)]))
+    live.sitting.submit(live.console_state.show, NOT_AT_HOME)
     console.wait_for("end")
     list(console.stream([" " if press == "pedal" else console.centre_of("end")] * 4, gap=0.5))
     assert ended.result() == "end"
     console.reads("That press did not count")
-    assert live.desk.pressed is None
+    assert live.console_state.pressed is None
     console.wait_for("home")
     console.page.keyboard.press(" ")
-    assert wait_until(lambda: live.desk.pressed).key == "home"
+    assert wait_until(lambda: live.console_state.pressed).key == "home"
 
 
 def test_a_tap_just_after_the_screen_has_changed_does_not_score(live):
@@ -92,14 +92,14 @@ def test_a_held_key_and_a_sentence_for_another_window_move_nothing(live):
     console, keyboard = live.console, live.console.page.keyboard
     console.page.locator("body.ready").wait_for()
     keyboard.down(" ")
-    live.desk.show(NOT_AT_HOME)
+    live.console_state.show(NOT_AT_HOME)
     console.wait_for("home")
     keyboard.down(" ")
     keyboard.up(" ")
     console.wait_for("home")
     list(console.stream("so be it", gap=0.2))
     console.wait_for("home")
-    assert live.desk.pressed is None
+    assert live.console_state.pressed is None
 
 
 def test_a_trial_is_scored_by_keys_alone_and_undo_brings_back_its_remarks(live):
@@ -114,7 +114,7 @@ def test_a_trial_is_scored_by_keys_alone_and_undo_brings_back_its_remarks(live):
     assert last_word(live.study, 1) == "void"
     assert stored(live) == ("It was placed wrongly. odd", "recovered", "Ada")
     keyboard.press("Shift+B")
-    assert wait_until(lambda: live.desk.pressed).key == "home"
+    assert wait_until(lambda: live.console_state.pressed).key == "home"
 
     console.page.evaluate("sessionStorage.clear()")  # as on another device
     undo(live)
@@ -130,15 +130,15 @@ def test_space_works_on_the_next_screen_wherever_tab_had_led(live):
     console.hit("p", "place")
     console.wait_for("home")
     console.page.keyboard.press(" ")
-    assert wait_until(lambda: live.desk.pressed).key == "home"
+    assert wait_until(lambda: live.console_state.pressed).key == "home"
 
 
 def test_a_press_during_a_network_cut_says_so_and_never_counts_later(live):
     console, held = live.console, []
-    live.desk.show(NOT_AT_HOME)
+    live.console_state.show(NOT_AT_HOME)
     console.wait_for("home")
     console.page.route("**/press", lambda route: held.append(route.request.post_data_json))
     console.page.keyboard.press(" ")
     console.reads("No answer came to that press")
     assert not Operator(live.study.folder).request("POST", "press", json=held[0]).json()
-    assert live.desk.pressed is None
+    assert live.console_state.pressed is None

@@ -22,8 +22,8 @@ from tests.support.rounds import enter_trial, last_word, made_up_round
     ],
 )
 def test_which_new_scores_are_taken(tmp_path, was, path, answer, status, stands):
-    study, slots = made_up_round(tmp_path)
-    enter_trial(study, slots[0], was)
+    study, planned_trials = made_up_round(tmp_path)
+    enter_trial(study, planned_trials[0], was)
     with serving_review(study):
         reply = Operator(tmp_path).request("POST", f"trials/{path}", json={"scorer": "Second"} | answer)
     assert reply.status_code == status
@@ -32,8 +32,8 @@ def test_which_new_scores_are_taken(tmp_path, was, path, answer, status, stands)
 
 @pytest.mark.slow
 def test_the_command_serves_the_trials_and_logs_no_secret(tmp_path):
-    study, slots = made_up_round(tmp_path)
-    enter_trial(study, slots[0], "lift")
+    study, planned_trials = made_up_round(tmp_path)
+    enter_trial(study, planned_trials[0], "lift")
     with sitting("review", tmp_path) as command:
         assert "Trial 1" in Operator(tmp_path).request("GET", "", follow_redirects=True).text
         command.send_signal(signal.SIGINT)

@@ -3,7 +3,7 @@
 import pytest
 
 from pairlab.dataset.demonstrations import commit_episodes, counted_episodes
-from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.scores import Answer, record_score, revision_of
 from pairlab.evaluation.trials import Sitting
 from tests.support.review import (
@@ -23,10 +23,10 @@ OLD_NOTE = "It slipped, <b>twice</b>"
 
 @pytest.fixture
 def study(tmp_path):
-    study, slots = made_up_round(tmp_path)
-    for slot in slots[:3]:
+    study, planned_trials = made_up_round(tmp_path)
+    for planned in planned_trials[:3]:
         answer = Answer(reached="grasp", note=OLD_NOTE, tags="recovered", scorer="First")
-        Sitting(study).record_trial(slot, (answer, "console"), seconds=1)
+        Sitting(study).record_trial(planned, (answer, "console"), seconds=1)
     return study
 
 
@@ -157,14 +157,14 @@ def test_no_screen_scrolls_sideways(browser, study, screen):
 
 
 def test_an_alarm_ends_full_screen(browser, study):
-    film_trials(study, planned_slots(study), [3])
-    news = {"arm": "holding", "powered": True, "alarm": None}
+    film_trials(study, plan_trials(study), [3])
+    polled = {"arm": "holding", "powered": True, "alarm": None}
     with serving_review(study, live=True), review_page(browser, study, screen="phone") as page:
-        page.route("**/news?*", lambda route: route.fulfill(json=news))
+        page.route("**/poll?*", lambda route: route.fulfill(json=polled))
         page.get_by_text("arm holds").wait_for()
         page.get_by_role("button", name="Full screen").click()
         page.locator(":fullscreen").wait_for()
-        news["alarm"] = "The elbow is hot."
+        polled["alarm"] = "The elbow is hot."
         page.locator(":fullscreen").wait_for(state="detached")
         assert in_view(page.get_by_text("The elbow is hot.")) and in_view(page.locator("#stop"))
 

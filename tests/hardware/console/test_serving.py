@@ -16,7 +16,7 @@ def url():
 
     @router.post("/mistake")
     def mistake():
-        raise UserError("Mend it so.")
+        raise UserError("Fix it so.")
 
     with serving(router, secret=SECRET) as port:
         yield f"http://127.0.0.1:{port}"
@@ -50,4 +50,4 @@ def test_a_page_of_another_origin_cannot_use_the_cookie(visitor, url):
 
 def test_a_mistake_comes_back_as_its_sentence(visitor):
     reply = visitor.post("/mistake", headers={"authorization": f"Bearer {SECRET}"})
-    assert (reply.status_code, reply.text) == (409, "Mend it so.")
+    assert (reply.status_code, reply.text) == (409, "Fix it so.")

@@ -4,37 +4,37 @@ import pytest
 
 from hardware.console.progress import Progress
 from hardware.console.screens import Key, Press, Screen
-from hardware.console.state import Desk, SittingClosedError
+from hardware.console.state import ConsoleState, SittingClosedError
 
 SCREEN = Screen("Place", keys=[Key("go", "Go", moves=True), Key("break", "Break")])
 
 
 def test_of_many_presses_on_one_screen_one_counts():
-    desk = Desk()
-    desk.show(SCREEN)
-    presses = [Press(screen=desk.showing[0], key=key) for key in ["go", "break"] * 10]
+    console_state = ConsoleState()
+    console_state.show(SCREEN)
+    presses = [Press(screen=console_state.showing[0], key=key) for key in ["go", "break"] * 10]
     with ThreadPoolExecutor(8) as tabs:
-        counted = list(tabs.map(desk.press, presses))
+        counted = list(tabs.map(console_state.press, presses))
     assert sum(counted) == 1
-    assert desk.answer() == presses[counted.index(True)].key
+    assert console_state.answer() == presses[counted.index(True)].key
 
 
 def test_a_press_meant_for_an_earlier_screen_or_for_no_key_does_not_count():
-    desk = Desk()
-    desk.show(SCREEN)
-    earlier = desk.showing[0]
-    desk.show(SCREEN)
-    assert not desk.press(Press(screen=earlier, key="go"))
-    assert not desk.press(Press(screen=desk.showing[0], key="click"))
-    assert desk.pressed is None
+    console_state = ConsoleState()
+    console_state.show(SCREEN)
+    earlier = console_state.showing[0]
+    console_state.show(SCREEN)
+    assert not console_state.press(Press(screen=earlier, key="go"))
+    assert not console_state.press(Press(screen=console_state.showing[0], key="click"))
+    assert console_state.pressed is None
 
 
 def test_a_closing_table_takes_no_key():
-    desk = Desk()
-    desk.interrupted.set()
+    console_state = ConsoleState()
+    console_state.interrupted.set()
     with pytest.raises(SittingClosedError):
-        desk.ask(SCREEN)
-    assert not desk.press(Press(screen=desk.showing[0], key="go"))
+        console_state.ask(SCREEN)
+    assert not console_state.press(Press(screen=console_state.showing[0], key="go"))
 
 
 def test_time_left_follows_the_operators_pace_and_ignores_a_break(monkeypatch):

@@ -3,7 +3,7 @@ from concurrent.futures import Future
 import numpy as np
 import pytest
 
-from hardware.control.chunking import Ahead
+from hardware.control.chunking import ChunkedController
 from hardware.safety.faults import RigError
 
 FPS = 1000
@@ -35,7 +35,7 @@ class Counting:
                 future.set_result(chunk)
 
     def play(self, ticks, latency):
-        ahead = Ahead(self, self, task="", fps=FPS, latency=latency / FPS)
+        ahead = ChunkedController(self, self, task="", fps=FPS, latency=latency / FPS)
         ahead.begin({"tick": 0}, seed=0)
         played = []
         for self.tick in range(ticks):
@@ -56,6 +56,6 @@ def test_a_late_reply_leaves_the_arm_where_it_is_and_is_counted():
 
 
 def test_a_lost_reply_ends_the_trial(monkeypatch):
-    monkeypatch.setattr("hardware.control.chunking.LEAST_PATIENCE", 0.05)
+    monkeypatch.setattr("hardware.control.chunking.MIN_PATIENCE", 0.05)
     with pytest.raises(RigError, match="No action"):
         Counting(10, delay=10**6).play(100, latency=0)

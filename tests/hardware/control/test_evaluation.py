@@ -6,7 +6,7 @@ import pytest
 
 from hardware.robots.rigs import open_rig
 from pairlab.errors import UserError
-from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.rollouts import trial_clips
 from pairlab.store.folder import Study
 from pairlab.training.runs import current_checkpoints
@@ -20,7 +20,7 @@ def evaluate(folder):
     from hardware.control.evaluation import evaluate_unattended
 
     study = Study(folder)
-    evaluate_unattended(study, open_rig(study.settings.rig), planned_slots(study), lambda: None)
+    evaluate_unattended(study, open_rig(study.settings.rig), plan_trials(study), lambda: None)
     return study, study.ledger.read("SELECT * FROM scored_trials")
 
 
@@ -43,9 +43,9 @@ def test_batched_trials_move_as_they_do_one_at_a_time(trained_study, tmp_path, m
         return np.stack(frames["action"]), frames["trial"].tolist(), ends
 
     copy = shutil.copytree(trained_study, tmp_path / "copy")
-    monkeypatch.setattr("hardware.control.batched.MOST_TRIALS", 3)
+    monkeypatch.setattr("hardware.control.batched.MAX_TRIALS", 3)
     together, *kept_together = outcome(trained_study)
-    monkeypatch.setattr("hardware.control.batched.MOST_FILMED_BYTES", 1)
+    monkeypatch.setattr("hardware.control.batched.MAX_FILMED_BYTES", 1)
     alone, *kept_alone = outcome(copy)
     assert kept_together == kept_alone
     np.testing.assert_allclose(together, alone, atol=0.05)
@@ -61,7 +61,7 @@ def test_a_checkpoint_in_percent_moves_as_its_twin_in_degrees(trained_study, tmp
         return np.stack(pd.read_parquet(sorted(files))["action"])
 
     if not batched:
-        monkeypatch.setattr("hardware.control.batched.MOST_FILMED_BYTES", 1)
+        monkeypatch.setattr("hardware.control.batched.MAX_FILMED_BYTES", 1)
     [trained] = current_checkpoints(Study(trained_study))
     ranges = np.degrees([UPPER - LOWER, (UPPER + LOWER) / 2])[:, :5]
     twin = in_percent(trained.folder, tmp_path / "twin", *ranges)
@@ -83,7 +83,7 @@ def test_each_checkpoint_is_loaded_once(trained_study, monkeypatch):
         edit_study(trained_study, "[plan]", f'[policies.{name}]\ncheckpoint = "{name}"\n[plan]')
     loaded, load = [], policies.load_policy
     monkeypatch.setattr(policies, "load_policy", lambda *given: loaded.append(given[0]) or load(*given))
-    monkeypatch.setattr("hardware.control.batched.MOST_TRIALS", 2)
+    monkeypatch.setattr("hardware.control.batched.MAX_TRIALS", 2)
     assert len(evaluate(trained_study)[1]) == 20
     assert len(loaded) == len(set(loaded)) == 5
 

@@ -9,7 +9,7 @@ import pytest
 from hardware.robots.rigs import open_rig
 from hardware.safety.faults import RigError
 from pairlab.errors import UserError
-from pairlab.evaluation.planned import planned_slots
+from pairlab.evaluation.planned import plan_trials
 from pairlab.joints import JOINTS
 from pairlab.policies.secret import make_secret
 from pairlab.store.folder import Study
@@ -73,7 +73,7 @@ def served(study, load, ids=None):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     walrus = current_checkpoints(study)[0]
-    server = policy_server(load(walrus.folder), ids or [walrus.manifest.id], port=port, picture=(96, 128))
+    server = policy_server(load(walrus.folder), ids or [walrus.manifest.id], port=port, image=(96, 128))
     thread = threading.Thread(target=server.serve, daemon=True)
     thread.start()
     edit_study(study.folder, "[plan]", f"[inference]\nservers = [{port}]\n[plan]")
@@ -98,7 +98,7 @@ def walrus_rollout(study, rig):
     from hardware.control.rollout import Rollout
 
     return Rollout(
-        study, rig, next(one for one in planned_slots(study) if one.checkpoint.policy == "walrus"), 1
+        study, rig, next(one for one in plan_trials(study) if one.checkpoint.policy == "walrus"), 1
     )
 
 

@@ -2,18 +2,18 @@ import numpy as np
 import pytest
 
 from hardware.control.timing import Timing
-from hardware.robots.rig import Sent
+from hardware.robots.rig import TickResult
 
 
 def flags(count=300, skipped=(), late=(), repeated=()):
     timing = Timing(30)
     for tick in sorted(set(range(count)) - set(skipped)):
         cameras = ("top",) if tick in repeated else ()
-        timing.frame({}, Sent(np.zeros(6), at=tick / 30, delay=0.01 * (tick in late), repeated=cameras))
+        timing.frame({}, TickResult(np.zeros(6), at=tick / 30, delay=0.01 * (tick in late), repeated=cameras))
     return timing.flags
 
 
-def test_a_late_tick_or_a_repeated_picture_now_and_then_is_no_fault():
+def test_a_late_tick_or_a_repeated_image_now_and_then_is_no_fault():
     assert flags(late=[0, 1, 100], repeated=[0, 50, 51, 200]) == []
 
 

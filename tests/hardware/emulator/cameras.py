@@ -33,21 +33,21 @@ class Camera:
         self.fps, self.shift, self.fault = 30, (0, 0), None
         grain = np.random.default_rng(list(view.encode())).integers(160, 225, (24, 32, 1), dtype=np.uint8)
         self._table = cv2.resize(grain.repeat(3, axis=2), size[::-1], interpolation=cv2.INTER_CUBIC)
-        self._painted, self._picture = None, None
+        self._painted, self._image = None, None
 
     def jpeg(self, boxes, count):
         corners, colours = boxes
         if (scene := (corners.round(4).tobytes(), self.shift)) != self._painted:
-            self._picture, self._painted = self._paint(corners, colours), scene
-        self._picture[:8, :8] = count * 16 % 256  # a sensor's noise: no two frames in a row are the same
-        return cv2.imencode(".jpg", self._picture, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
+            self._image, self._painted = self._paint(corners, colours), scene
+        self._image[:8, :8] = count * 16 % 256  # a sensor's noise: no two frames in a row are the same
+        return cv2.imencode(".jpg", self._image, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
 
     def _paint(self, corners, colours):
-        picture = self._table.copy()
+        image = self._table.copy()
         outlines = np.round(16 * project(self.view, self.size, corners)).astype(np.int32)
         for box in np.argsort(-np.linalg.norm(corners.mean(axis=1) - VIEWS[self.view][0], axis=1)):
-            cv2.fillConvexPoly(picture, cv2.convexHull(outlines[box]), colours[box], shift=4)
-        return np.roll(picture, self.shift, axis=(1, 0)) if any(self.shift) else picture
+            cv2.fillConvexPoly(image, cv2.convexHull(outlines[box]), colours[box], shift=4)
+        return np.roll(image, self.shift, axis=(1, 0)) if any(self.shift) else image
 
 
 def boxes_of(scene):

@@ -46,7 +46,7 @@ def view_of(camera):
 
 
 class EmulatedTable:
-    """Both arms start limp at REST. All else that it can do is in `world.World`."""
+    """Both arms start with their torque off at REST. All else that it can do is in `world.World`."""
 
     def __init__(self, folder, cameras=None):
         """`cameras` gives each one's height and width in pixels."""
@@ -90,7 +90,7 @@ class EmulatedTable:
         return RigSettings.model_validate(tomllib.loads(self.rig_toml(**options))["rig"])
 
     def teach(self, study_folder, **poses):
-        """Leave in the study what teaching would, but for the reference pictures."""
+        """Leave in the study what teaching would, but for the reference images."""
         TaughtFile(Path(study_folder), self.folder / "follower.json").write(taught(**poses))
 
     def pixel_of(self, camera, x, y):

@@ -98,7 +98,7 @@ class World:
         self.arms["leader"].put_pose(np.asarray(pose))
 
     def move_by_hand(self, pose):
-        """Put the limp follower there, and support it until its torque comes on."""
+        """Put the unpowered follower there, and support it until its torque comes on."""
         self._hand = self.scene.joints[:] = self._true(pose)
         self.scene.data.qvel[:6] = 0
         self._show()

@@ -42,7 +42,7 @@ def recording(sitting):
     """The follower has joined the leader."""
     _, emulator, operator = sitting
     emulator.move_leader(HOME)
-    operator.wait_until(lambda news: "leader is at the start pose" in news["text"])
+    operator.wait_until(lambda polled: "leader is at the start pose" in polled["text"])
     operator.press("go")
     operator.wait_for("done")
     emulator.clear_log()
@@ -99,7 +99,7 @@ def test_a_frozen_camera_flags_the_episode_at_once_and_review_can_reject_it(reco
     study, emulator, operator = recording
     lead_aside(emulator)
     emulator.set_camera("top", fault="stalled")
-    wait_until(lambda: "camera top froze" in str(operator.news()["note"]))
+    wait_until(lambda: "camera top froze" in str(operator.poll()["note"]))
     emulator.set_camera("top")
     episode = keep(study, operator)
     assert "camera top froze" in episode.flags
@@ -122,7 +122,7 @@ def test_the_arm_holds_when_the_page_is_lost_or_says_stop(recording, browser, ho
         console.wait_for("done")
         operator.in_view = False
         lead_aside(emulator)
-        assert operator.news()["arm"] == "moving"
+        assert operator.poll()["arm"] == "moving"
         if how == "closed":
             console.page.close()
         elif how == "escape":
@@ -134,7 +134,7 @@ def test_the_arm_holds_when_the_page_is_lost_or_says_stop(recording, browser, ho
     assert ("page was lost" if how == "closed" else "was stopped") in note
     writes = len(emulator.log())
     emulator.move_leader(HOME)
-    operator.wait_until(lambda news: "leader is at the start pose" in news["text"])
+    operator.wait_until(lambda polled: "leader is at the start pose" in polled["text"])
     assert_held(emulator)
     assert len(emulator.log()) == writes, "the follower no longer follows"
 
@@ -182,7 +182,7 @@ def test_after_a_stop_the_page_no_longer_says_that_the_follower_follows(recordin
 def test_the_operator_is_led_to_the_start_pose_and_an_episode_from_elsewhere_is_flagged(sitting):
     study, emulator, operator = sitting
     emulator.move_leader(ASIDE)
-    operator.wait_until(lambda news: "Bring the leader" in news["text"] and "pan 20°" in news["text"])
+    operator.wait_until(lambda polled: "Bring the leader" in polled["text"] and "pan 20°" in polled["text"])
     operator.press("go")
     assert operator.wait_for("anyway")["title"] == "Lead the arm to the start pose"
     emulator.move_leader(HOME)
@@ -195,7 +195,7 @@ def test_the_operator_is_led_to_the_start_pose_and_an_episode_from_elsewhere_is_
     operator.press("anyway")
     operator.wait_for("done")
     emulator.move_leader(HOME)
-    operator.wait_until(lambda news: BEGAN_ELSEWHERE in str(news["note"]))
+    operator.wait_until(lambda polled: BEGAN_ELSEWHERE in str(polled["note"]))
     wait_until(lambda: abs(emulator.pose() - HOME)[0] < 2)
     assert BEGAN_ELSEWHERE in keep(study, operator).flags
 
@@ -207,7 +207,7 @@ def test_a_follower_left_in_mid_task_goes_home_before_it_joins_the_leader(record
     operator.press("redo")
     operator.wait_for("home")
     emulator.move_leader(HOME)
-    operator.wait_until(lambda news: "Go sends the follower there first" in news["text"])
+    operator.wait_until(lambda polled: "Go sends the follower there first" in polled["text"])
     operator.seen.clear()
     operator.press("go")
     operator.press("redo", operator.wait_for("done")["screen"])

@@ -25,8 +25,8 @@ def emulator(tmp_path):
         yield table
 
 
-def prepare(study, desk):
-    with prepared_rig(study, desk, leader=False):
+def prepare(study, console_state):
+    with prepared_rig(study, console_state, leader=False):
         pass
 
 
@@ -46,8 +46,8 @@ def click_mark(console, emulator, mark, *, off=0):
     console.answer(lambda: console.page.mouse.click(spot[0] + off, spot[1]))
 
 
-def test_calibrating_and_teaching_again_keep_what_was_there(tmp_path, emulator, at_the_desk):
-    with at_the_desk(tmp_path, prepare) as table:
+def test_calibrating_and_teaching_again_keep_what_was_there(tmp_path, emulator, in_a_sitting):
+    with in_a_sitting(tmp_path, prepare) as table:
         console, marks = table.console, calibration_marks(table.study.draws.matrix)
         console.hit(" ", "calibrate")
         console.wait_for("cancel")
@@ -87,7 +87,7 @@ def test_calibrating_and_teaching_again_keep_what_was_there(tmp_path, emulator, 
         console.reads("Calibrate the table again")
         assert np.allclose(stored(emulator, tmp_path).home, REST, atol=3)
         assert stored(emulator, tmp_path).floor == before.floor
-        assert table.desk.calibration == calibration is not None
+        assert table.console_state.calibration == calibration is not None
     assert not emulator.log()
 
 
@@ -126,12 +126,12 @@ def record_from(folder, pose):
         commit_episodes(study, [episode])
 
 
-def test_a_home_far_from_the_data_is_refused_and_the_datas_own_is_proposed(tmp_path, emulator, at_the_desk):
+def test_a_home_far_from_the_data_is_refused_and_the_datas_own_is_proposed(tmp_path, emulator, in_a_sitting):
     record_from(tmp_path, REST)
-    with at_the_desk(tmp_path, prepare) as table:
+    with in_a_sitting(tmp_path, prepare) as table:
         console = table.console
         console.reads("from the start of the recorded episode")
-        assert table.api.news()["keys"] == ["teach"]
+        assert table.api.poll()["keys"] == ["teach"]
         console.hit(" ", "teach")
         console.hit("ArrowLeft", "back")
         console.hit(" ", "teach")

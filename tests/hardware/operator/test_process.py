@@ -45,7 +45,7 @@ def test_a_table_that_is_not_ready_stays_with_a_hot_arm_and_gives_way_to_the_doc
         wait_until(table.keep_up)
     time.sleep(SECONDS_BETWEEN_PAGES + 1)
     assert "too hot" in wait_until(lambda: Table(study).status()["alarm"])
-    assert "park" in Operator(tmp_path).news()["keys"]
+    assert "park" in Operator(tmp_path).poll()["keys"]
 
     emulator.heat("shoulder_lift", 30)
     checks = examine(study.settings.rig, tmp_path)

@@ -12,15 +12,15 @@ from tests.support.studies import edit_study
 pytestmark = pytest.mark.slow
 
 
-def evaluate(study, desk):
-    with prepared_rig(study, desk, leader=False) as rig:
-        run_trials(study, rig, desk)
+def evaluate(study, console_state):
+    with prepared_rig(study, console_state, leader=False) as rig:
+        run_trials(study, rig, console_state)
 
 
-def test_undo_works_after_a_rescore_and_on_the_last_score(trained_study, at_the_desk):
+def test_undo_works_after_a_rescore_and_on_the_last_score(trained_study, in_a_sitting):
     plan = 'pairs = [["T1", "G1"], ["T2", "G2"]]\nscorer = "operator"\nseconds = 0.5'
     edit_study(trained_study, 'pairs = "all"\nseconds = 2', plan)
-    with at_the_desk(trained_study, evaluate) as table:
+    with in_a_sitting(trained_study, evaluate) as table:
         study, console, page = table.study, table.console, table.console.page
         console.wait_for("go")
         console.fits_a_phone()
@@ -55,4 +55,4 @@ def test_undo_works_after_a_rescore_and_on_the_last_score(trained_study, at_the_
         assert table.api.request("POST", "trials/1/4", json=void).is_success
         console.reads("Place for trial 3")
         console.wait_for("go")
-        assert not table.desk.ended
+        assert not table.console_state.ended

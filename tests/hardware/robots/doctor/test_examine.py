@@ -30,7 +30,7 @@ def failures(emulated, tmp_path):
     return run
 
 
-def test_a_study_that_is_not_filled_in_gets_every_check_and_its_mends(tmp_path, capsys):
+def test_a_study_that_is_not_filled_in_gets_every_check_and_its_fixes(tmp_path, capsys):
     init_study(tmp_path, "cube-cup")
     with pytest.raises(
         UserError, match="These checks failed: follower port, follower calibration, leader port"

@@ -46,7 +46,7 @@ def test_an_existing_file_is_found_and_its_command_writes_to_the_same_place(read
 
 
 @pytest.mark.parametrize("content", [OLD, [], b"\xff\x00", b"", {"gripper": GOOD["gripper"]}])
-def test_an_old_or_broken_file_is_refused_with_the_command_that_mends_it(read, content):
+def test_an_old_or_broken_file_is_refused_with_the_command_that_fixes_it(read, content):
     with pytest.raises(UserError, match=r"old format.*calibrate again with `lerobot-calibrate .*id=blue`"):
         read("blue", {"robots/so_follower/blue.json": content})
 

@@ -20,7 +20,7 @@ def test_frames_that_arrive_just_as_ticks_do_are_neither_skipped_nor_repeated(mo
 
 
 @pytest.mark.parametrize(("source", "message"), [("", "has no source"), ("/no/such/camera", "is not at")])
-def test_a_camera_that_is_not_there_names_its_mend(source, message):
+def test_a_camera_that_is_not_there_names_its_fix(source, message):
     with pytest.raises(UserError, match=f"'top' {message}"):
         Camera("top", CameraSettings(source=source), fps=30).wait()
 

@@ -100,7 +100,7 @@ def test_a_stop_from_another_thread_is_the_last_thing_that_parking_writes(emulat
 @pytest.mark.parametrize("cut", ["usb", "servo cable"])
 def test_a_pulled_cable_tells_the_operator_to_cut_the_power(emulated, at_home, cut):
     rig = at_home()
-    pull, mend = {
+    pull, fix = {
         "usb": (emulated.pull_cable, emulated.plug_in),
         "servo cable": (lambda: emulated.silence(*JOINTS), emulated.silence),
     }[cut]
@@ -109,7 +109,7 @@ def test_a_pulled_cable_tells_the_operator_to_cut_the_power(emulated, at_home, c
     assert rig.state().arm == "lost"
     rig.stop()
     assert len(emulated.goals()) == 5 and all(emulated.torque())
-    mend()
+    fix()
     wait_until(lambda: rig.state().arm == "holding")
     assert len(emulated.goals()) == 5 + 1
     assert_held(emulated)
@@ -145,7 +145,7 @@ def test_a_dead_camera_holds_the_arm(emulated, at_home, fault):
     with pytest.raises(faults.StaleCameraError, match="'wrist'"):
         sway(rig, lambda: emulated.set_camera("wrist", fault=fault))
     assert_held(emulated)
-    assert "'wrist'" in rig.state().fault and rig.pictures()["wrist"].shape == (96, 128, 3)
+    assert "'wrist'" in rig.state().fault and rig.images()["wrist"].shape == (96, 128, 3)
     emulated.set_camera("wrist")
     assert_recovers(rig, emulated)
 

@@ -45,7 +45,7 @@ def test_an_arm_and_its_lock_follow_its_serial_number_to_another_port(plug):
         (ArmSettings(port="/no/such/port"), "is not there. Plug its USB cable in"),
     ],
 )
-def test_a_refusal_names_its_mend(plug, arm, message):
+def test_a_refusal_names_its_fix(plug, arm, message):
     plug(ttyACM0="5A46", ttyACM1="twin", ttyACM2="twin")
     with pytest.raises(UserError, match=message):
         ports.find_port("leader", arm)

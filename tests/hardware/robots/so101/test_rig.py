@@ -26,7 +26,7 @@ pytestmark = pytest.mark.slow
 
 def test_from_teaching_to_a_demonstration_and_back_to_rest(emulated, opened, tmp_path):
     rig = opened()
-    assert (rig.state().arm, rig.state().untaught) == ("limp", ("wrist", "floor", "home", "rest"))
+    assert (rig.state().arm, rig.state().untaught) == ("off", ("wrist", "floor", "home", "rest"))
     rig.go()
     with pytest.raises(UserError, match="not been taught: wrist, floor, home, rest"):
         rig.home()
@@ -60,7 +60,7 @@ def test_from_teaching_to_a_demonstration_and_back_to_rest(emulated, opened, tmp
     assert abs(emulated.goals()[-1] - REST).max() < 0.2 and rig.state().parked
     assert_safe(emulated)
     rig.release()
-    assert not any(emulated.torque()) and rig.state().arm == "limp"
+    assert not any(emulated.torque()) and rig.state().arm == "off"
 
 
 def test_nothing_is_written_before_the_operator_says_go(emulated, opened, tmp_path):
@@ -151,7 +151,7 @@ def test_an_arm_parks_without_its_cameras_and_without_a_taught_wrist(emulated, a
     emulated.set_camera("top", fault="unplugged")
     with closing(open_rig(emulated.settings(), tmp_path, cameras=False)) as rig:
         assert rig.state() == RigState("holding", stopped=True, untaught=("wrist",))
-        assert rig.pictures() == {} and rig.picture().shape == (96, 128, 3)
+        assert rig.images() == {} and rig.image().shape == (96, 128, 3)
         rig.go()
         with pytest.raises(UserError, match="not been taught: wrist"):
             rig.home()

@@ -1,10 +1,10 @@
-// What every page of a sitting does: it asks for news, sounds the alarm, and can stop the arm.
-// Asking also tells the table that somebody is there.
+// What every page of a sitting does: it polls the table, sounds the alarm, and can stop the arm.
+// Polling also tells the table that somebody is there.
 import { element, post, say, sleep } from "./page.js";
 import { play } from "./sounds.js";
 
 const SILENCE_MS = 2000;
-const ARM = { limp: "torque off", holding: "arm holds", moving: "arm moves", lost: "arm lost" };
+const ARM = { off: "torque off", holding: "arm holds", moving: "arm moves", lost: "arm lost" };
 let rungAt = -Infinity;
 
 function raise(alarm, loud) {
@@ -22,18 +22,18 @@ function raiseSilence({ arm, powered, ended }) {
   else raise(ended ? "" : "The table does not answer.");
 }
 
-// `show` gets each news, and null while there is none. `query` and `pause` are asked anew each time.
-export async function followNews({ query, pause, show }) {
+// `show` gets each state, and null while there is none. `query` and `pause` are asked anew each time.
+export async function poll({ query, pause, show }) {
   let [last, heardAt] = [{}, performance.now()];
   for (;;) {
-    const address = `/news?${new URLSearchParams({ ...query(), in_view: !document.hidden })}`;
-    const news = await fetch(address, { signal: AbortSignal.timeout(SILENCE_MS) }).then((reply) => reply.json()).catch(() => null);
-    if (news) {
-      [last, heardAt] = [news, performance.now()];
-      element("arm").dataset.arm = news.arm;
-      say("arm", ARM[news.arm]);
-      raise(news.alarm, true);
-      show(news);
+    const address = `/poll?${new URLSearchParams({ ...query(), in_view: !document.hidden })}`;
+    const state = await fetch(address, { signal: AbortSignal.timeout(SILENCE_MS) }).then((reply) => reply.json()).catch(() => null);
+    if (state) {
+      [last, heardAt] = [state, performance.now()];
+      element("arm").dataset.arm = state.arm;
+      say("arm", ARM[state.arm]);
+      raise(state.alarm, true);
+      show(state);
     } else if (performance.now() - heardAt > SILENCE_MS) {
       raiseSilence(last);
       show(null);
