@@ -16,7 +16,7 @@ from playwright.sync_api import sync_playwright
 from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.queue import open_trials
 from pairlab.evaluation.scores import Answer
-from pairlab.evaluation.trials import Sitting, next_trial
+from pairlab.evaluation.trials import Sitting
 from pairlab.store.folder import Study
 from tests.hardware.emulator import EmulatedTable
 from tests.support.console import Page, sitting
@@ -29,7 +29,7 @@ PLANS = {"fixed": "repeats = 50", "sequential": "sequential = true\ntrials = 200
 def skip_to(study: Study, trial: int) -> None:
     """Scores for the plan's next trials, but for the one on the screen. All policies get the same."""
     earlier = Sitting(study)
-    for planned in open_trials(study, plan_trials(study))[1:][: trial - next_trial(study)]:
+    for planned in open_trials(study, plan_trials(study))[1:][: trial - study.ledger.trials.next_number()]:
         earlier.record_trial(planned, (Answer(reached="0.5"), "console"), seconds=1)
 
 

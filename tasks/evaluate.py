@@ -11,7 +11,6 @@ from pairlab.evaluation.limits import check_size
 from pairlab.evaluation.planned import PlannedTrial, plan_trials
 from pairlab.evaluation.queue import count_scored, due_trials
 from pairlab.evaluation.scores import Question, open_question
-from pairlab.evaluation.trials import changes_so_far
 from pairlab.store.folder import Study
 from tasks.options import UNCACHED
 from tasks.ui.pause import Pauses
@@ -53,7 +52,7 @@ def _wait_on_operator(study: Study, planned_trials: list[PlannedTrial]) -> None:
         return open_question(study, names), not due_trials(study, planned_trials), count_scored(study, names)
 
     def look() -> tuple[int, int]:
-        question, ended, (done, total) = standing(changes_so_far(study))
+        question, ended, (done, total) = standing(study.ledger.trials.changes())
         pauses.follow(question)
         return done, done if ended else total
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from prefect import task
 
 from hardware.robots.rigs import open_rig
-from pairlab.dataset.demonstrations import missing_demonstrations, rejected_indices, wanted_demonstrations
+from pairlab.dataset.demonstrations import missing_demonstrations, wanted_demonstrations
 from pairlab.store.folder import Study
 from tasks.options import UNCACHED
 from tasks.ui.progress import progress
@@ -42,6 +42,6 @@ def _guide(study: Study) -> None:
         return total - len(missing_demonstrations(study)), total
 
     def look() -> tuple[int, int]:
-        return count(study.dataset.episode_count(), rejected_indices(study))
+        return count(study.dataset.episode_count(), study.ledger.episodes.rejected())
 
     attend(study, "record", title="Recording", look=look)

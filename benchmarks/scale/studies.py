@@ -101,4 +101,4 @@ def score_all_but_the_last(folder: Path) -> None:
         for planned in planned_trials[1:-TRIALS_LEFT]:
             own = planned.id, planned.checkpoint.manifest.id, PLACEMENT.dump_json(planned.placement).decode()
             [trial] = ledger.execute(like_the_first, own).fetchone()
-            add_score(ledger, trial, chance.choice(answers), "simulator")
+            add_score(study, trial, chance.choice(answers), "simulator")

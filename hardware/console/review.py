@@ -1,6 +1,5 @@
 """Looking back at the videos, to reject a demonstration or to score a trial again. No policy is named."""
 
-import sqlite3
 from collections.abc import Sequence
 from functools import partial
 from importlib.resources import files
@@ -14,15 +13,15 @@ from pydantic import BaseModel
 
 from hardware.console.serving import render
 from pairlab.dataset.clips import clips
-from pairlab.dataset.demonstrations import PLACEMENT, latest_episodes, reject_episode
+from pairlab.dataset.demonstrations import PLACEMENT, latest_episodes
 from pairlab.dataset.episode import Episode
 from pairlab.errors import UserError
 from pairlab.evaluation.rescoring import rescore, scored_trial, why_it_stays_void
 from pairlab.evaluation.rollouts import trial_clips
 from pairlab.evaluation.scores import Answer, Reached, in_a_word
-from pairlab.evaluation.trials import next_trial
 from pairlab.stages import STAGE_MEANINGS
 from pairlab.store.folder import Study
+from pairlab.store.tables.trials import TrialRow
 
 CARDS_A_PAGE = 12
 CHOICES = {
@@ -50,7 +49,9 @@ def review_routes(study: Study, *, live: bool) -> APIRouter:
 
     @router.get("/review")
     def latest() -> RedirectResponse:
-        return RedirectResponse("/review/trials" if next_trial(study) > 1 else "/review/demonstrations")
+        return RedirectResponse(
+            "/review/trials" if study.ledger.trials.next_number() > 1 else "/review/demonstrations"
+        )
 
     @router.get("/review/demonstrations", response_class=HTMLResponse)
     def episodes(page: int = 1) -> str:
@@ -65,12 +66,11 @@ def review_routes(study: Study, *, live: bool) -> APIRouter:
 
     @router.post("/episodes/{index}")
     def judge(index: int, verdict: Verdict) -> None:
-        reject_episode(study, _latest_episode(study, index).index, rejected=verdict.rejected)
+        study.ledger.episodes.set_rejected(_latest_episode(study, index).index, rejected=verdict.rejected)
 
     @router.get("/review/trials", response_class=HTMLResponse)
     def trials(page: int = 1) -> str:
-        newest, place = _paged(study.ledger.read("SELECT trial FROM trials ORDER BY trial DESC"), page)
-        numbers = [row["trial"] for row in newest]
+        numbers, place = _paged(study.ledger.trials.numbers()[::-1], page)
         cards = [_trial_card(study, scored_trial(study, number)) for number in numbers]
         return show("trials.html", tab="trials", cards=cards, clips=trial_clips(study, numbers), **place)
 
@@ -94,10 +94,10 @@ def _latest_episode(study: Study, index: int) -> Episode:
     )
 
 
-def _trial_card(study: Study, trial: sqlite3.Row) -> dict[str, Any]:
-    scores = study.ledger.read("SELECT * FROM scores WHERE trial = ? ORDER BY number DESC", trial["trial"])
-    return dict(trial) | {
-        "pair": PLACEMENT.validate_json(trial["placement"]).pair,
+def _trial_card(study: Study, trial: TrialRow) -> dict[str, Any]:
+    scores = study.ledger.scores.of(trial.trial)
+    return trial._asdict() | {
+        "pair": PLACEMENT.validate_json(trial.placement).pair,
         "reached": in_a_word(trial),
         "earlier": [(reached, score) for score in scores[1:] if (reached := in_a_word(score))],
         "stays_void": why_it_stays_void(study, trial),

@@ -19,7 +19,7 @@ from pairlab.evaluation.planned import PlannedTrial
 from pairlab.evaluation.queue import in_running_order, open_trials, trial_queue
 from pairlab.evaluation.rollouts import commit_rollouts
 from pairlab.evaluation.scores import Answer
-from pairlab.evaluation.trials import Sitting, next_trial
+from pairlab.evaluation.trials import Sitting
 from pairlab.stages import Stage
 from pairlab.store.folder import Study
 
@@ -54,7 +54,7 @@ def evaluate_unattended(
 def _film(
     study: Study, rig: Rig, planned: PlannedTrial, batches: Batches, writer: DraftWriter
 ) -> tuple[Episode | None, Rollout, Stage | None]:
-    number, task = next_trial(study), study.settings.task
+    number, task = study.ledger.trials.next_number(), study.settings.task
     if played := batches.take(planned):
         frames = (frame | trial_label(number) for frame in played.frames)
         episode = writer.add_if_moving(frames, planned.placement, task=task)

@@ -13,8 +13,6 @@ from hardware.safety.faults import HaltError, LeaderError
 from pairlab.dataset.demonstrations import (
     commit_episodes,
     missing_demonstrations,
-    reject_episode,
-    rejected_indices,
     wanted_demonstrations,
 )
 from pairlab.dataset.episode import TIMING, Episode
@@ -34,7 +32,7 @@ def record_demonstrations(study: Study, rig: Rig, console: ConsoleState) -> None
     announced: Placement | None = None
     last: Episode | None = None
     while True:
-        rejected, total = rejected_indices(study), len(wanted_demonstrations(study))
+        rejected, total = study.ledger.episodes.rejected(), len(wanted_demonstrations(study))
         # One that the operator has begun to place stays first, whatever Review has put back meanwhile.
         placements = sorted(
             in_recording_order(missing_demonstrations(study)), key=lambda one: one != announced
@@ -45,7 +43,7 @@ def record_demonstrations(study: Study, rig: Rig, console: ConsoleState) -> None
         undo = [UNDO] if last and last.index not in rejected else []
 
         def reviewed(before: frozenset[int] = rejected) -> bool:
-            return rejected_indices(study) != before
+            return study.ledger.episodes.rejected() != before
 
         if not placements:
             key = all_done(console, undo, until=reviewed)
@@ -70,7 +68,7 @@ def record_demonstrations(study: Study, rig: Rig, console: ConsoleState) -> None
         if key == HOME.name:
             go_home(rig, console)
         if key == UNDO.name and last:
-            reject_episode(study, last.index, rejected=True)
+            study.ledger.episodes.set_rejected(last.index, rejected=True)
             announced = last.placement
             console.tell(f"Episode {last.index} was rejected. Review can keep it after all.")
 

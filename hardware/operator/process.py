@@ -2,7 +2,6 @@
 
 import gc
 import signal
-import sqlite3
 import sys
 import threading
 import time
@@ -75,7 +74,7 @@ class TableProcess:
             pass
         except UserError as mistake:
             console.failure = mistake
-        except (OSError, sqlite3.OperationalError) as trouble:
+        except OSError as trouble:
             fix = "If the disk is full, free some space and run the same command again."
             console.failure = UserError(f"{trouble}. {fix}")
         except Exception as fault:

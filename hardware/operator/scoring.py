@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from hardware.console.screens import Key, RemarksSoFar, Screen
 from hardware.console.state import ConsoleState
-from pairlab.evaluation.scores import MAX_NOTE, Answer, Question, in_a_word, record_score, revision_of
+from pairlab.evaluation.rescoring import scored_trial
+from pairlab.evaluation.scores import MAX_NOTE, Answer, Question, in_a_word, record_score
 from pairlab.naming import digest
 from pairlab.stages import STAGE_MEANINGS
 from pairlab.store.folder import Study
@@ -47,7 +48,7 @@ def take_score(study: Study, console: ConsoleState, question: Question, *, homes
         homes = homes and not ((state := console.rig_state) and (state.stopped or state.fault))
         return replace(screen, text=f"{screen.text} The arm then goes home.") if homes else screen
 
-    key = console.ask(view, unless=lambda: revision_of(study, question.trial) != question.revision)
+    key = console.ask(view, unless=lambda: study.ledger.scores.revision(question.trial) != question.revision)
     remarks = console.pressed.remarks.model_dump() if console.pressed else {}
     if key in REASONS:
         key, remarks = "void", remarks | {"note": f"{REASONS[key]} {remarks['note']}"[:MAX_NOTE]}
@@ -58,10 +59,10 @@ def take_score(study: Study, console: ConsoleState, question: Question, *, homes
 
 
 def tell_score(study: Study, console: ConsoleState, trial: int, *, overruled: bool = False) -> None:
-    [row] = study.ledger.read("SELECT * FROM scored_trials WHERE trial = ?", trial)
+    row = scored_trial(study, trial)
     if not (word := in_a_word(row)):
         return console.tell(f"The score of trial {trial} is taken back.")
-    where = "" if row["scored_in"] == "console" else f", as given in {row['scored_in'].title()}"
+    where = "" if row.scored_in == "console" else f", as given in {str(row.scored_in).title()}"
     return console.tell(
         f"Trial {trial} is scored “{word}”{where}{' before your key' * overruled}.", warning=overruled
     )
@@ -69,8 +70,8 @@ def tell_score(study: Study, console: ConsoleState, trial: int, *, overruled: bo
 
 def _remarks_so_far(study: Study, trial: int) -> RemarksSoFar:
     """Those of a score that was taken back, without the reason that made it void."""
-    query = "SELECT note, tags FROM scores WHERE trial = ? AND void IS NOT NULL ORDER BY number DESC"
-    note, tags = (text or "" for text in next(iter(study.ledger.read(query, trial)), (None, None)))
+    given = (row for row in study.ledger.scores.of(trial) if row.void is not None)
+    note, tags = next(((row.note or "", row.tags) for row in given), ("", None))
     for reason in REASONS.values():
         note = note.removeprefix(reason).strip()
     return RemarksSoFar(trial, digest(str(study.folder), trial), note, tags.split(", ") if tags else [])

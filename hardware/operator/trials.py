@@ -25,8 +25,8 @@ from pairlab.errors import UserError
 from pairlab.evaluation.planned import PlannedTrial, plan_trials
 from pairlab.evaluation.queue import count_scored, due_trials
 from pairlab.evaluation.rollouts import commit_rollouts
-from pairlab.evaluation.scores import Answer, open_question, record_score, revision_of
-from pairlab.evaluation.trials import Sitting, changes_so_far, next_trial
+from pairlab.evaluation.scores import Answer, open_question, record_score
+from pairlab.evaluation.trials import Sitting
 from pairlab.store.folder import Study
 
 SECONDS_TO_RESET = 20
@@ -64,7 +64,7 @@ class _Trials:
         study, console, names = self._study, self._console, {planned.id for planned in self._planned_trials}
         may_move = False
         while True:
-            self._changes = changes_so_far(study)
+            self._changes = study.ledger.trials.changes()
             question, due = open_question(study, names), due_trials(study, self._planned_trials)
             done, total = count_scored(study, names)
             each = study.settings.plan.seconds + SECONDS_TO_RESET
@@ -78,7 +78,9 @@ class _Trials:
             if key == BREAK.name:
                 return
             if key == UNDO and self._undoable:
-                record_score(study, self._undoable, revision_of(study, self._undoable), None, "console")
+                record_score(
+                    study, self._undoable, study.ledger.scores.revision(self._undoable), None, "console"
+                )
             if self._undoable and self._rescored():
                 tell_score(study, console, self._undoable)
 
@@ -87,7 +89,7 @@ class _Trials:
         self._unload()
 
     def _rescored(self) -> bool:
-        return changes_so_far(self._study) != self._changes
+        return self._study.ledger.trials.changes() != self._changes
 
     def _finish(self, *, may_move: bool) -> str | None:
         if may_move:
@@ -120,7 +122,11 @@ class _Trials:
 
     def _trial(self, planned: PlannedTrial, *, may_move: bool) -> str | None:
         """Returns the key with which the operator turned away from it, if they did."""
-        console, trial, others = self._console, next_trial(self._study), [*self._undo(), BREAK]
+        console, trial, others = (
+            self._console,
+            self._study.ledger.trials.next_number(),
+            [*self._undo(), BREAK],
+        )
         fetched = self._load().fetch(planned.checkpoint)
         if may_move:
             self._home()

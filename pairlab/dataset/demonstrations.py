@@ -1,7 +1,6 @@
 """Which demonstrations are recorded, and which are still to be."""
 
 import json
-import sqlite3
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -12,9 +11,10 @@ from pairlab.dataset.episode import Episode
 from pairlab.design.placement import Placement
 from pairlab.design.strategies import MAX_DEMONSTRATIONS
 from pairlab.errors import UserError
+from pairlab.store.database import now
 from pairlab.store.draws import DesignKey
 from pairlab.store.folder import Study
-from pairlab.store.ledger import insert, now
+from pairlab.store.tables.episodes import EpisodeRow
 
 PLACEMENT = TypeAdapter(Placement)
 
@@ -48,27 +48,18 @@ def unused_episodes(study: Study) -> list[Episode]:
 def latest_episodes(study: Study) -> list[Episode]:
     """Where a placement was recorded again, only the later episode."""
     count = study.dataset.episode_count()
-    rows = study.ledger.read("SELECT * FROM episodes ORDER BY episode")
+    rows = study.ledger.episodes.all()
     if len(rows) != count:  # a kill leaves rows without an episode, but so does stale metadata
         study.dataset.check()
-    rows = [row for row in rows if row["episode"] < count]
+    rows = [row for row in rows if row.episode < count]
     if len(rows) < count:
         raise DamageError(
             f"{study.dataset.root} has {count} episodes, but the ledger knows the pairs of {len(rows)}.",
             "Restore ledger.sqlite from a backup, or move the dataset away to record again.",
         )
     if rows:
-        _check_unchanged(json.loads(rows[0]["conditions"]), recording_conditions(study))
+        _check_unchanged(json.loads(rows[0].conditions), recording_conditions(study))
     return list({one.index if one.origin else one.placement.id: one for one in map(_episode, rows)}.values())
-
-
-def reject_episode(study: Study, index: int, *, rejected: bool) -> None:
-    with study.ledger.transaction() as ledger:
-        ledger.execute("UPDATE episodes SET rejected = ? WHERE episode = ?", (rejected, index))
-
-
-def rejected_indices(study: Study) -> frozenset[int]:
-    return frozenset(index for (index,) in study.ledger.read("SELECT episode FROM episodes WHERE rejected"))
 
 
 def wanted_demonstrations(study: Study) -> dict[str, Placement]:
@@ -90,21 +81,21 @@ def missing_demonstrations(study: Study) -> list[Placement]:
 def commit_episodes(study: Study, episodes: Sequence[Episode]) -> None:
     """Make the store's draft part of the dataset. The ledger goes first: a row alone counts for nothing."""
     study.dataset.check_draft(episodes[0].index)
-    with study.ledger.transaction() as ledger:
-        ledger.execute("DELETE FROM episodes WHERE episode >= ?", (episodes[0].index,))
-        for episode in episodes:
-            insert(
-                ledger,
-                "episodes",
-                episode=episode.index,
-                placement=PLACEMENT.dump_json(episode.placement).decode(),
-                frames=episode.frames,
-                digest=episode.digest,
-                conditions=json.dumps(recording_conditions(study)),
-                recorded_at=now(),
-                flags=json.dumps(episode.flags),
-                origin=episode.origin,
-            )
+    rows = [
+        EpisodeRow(
+            episode=episode.index,
+            placement=PLACEMENT.dump_json(episode.placement).decode(),
+            frames=episode.frames,
+            digest=episode.digest,
+            conditions=json.dumps(recording_conditions(study)),
+            recorded_at=now(),
+            flags=json.dumps(episode.flags),
+            rejected=False,
+            origin=episode.origin,
+        )
+        for episode in episodes
+    ]
+    study.ledger.episodes.append(rows)
     study.dataset.commit_draft()
 
 
@@ -116,11 +107,9 @@ def recording_conditions(study: Study) -> dict[str, object]:
 
 
 @lru_cache(MAX_DEMONSTRATIONS)  # `status` reads every row a dozen times
-def _episode(row: sqlite3.Row) -> Episode:
-    placement, flags = PLACEMENT.validate_json(row["placement"]), tuple(json.loads(row["flags"]))
-    return Episode(
-        row["episode"], placement, row["frames"], row["digest"], flags, bool(row["rejected"]), row["origin"]
-    )
+def _episode(row: EpisodeRow) -> Episode:
+    placement, flags = PLACEMENT.validate_json(row.placement), tuple(json.loads(row.flags))
+    return Episode(row.episode, placement, row.frames, row.digest, flags, bool(row.rejected), row.origin)
 
 
 def _check_unchanged(recorded: dict[str, object], wanted: dict[str, object]) -> None:

@@ -1,13 +1,13 @@
 """Each policy's best checkpoint so far, in a study that is retrained."""
 
-import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from pairlab.errors import UserError
 from pairlab.naming import digest
 from pairlab.policies.manifest import Manifest
+from pairlab.store.database import now
 from pairlab.store.folder import Study
-from pairlab.store.ledger import insert, now
+from pairlab.store.tables.checkpoints import BestRow
 from pairlab.training.runs import Checkpoint, current_checkpoints
 
 
@@ -28,17 +28,13 @@ def unjudged_candidates(study: Study) -> dict[str, list[Checkpoint]]:
     return {
         policy: new
         for policy, new in candidates(study).items()
-        if [row["candidates"] for row in _decisions(study, policy)[:1]] != [_name(new)]
+        if not (last := study.ledger.best.latest(policy)) or last.candidates != _name(new)
     }
 
 
 def comparators(study: Study) -> list[Checkpoint]:
     """What the candidates that are not judged yet must beat."""
-    found = [
-        _checkpoint(study, row)
-        for policy in unjudged_candidates(study)
-        for row in _decisions(study, policy)[:1]
-    ]
+    found = [_checkpoint(study, row) for row in _latest(study, unjudged_candidates(study))]
     for best in found:
         if not best.folder.is_dir():
             raise UserError(
@@ -50,37 +46,24 @@ def comparators(study: Study) -> list[Checkpoint]:
 
 def best_checkpoints(study: Study) -> list[tuple[Checkpoint, str]]:
     """Each with the reason why it is the best."""
-    rows = [row for policy in study.settings.policies for row in _decisions(study, policy)[:1]]
-    return [
-        (_checkpoint(study, row), row["reason"]) for row in rows if (study.folder / row["folder"]).is_dir()
-    ]
+    rows = _latest(study, study.settings.policies)
+    return [(_checkpoint(study, row), row.reason) for row in rows if (study.folder / row.folder).is_dir()]
 
 
 def record_best(study: Study, best: Checkpoint, *, among: Sequence[Checkpoint], reason: str) -> None:
-    with study.ledger.transaction() as ledger:
-        insert(
-            ledger,
-            "best",
-            policy=best.policy,
-            candidates=_name(among),
-            design=best.design,
-            seed=best.seed,
-            folder=best.folder.relative_to(study.folder).as_posix(),
-            manifest=best.manifest.model_dump_json(),
-            reason=reason,
-            decided_at=now(),
-        )
-
-
-def _decisions(study: Study, policy: str) -> list[sqlite3.Row]:
-    return study.ledger.read("SELECT * FROM best WHERE policy = ? ORDER BY number DESC", policy)
-
-
-def _checkpoint(study: Study, row: sqlite3.Row) -> Checkpoint:
-    manifest = Manifest.model_validate_json(row["manifest"])
-    return Checkpoint(
-        row["policy"], row["design"], row["seed"], study.folder / row["folder"], manifest, comparator=True
+    folder, manifest = best.folder.relative_to(study.folder).as_posix(), best.manifest.model_dump_json()
+    study.ledger.best.add(
+        BestRow(best.policy, _name(among), best.design, best.seed, folder, manifest, reason, now())
     )
+
+
+def _latest(study: Study, policies: Iterable[str]) -> list[BestRow]:
+    return [row for policy in policies if (row := study.ledger.best.latest(policy))]
+
+
+def _checkpoint(study: Study, row: BestRow) -> Checkpoint:
+    manifest = Manifest.model_validate_json(row.manifest)
+    return Checkpoint(row.policy, row.design, row.seed, study.folder / row.folder, manifest, comparator=True)
 
 
 def _name(checkpoints: Sequence[Checkpoint]) -> str:

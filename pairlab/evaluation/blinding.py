@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pairlab.errors import UserError
 from pairlab.evaluation.planned import PlannedTrial, plan_trials
 from pairlab.evaluation.queue import count_scored, due_trials
-from pairlab.evaluation.trials import open_round
 from pairlab.store.folder import Study
 
 
@@ -20,31 +19,24 @@ def refuse_while_blind(study: Study) -> None:
 def unblind(study: Study) -> None:
     if _is_blind(study, planned_trials := plan_trials(study)):
         scored, _ = count_scored(study, {planned.id for planned in planned_trials})
-        with study.ledger.transaction() as ledger:
-            number = open_round(ledger, planned_trials[0])
-            ledger.execute("UPDATE rounds SET unblinded_after = ? WHERE number = ?", (scored, number))
+        rounds, first = study.ledger.rounds, planned_trials[0]
+        with study.ledger.transaction():
+            rounds.set_unblinded(rounds.open(first.round, first.members), after=scored)
 
 
 def unblinded_after(study: Study, planned_trials: Sequence[PlannedTrial]) -> int | None:
     """How many trials were scored when a report showed the policies, if scoring went on after that."""
-    rounds = study.ledger.read("SELECT * FROM rounds WHERE checkpoints = ?", planned_trials[0].round)
-    if not rounds or rounds[0]["reported_after"] is None or rounds[0]["unblinded_after"] is not None:
-        return rounds[0]["unblinded_after"] if rounds else None
-    query = "SELECT trial, number FROM scores JOIN trials USING (trial) WHERE round = ?"
-    scores, last_blind = study.ledger.read(query, rounds[0]["number"]), rounds[0]["reported_after"]
-    if all(score["number"] <= last_blind for score in scores):
-        return None
-    return len({score["trial"] for score in scores if score["number"] <= last_blind})
+    row = study.ledger.rounds.all().get(planned_trials[0].round)
+    if row is None or row.reported_after is None or row.unblinded_after is not None:
+        return row.unblinded_after if row else None
+    trials = study.ledger.scores.trials_in(row.number)
+    blind = [trial for number, trial in trials.items() if number <= row.reported_after]
+    return None if len(blind) == len(trials) else len(set(blind))
 
 
 def note_reported(study: Study, planned_trials: Sequence[PlannedTrial]) -> None:
     if _has_a_secret(study, planned_trials):
-        with study.ledger.transaction() as ledger:
-            ledger.execute(
-                "UPDATE rounds SET reported_after = (SELECT max(number) FROM scores) "
-                "WHERE checkpoints = ? AND reported_after IS NULL",
-                (planned_trials[0].round,),
-            )
+        study.ledger.rounds.set_reported(planned_trials[0].round)
 
 
 def _is_blind(study: Study, planned_trials: Sequence[PlannedTrial]) -> bool:

@@ -1,6 +1,5 @@
 """What the plan asks to be tested: each current checkpoint on each placement."""
 
-import json
 from dataclasses import dataclass
 from operator import itemgetter
 
@@ -68,7 +67,8 @@ def planned_names(study: Study) -> set[str]:
 
 def _round_of(study: Study, members: tuple[str, ...]) -> str:
     """Only a new or changed checkpoint opens a round. Taking one away leaves the others in theirs."""
-    rounds = study.ledger.read("SELECT checkpoints, members FROM rounds ORDER BY number DESC")
-    holding_all = [row["checkpoints"] for row in rounds if set(json.loads(row["members"])) >= set(members)]
+    holding_all = [
+        name for name, row in study.ledger.rounds.all().items() if set(row.members) >= set(members)
+    ]
     own = digest(members)
     return own if own in holding_all else next(iter(holding_all), own)

@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pairlab.evaluation.planned import PlannedTrial
-from pairlab.evaluation.trials import planned_ids_with
 from pairlab.store.folder import Study
 
 
 def open_trials(study: Study, planned_trials: Sequence[PlannedTrial]) -> list[PlannedTrial]:
     """Those with no score that counts, each once. One that a void trial left open goes behind the others."""
-    scored, voids = set(planned_ids_with(study, void=False)), Counter(planned_ids_with(study, void=True))
+    scored, voids = (
+        set(study.ledger.trials.planned_ids(void=False)),
+        Counter(study.ledger.trials.planned_ids(void=True)),
+    )
     found = {planned.id: planned for planned in planned_trials if planned.id not in scored}
     return sorted(found.values(), key=lambda planned: voids[planned.id])
 
@@ -46,7 +48,7 @@ def trial_queue(study: Study, planned_trials: Sequence[PlannedTrial]) -> Iterato
 
 def count_scored(study: Study, names: set[str]) -> tuple[int, int]:
     """How many of these planned trials have a score that counts, and how many there are."""
-    return len(names.intersection(planned_ids_with(study, void=False))), len(names)
+    return len(names.intersection(study.ledger.trials.planned_ids(void=False))), len(names)
 
 
 def _decided(study: Study, planned_trials: Sequence[PlannedTrial]) -> bool:

@@ -10,7 +10,6 @@ from pairlab.errors import UserError
 from pairlab.evaluation.blinding import note_reported, refuse_while_blind, unblinded_after
 from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.plans import note_amendment, plan_facts
-from pairlab.evaluation.trials import changes_so_far
 from pairlab.files import write_whole
 from pairlab.naming import digest
 from pairlab.report.folder import own_files
@@ -79,5 +78,5 @@ def _contents(study: Study) -> str:
 def _inputs(study: Study) -> str:
     checkpoints = [checkpoint.manifest.id for checkpoint in current_checkpoints(study)]
     return digest(
-        version("pairlab"), study.settings.model_dump(mode="json"), checkpoints, changes_so_far(study)
+        version("pairlab"), study.settings.model_dump(mode="json"), checkpoints, study.ledger.trials.changes()
     )

@@ -13,18 +13,21 @@ from pairlab.design.matrix import Pair
 from pairlab.design.strategies import Design
 from pairlab.evaluation.planned import PlannedTrial
 from pairlab.evaluation.plans import plan_facts
-from pairlab.evaluation.trials import trials_by_planned_id
 from pairlab.store.draws import Draws
 from pairlab.store.folder import Study
+from pairlab.store.tables.trials import TrialRow
 from pairlab.training.runs import Checkpoint, current_checkpoints
 
 
 def trial_table(study: Study, planned_trials: Sequence[PlannedTrial]) -> pd.DataFrame:
     """The trials that were run for these planned ones, policy by policy in the order of `study.toml`."""
-    trials, rubric = trials_by_planned_id(study), study.settings.plan.scores
+    trials: dict[str, list[TrialRow]] = {}
+    for row in study.ledger.trials.all():
+        trials.setdefault(row.planned, []).append(row)
+    rubric = study.settings.plan.scores
     seen = {key: set(design.pairs) for key, design in study.draws.designs.items()}
     policies, designs = list(study.settings.policies), list(study.settings.designs)
-    rounds = dict(map(tuple, study.ledger.read("SELECT checkpoints, number FROM rounds")))
+    rounds = {name: row.number for name, row in study.ledger.rounds.all().items()}
     rows = []
     for planned in sorted(
         (planned for planned in planned_trials if not planned.checkpoint.comparator),
@@ -49,10 +52,12 @@ def trial_table(study: Study, planned_trials: Sequence[PlannedTrial]) -> pd.Data
             **dict(zip(("target_dx", "target_dy", "goal_dx", "goal_dy"), shifts, strict=True)),
         }
         for trial in trials.get(planned.id, ()):
-            score = rubric[trial["stage"]] if trial["stage"] else trial["score"]
-            note = " ".join(filter(None, (trial["note"], trial["remark"]))) or None
-            void = bool(trial["void"])
-            rows.append(trial | common | {"score": None if void else score, "void": void, "note": note})
+            score = rubric[trial.stage] if trial.stage else trial.score
+            note = " ".join(filter(None, (trial.note, trial.remark))) or None
+            void = bool(trial.void)
+            rows.append(
+                trial._asdict() | common | {"score": None if void else score, "void": void, "note": note}
+            )
     return complete(pd.DataFrame(rows))
 
 

@@ -10,15 +10,14 @@ def commit_rollouts(study: Study, trials: Mapping[int, int]) -> None:
     """`trials` gives the trial of each episode in the draft. A row alone counts for nothing."""
     if trials:
         study.rollout_dataset.check_draft(min(trials))
-        with study.ledger.transaction() as ledger:
-            ledger.executemany("INSERT OR REPLACE INTO rollouts VALUES (?, ?)", trials.items())
+        study.ledger.rollouts.add(trials)
         study.rollout_dataset.commit_draft()
 
 
 def trial_clips(study: Study, among: Collection[int] | None = None) -> dict[int, dict[str, Clip]]:
     """By trial, and then by camera."""
-    rows = study.ledger.read("SELECT episode, trial FROM rollouts")
+    trials = study.ledger.rollouts.trials()
     if among is not None:
-        rows = [row for row in rows if row["trial"] in among]
-    found = clips(study.rollout_dataset, None if among is None else [row["episode"] for row in rows])
-    return {trial: found[episode] for episode, trial in rows if episode in found}
+        trials = {episode: trial for episode, trial in trials.items() if trial in among}
+    found = clips(study.rollout_dataset, None if among is None else trials)
+    return {trial: found[episode] for episode, trial in trials.items() if episode in found}

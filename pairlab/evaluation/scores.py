@@ -1,6 +1,5 @@
 """Scores in the ledger. Wherever one is given, it ends in `record_score`."""
 
-import sqlite3
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
@@ -10,14 +9,15 @@ from pydantic import BaseModel, Field
 from pairlab.dataset.demonstrations import PLACEMENT
 from pairlab.design.placement import Placement
 from pairlab.stages import STAGES, Stage
+from pairlab.store.database import now
 from pairlab.store.folder import Study
-from pairlab.store.ledger import insert, now
+from pairlab.store.tables.scores import ScoreRow
+from pairlab.store.tables.trials import TrialRow
 
 Source = Literal["console", "prefect", "review", "simulator", "rig"]
 Reached = Literal[Stage, "0", "0.5", "1", "void"]
 MAX_NOTE = 2000
 NO_REASON = "No reason was given."
-_REVISION = "SELECT count(*) FROM scores WHERE trial = ?"
 
 
 class Remarks(BaseModel):
@@ -50,51 +50,38 @@ def record_score(study: Study, trial: int, revision: int, answer: Answer | None,
 
     A void trial that was run again stays void, or one planned trial would count twice.
     """
-    with study.ledger.transaction() as ledger:
-        row = ledger.execute("SELECT * FROM scored_trials WHERE trial = ?", (trial,)).fetchone()
-        counts = bool(row) and row["revision"] == revision and not (row["void"] and rerun_of(study, row))
+    trials = study.ledger.trials
+    with study.ledger.transaction():
+        row = trials.get(trial)
+        counts = row is not None and row.revision == revision and not (row.void and trials.rerun_of(row))
         if counts:
-            add_score(ledger, trial, answer, source)
+            add_score(study, trial, answer, source)
         return counts
 
 
-def rerun_of(study: Study, trial: sqlite3.Row) -> int | None:
-    """The number of the trial that ran it again, if there is one."""
-    query = "SELECT min(trial) FROM trials WHERE trial > ? AND slot = ?"
-    rerun: int | None = study.ledger.read(query, trial["trial"], trial["slot"])[0][0]
-    return rerun
-
-
-def revision_of(study: Study, trial: int) -> int:
-    return int(study.ledger.read(_REVISION, trial)[0][0])
-
-
-def open_question(study: Study, planned_trials: Collection[str]) -> Question | None:
-    """Among the planned trials with these ids."""
-    for row in study.ledger.read("SELECT * FROM scored_trials WHERE void IS NULL"):
-        if row["slot"] in planned_trials:
-            placement = PLACEMENT.validate_json(row["placement"])
-            return Question(row["trial"], row["revision"], placement, row["remark"])
+def open_question(study: Study, planned_ids: Collection[str]) -> Question | None:
+    for row in study.ledger.trials.waiting():
+        if row.planned in planned_ids:
+            return Question(row.trial, row.revision, PLACEMENT.validate_json(row.placement), row.remark)
     return None
 
 
-def add_score(ledger: sqlite3.Connection, trial: int, answer: Answer | None, source: Source) -> None:
-    values: dict[str, object] = {"scorer": "operator"}
+def add_score(study: Study, trial: int, answer: Answer | None, source: Source) -> None:
+    row = ScoreRow(trial, (answer and answer.scorer.strip()) or "operator", source, now())
     if answer:
         reached, void = answer.reached, answer.reached == "void"
-        values = {
-            "stage": reached if reached in STAGES else None,
-            "score": None if reached in STAGES or void else float(reached),
-            "void": void,
-            "note": answer.note.strip() or (NO_REASON if void else None),
-            "tags": ", ".join(filter(None, map(str.strip, answer.tags.split(",")))) or None,
-            "scorer": answer.scorer.strip() or "operator",
-        }
-    insert(ledger, "scores", trial=trial, scored_in=source, scored_at=now(), **values)
+        row = row._replace(
+            stage=reached if reached in STAGES else None,
+            score=None if reached in STAGES or void else float(reached),
+            void=void,
+            note=answer.note.strip() or (NO_REASON if void else None),
+            tags=", ".join(filter(None, map(str.strip, answer.tags.split(",")))) or None,
+        )
+    study.ledger.scores.add(row)
 
 
-def in_a_word(trial: sqlite3.Row) -> str | None:
-    """A row of `scored_trials` or `scores` as the `reached` that it was given, or None while it waits."""
-    if trial["void"] is None:
+def in_a_word(row: TrialRow | ScoreRow) -> str | None:
+    """The `reached` that it was given, or None while it waits."""
+    if row.void is None:
         return None
-    return "void" if trial["void"] else trial["stage"] or f"{trial['score']:g}"
+    return "void" if row.void else row.stage or f"{row.score:g}"

@@ -49,16 +49,15 @@ def fetch_dataset(dataset: Pinned, cache: Path | None = None) -> Path:
 
 def _labels(study: Study) -> dict[str, Any]:
     counted = {episode.index for episode in counted_episodes(study)}
-    query = "SELECT * FROM episodes WHERE episode < ? ORDER BY episode"
     return {
         "designs": [
             {"name": name, "seed": seed, "pairs": design.pairs}
             for (name, seed), design in study.draws.designs.items()
         ],
         "episodes": [
-            {"episode": row["episode"], "counts": row["episode"] in counted}
-            | {"digest": row["digest"], "adopted_from": row["origin"], **json.loads(row["placement"])}
-            for row in study.ledger.read(query, study.dataset.episode_count())
+            {"episode": row.episode, "counts": row.episode in counted}
+            | {"digest": row.digest, "adopted_from": row.origin, **json.loads(row.placement)}
+            for row in study.ledger.episodes.all()[: study.dataset.episode_count()]
         ],
     }
 

@@ -29,8 +29,10 @@ class Earlier:
         return SUMMARY in self.files or any(theirs and not ours for theirs, ours in parts)
 
     def refuse_to_lose_results(self, study: Study, record: Record) -> None:
-        ours = set(map(tuple, study.ledger.read("SELECT number, trial, scored_at FROM scores")))
-        if not _values(self.record.ledger.get("scores", []), "number", "trial", "scored_at") <= ours:
+        key = "number", "trial", "scored_at"
+        if not _values(self.record.ledger.get("scores", []), *key) <= _values(
+            study.ledger.dump("scores"), *key
+        ):
             raise UserError(
                 f"{self.repo} holds scores that this study lacks, and publishing would drop them. "
                 "Restore a newer ledger.sqlite, or name another repo in [hub]."

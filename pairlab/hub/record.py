@@ -1,6 +1,5 @@
 """A published study's `study.json`: the commits of its parts, and the shared rows of its ledger."""
 
-import sqlite3
 from collections.abc import Mapping
 
 from pydantic import BaseModel
@@ -9,15 +8,13 @@ from pairlab.config.hub import Pinned
 from pairlab.damage import DamageError
 from pairlab.evaluation.planned import plan_trials
 from pairlab.store.folder import Study
-from pairlab.store.ledger import FORMAT_VERSION, insert
+from pairlab.store.ledger import FORMAT_VERSION, Row
 from pairlab.training.runs import Checkpoint
 
 RECORD_FILE = "study.json"
 DESIGN_TABLES = ("draws", "episodes")
 TRIAL_TABLES = ("plans", "rounds", "sittings", "trials", "scores", "rollouts")
 """In the order in which they refer to one another."""
-
-Row = dict[str, int | float | str | None]
 
 
 class PublishedCheckpoint(BaseModel):
@@ -39,9 +36,7 @@ class Record(BaseModel):
 def shared_rows(study: Study, *, with_trials: bool) -> dict[str, list[Row]]:
     """Only the trials that the report rests on: another round may have been left while it was still blind."""
     tables = DESIGN_TABLES + (TRIAL_TABLES if with_trials else ())
-    rows = {
-        table: list(map(dict, study.ledger.read(f"SELECT * FROM {table} ORDER BY rowid"))) for table in tables
-    }
+    rows = {table: study.ledger.dump(table) for table in tables}
     if with_trials:
         rows["rollouts"] = filmed_rows(study)
         planned_trials = {planned.id for planned in plan_trials(study) if not planned.checkpoint.comparator}
@@ -52,8 +47,8 @@ def shared_rows(study: Study, *, with_trials: bool) -> dict[str, list[Row]]:
 
 
 def filmed_rows(study: Study) -> list[Row]:
-    query = "SELECT * FROM rollouts WHERE episode < ? ORDER BY episode"
-    return list(map(dict, study.ledger.read(query, study.rollout_dataset.episode_count())))
+    count, trials = study.rollout_dataset.episode_count(), study.ledger.rollouts.trials()
+    return [{"episode": episode, "trial": trial} for episode, trial in trials.items() if episode < count]
 
 
 def trial_names(study: Study) -> dict[str, str]:
@@ -79,18 +74,12 @@ def checkpoint_key(one: Checkpoint) -> str:
 
 
 def restore_rows(study: Study, record: Record, tables: tuple[str, ...], renamed: Mapping[str, str]) -> None:
-    with study.ledger.transaction() as ledger:
-        for table in tables:
-            columns = [column["name"] for column in ledger.execute(f"PRAGMA table_info({table})")]
-            for row in record.ledger.get(table, ()):
-                values = {name: row[name] for name in columns if name in row}
-                try:
-                    insert(
-                        ledger,
-                        table,
-                        **{name: renamed.get(str(value), value) for name, value in values.items()},
-                    )
-                except (sqlite3.Error, OverflowError) as error:
-                    raise DamageError(
-                        f"{RECORD_FILE} is damaged ({table}: {error}).", "Ask its owner to publish again."
-                    ) from None
+    try:
+        with study.ledger.transaction():
+            for table in tables:
+                rows = record.ledger.get(table, ())
+                study.ledger.load(
+                    table, ({k: renamed.get(str(v), v) for k, v in row.items()} for row in rows)
+                )
+    except ValueError as error:
+        raise DamageError(f"{RECORD_FILE} is damaged ({error}).", "Ask its owner to publish again.") from None

@@ -22,7 +22,7 @@ def verify_demonstrations(study: Study) -> None:
     """With the ledger, which says what each of them is."""
     study.ledger.check()
     latest_episodes(study)
-    labelled = dict(map(tuple, study.ledger.read("SELECT episode, frames FROM episodes")))
+    labelled = {row.episode: row.frames for row in study.ledger.episodes.all()}
     for episode, frames in enumerate(_verify(study.dataset)):
         if labelled[episode] != frames:
             raise DamageError(

@@ -21,8 +21,8 @@ def check_confined(folder: Path, ledger: Ledger) -> None:
             _check_links([entry] if entry.is_symlink() else _links(entry), folder)
     for name in FOLDERS:
         _check_links(_links(folder / name), (folder / name).resolve())
-    for (place,) in ledger.read("SELECT folder FROM checkpoints UNION SELECT folder FROM best"):
-        if not (str(place).startswith("runs/") and stays_inside(place)):
+    for place in ledger.checkpoints.folders():
+        if not (place.startswith("runs/") and stays_inside(place)):
             raise UserError(
                 f"{ledger.path} names a checkpoint in {place!r:.200}, outside runs/. pairlab did not write "
                 "that: restore the ledger from a backup."

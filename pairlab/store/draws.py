@@ -86,8 +86,7 @@ class Draws:
         assert self._ledger is not None
         _ = self.demonstrations, self.plan
         if self._new:
-            with self._ledger.transaction() as ledger:
-                ledger.executemany("INSERT OR IGNORE INTO draws VALUES (?, ?)", self._new.items())
+            self._ledger.draws.add(self._new)
             self._new.clear()
 
     def _design(self, name: str, seed: int | None) -> Design:
@@ -113,8 +112,8 @@ class Draws:
 
     def _once[T](self, kind: TypeAdapter[T], draw: Callable[[], T], inputs: list[Any]) -> T:
         key = digest(inputs)
-        if self._ledger and (kept := self._ledger.read("SELECT value FROM draws WHERE key = ?", key)):
-            return kind.validate_json(kept[0]["value"])
+        if self._ledger and (kept := self._ledger.draws.get(key)):
+            return kind.validate_json(kept)
         value = draw()
         self._new[key] = kind.dump_json(value).decode()
         return value

@@ -1,29 +1,35 @@
-"""The study's SQLite file: opening it, its format version, and transactions."""
+"""The study's ledger: its format, and its tables."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from datetime import UTC, datetime
+from collections.abc import Iterable, Mapping
+from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
 
-from pairlab.damage import DamageError
 from pairlab.errors import UserError
 from pairlab.files import replace_durably
+from pairlab.store.database import Database
+from pairlab.store.tables.checkpoints import Best, Checkpoints
+from pairlab.store.tables.draws import KeptDraws
+from pairlab.store.tables.episodes import Episodes, Rollouts
+from pairlab.store.tables.rounds import Plans, Rounds
+from pairlab.store.tables.scores import Forms, Scores
+from pairlab.store.tables.trials import Trials
 
 FORMAT_VERSION = 1
-SECONDS_TO_WAIT = 30
+Row = dict[str, int | float | str | None]
 
 
-class Ledger:
-    """Holds no connection, so any thread may use it. Until `create`, it reads as empty."""
+class Ledger(Database):
+    """Until `create`, it reads as empty."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        try:
-            version = max((row[0] for row in self.read("PRAGMA user_version")), default=FORMAT_VERSION)
-        except sqlite3.DatabaseError as error:
-            raise self._damaged(error) from None
+        super().__init__(path)
+        self.draws, self.episodes, self.rollouts = KeptDraws(self), Episodes(self), Rollouts(self)
+        self.checkpoints, self.best = Checkpoints(self), Best(self)
+        self.plans, self.rounds, self.trials = Plans(self), Rounds(self), Trials(self)
+        self.scores, self.forms = Scores(self), Forms(self)
+        version = self.value("PRAGMA user_version") if path.exists() else FORMAT_VERSION
         if version > FORMAT_VERSION:
             raise UserError(
                 f"{path} has format {version}, and this pairlab reads up to {FORMAT_VERSION}. "
@@ -42,48 +48,16 @@ class Ledger:
             partial.write_bytes(empty.serialize())
         replace_durably(partial, self.path)
 
-    def check(self) -> None:
-        """Read every page, which a query does only with those that it needs."""
-        for (finding,) in self.read("PRAGMA integrity_check(1)"):
-            if finding != "ok":
-                raise self._damaged(finding.splitlines()[-1])
+    def dump(self, table: str) -> list[Row]:
+        """Each row as it is stored, for publishing."""
+        return list(map(dict, self.read(f"SELECT * FROM {table} ORDER BY rowid")))
 
-    def read(self, query: str, *parameters: object) -> list[sqlite3.Row]:
-        if not self.path.exists():
-            return []
-        with self._connection() as connection:
-            return connection.execute(query, parameters).fetchall()
-
-    @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._connection() as connection, connection:
-            connection.execute("PRAGMA foreign_keys = ON")
-            connection.execute("BEGIN IMMEDIATE")
-            yield connection
-
-    @contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
-        with closing(sqlite3.connect(self.path, timeout=SECONDS_TO_WAIT)) as connection:
-            connection.row_factory = sqlite3.Row
+    def load(self, table: str, rows: Iterable[Mapping[str, object]]) -> None:
+        """Add somebody's dumped rows, without columns that the table lacks. Bad ones raise `ValueError`."""
+        with self.transaction():
+            columns = [column["name"] for column in self.read(f"PRAGMA table_info({table})")]
             try:
-                yield connection
-            except sqlite3.DatabaseError as error:
-                if (
-                    type(error) is sqlite3.DatabaseError
-                ):  # its subclasses are for locks, full disks and bad rows
-                    raise self._damaged(error) from None
-                raise
-
-    def _damaged(self, cause: object) -> DamageError:
-        return DamageError(f"{self.path} cannot be read ({cause}).", "Restore it from a backup.")
-
-
-def insert(connection: sqlite3.Connection, table: str, **values: object) -> int:
-    """Add a row and return its number."""
-    columns, marks = ", ".join(values), ", ".join("?" * len(values))
-    query = f"INSERT INTO {table} ({columns}) VALUES ({marks}) RETURNING rowid"
-    return int(connection.execute(query, tuple(values.values())).fetchone()[0])
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+                for row in rows:
+                    self.insert(table, **{name: row[name] for name in columns if name in row})
+            except (sqlite3.Error, OverflowError) as error:
+                raise ValueError(f"{table}: {error}") from None

@@ -14,7 +14,7 @@ from pairlab.naming import digest
 from pairlab.policies.manifest import Manifest, existing_checkpoint
 from pairlab.settings import Unit
 from pairlab.store.folder import Study
-from pairlab.store.ledger import insert
+from pairlab.store.tables.checkpoints import CheckpointRow
 from pairlab.training.parallel_jobs import ALONE, ParallelJobs
 from pairlab.training.run import RunSpec
 
@@ -101,18 +101,12 @@ def run_spec(study: Study, run: Run, jobs: ParallelJobs = ALONE) -> RunSpec:
 
 
 def record_run(study: Study, run: Run, manifests: Sequence[Manifest]) -> None:
-    with study.ledger.transaction() as ledger:
-        ledger.execute("DELETE FROM checkpoints WHERE run = ?", (run.id,))
-        for manifest in manifests:
-            folder = (study.runs / run.id / manifest.checkpoint).relative_to(study.folder).as_posix()
-            insert(
-                ledger,
-                "checkpoints",
-                run=run.id,
-                step=manifest.step,
-                folder=folder,
-                manifest=manifest.model_dump_json(),
-            )
+    folder = (study.runs / run.id).relative_to(study.folder)
+    rows = (
+        CheckpointRow(run.id, one.step, (folder / one.checkpoint).as_posix(), one.model_dump_json())
+        for one in manifests
+    )
+    study.ledger.checkpoints.replace(run.id, rows)
 
 
 def current_checkpoints(study: Study) -> list[Checkpoint]:
@@ -148,17 +142,13 @@ def named_checkpoint(study: Study, policy: str) -> Checkpoint:
 
 def _only_ran_unconverted(study: Study, checkpoint_id: str) -> bool:
     """Such trials stay the study's result, until its owner states the unit and so asks for new ones."""
-    query = """
-        SELECT 1 FROM trials WHERE checkpoint = ?
-        AND NOT EXISTS (SELECT 1 FROM rounds WHERE instr(members, ?)) LIMIT 1
-    """
-    return bool(study.ledger.read(query, checkpoint_id, converted_mark(checkpoint_id)))
+    return study.ledger.trials.ran_without(checkpoint_id, converted_mark(checkpoint_id))
 
 
 def finished_runs(study: Study) -> dict[str, list[tuple[Path, Manifest]]]:
     """A run whose checkpoints were deleted counts as not trained."""
     runs: dict[str, list[tuple[Path, Manifest]]] = {}
-    for row in study.ledger.read("SELECT * FROM checkpoints ORDER BY run, step"):
-        kept = study.folder / row["folder"], Manifest.model_validate_json(row["manifest"])
-        runs.setdefault(row["run"], []).append(kept)
+    for row in study.ledger.checkpoints.all():
+        kept = study.folder / row.folder, Manifest.model_validate_json(row.manifest)
+        runs.setdefault(row.run, []).append(kept)
     return {run: kept for run, kept in runs.items() if all(folder.is_dir() for folder, _ in kept)}

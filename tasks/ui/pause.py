@@ -15,7 +15,7 @@ from prefect.states import Crashed, Paused, Running, State
 from pairlab.errors import UserError
 from pairlab.evaluation.scores import Answer, Question, record_score
 from pairlab.store.folder import Study
-from pairlab.store.ledger import insert
+from pairlab.store.tables.scores import FormRow
 from tasks.ui.progress import terminal
 from tasks.ui.score_form import animated_description, first_description, score_form
 
@@ -36,11 +36,11 @@ class Pauses:
 
     def follow(self, question: Question | None) -> None:
         """Take an open form's answer, or close it if it is out of date; or else open one for `question`."""
-        if not (forms := self._study.ledger.read("SELECT * FROM forms")):
+        if not (form := self._study.ledger.forms.open()):
             if question:
                 self._pause(question)
             return
-        [(trial, revision, run, key)] = forms
+        trial, revision, run, key = form
         state = self._state(UUID(run))
         if state and state.is_paused() and state.state_details.pause_key == key:
             if question and question == self._offered:
@@ -52,8 +52,7 @@ class Pauses:
         if state:
             self._take_answer(trial, revision, UUID(run), key)
             self._drop_description(UUID(run), key)  # or the server would keep every trial's animation
-        with self._study.ledger.transaction() as ledger:
-            ledger.execute("DELETE FROM forms")
+        self._study.ledger.forms.clear()
 
     def _state(self, run: UUID) -> State[Any] | None:
         """None for a run of some other server."""
@@ -67,10 +66,7 @@ class Pauses:
     def _pause(self, question: Question) -> None:
         self._offered = None
         key = f"trial-{question.trial}-{uuid4().hex[:8]}"  # a key used before would give its old answer
-        with self._study.ledger.transaction() as ledger:
-            insert(
-                ledger, "forms", trial=question.trial, revision=question.revision, run=str(self._run), key=key
-            )
+        self._study.ledger.forms.add(FormRow(question.trial, question.revision, str(self._run), key))
         state: State[Any] = Paused(pause_key=key)
         keyset: Any = keyset_from_paused_state(state)
         state.state_details.run_input_keyset = keyset

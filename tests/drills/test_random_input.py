@@ -149,8 +149,9 @@ def assert_scored_only_when_asked(study, presses, forms):
         if press["title"].startswith("Score trial"):
             reached = "void" if press["key"] in REASONS else press["key"]
             given["console", int(press["title"].split()[-1]), reached] += 1
-    rows = study.ledger.read("SELECT * FROM scores WHERE scored_in != 'rig'")
-    stored = Counter((row["scored_in"], row["trial"], in_a_word(row)) for row in rows if in_a_word(row))
+    rows = [row for trial in study.ledger.trials.numbers() for row in study.ledger.scores.of(trial)]
+    rows = [row for row in rows if row.scored_in != "rig"]
+    stored = Counter((row.scored_in, row.trial, in_a_word(row)) for row in rows if in_a_word(row))
     assert not stored - given
     assert len(rows) - stored.total() <= sum(press["key"] == "undo" for press in presses)
 

@@ -3,7 +3,6 @@
 import multiprocessing
 import random
 import shutil
-import sqlite3
 import subprocess
 import sys
 import threading
@@ -56,9 +55,7 @@ def fill(folder):
     counts = []
     with pytest.raises(Exception) as failure:
         record(folder, counts.append)
-    print(
-        counts[-1], isinstance(failure.value, UserError | OSError | sqlite3.OperationalError), failure.value
-    )
+    print(counts[-1], isinstance(failure.value, UserError | OSError), failure.value)
 
 
 def assert_whole(folder, confirmed):

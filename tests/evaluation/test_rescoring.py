@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from pairlab.errors import UserError
 from pairlab.evaluation.queue import due_trials
 from pairlab.evaluation.rescoring import rescore
-from pairlab.evaluation.scores import Answer, record_score, revision_of
-from pairlab.evaluation.trials import Sitting, next_trial, planned_ids_with
+from pairlab.evaluation.scores import Answer, record_score
+from pairlab.evaluation.trials import Sitting
 from tests.support.rounds import enter_trial, last_word, made_up_round
 
 PLACE = Answer(reached="place", scorer="Second")
@@ -50,12 +50,12 @@ def test_no_planned_trial_counts_twice_whatever_is_rescored_while_trials_run(tmp
         for changes, score in steps:
             running = due_trials(study, planned_trials)[:1]
             for choice, changed in changes:
-                trial = choice % next_trial(study)
+                trial = choice % study.ledger.trials.next_number()
                 answer = Answer(reached=changed, note="A hand helped.", scorer="Second")
                 with suppress(UserError):
-                    rescore(study, trial, revision_of(study, trial), answer, in_sitting=True)
+                    rescore(study, trial, study.ledger.scores.revision(trial), answer, in_sitting=True)
             for planned in running:
                 enter_trial(study, planned, score)
-            assert set(Counter(planned_ids_with(study, void=False)).values()) <= {1}
+            assert set(Counter(study.ledger.trials.planned_ids(void=False)).values()) <= {1}
 
     check()

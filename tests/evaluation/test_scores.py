@@ -8,7 +8,7 @@ from pairlab.errors import UserError
 from pairlab.evaluation.blinding import note_reported, refuse_while_blind, unblind, unblinded_after
 from pairlab.evaluation.planned import planned_names
 from pairlab.evaluation.queue import count_scored, due_trials
-from pairlab.evaluation.scores import Answer, open_question, record_score, revision_of
+from pairlab.evaluation.scores import Answer, open_question, record_score
 from tests.support.rounds import enter_trial, last_word, made_up_round
 
 
@@ -19,7 +19,7 @@ def test_of_answers_from_both_sides_at_once_one_counts(tmp_path):
         counted = list(
             sides.map(lambda a: record_score(study, trial, 0, Answer(reached=a[0]), a[1]), answers)
         )
-    assert sum(counted) == revision_of(study, trial) == 1
+    assert sum(counted) == study.ledger.scores.revision(trial) == 1
     assert last_word(study, trial) == answers[counted.index(True)][0]
 
 

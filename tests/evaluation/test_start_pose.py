@@ -6,7 +6,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from hardware.robots.start_pose import demonstrated_start
-from pairlab.dataset.demonstrations import reject_episode
 from pairlab.dataset.starts import first_states, start_of
 from pairlab.store.folder import Study
 from pairlab.training.runs import current_checkpoints
@@ -116,7 +115,7 @@ def test_recorded_episodes_give_the_start_and_their_checkpoint_remembers_it(trai
 
     study, home = Study(trained_study), arm.to_motor_units(arm.HOME)
     [trained] = current_checkpoints(study)
-    reject_episode(study, 0, rejected=True)
+    study.ledger.episodes.set_rejected(0, rejected=True)
     own, named = demonstrated_start(study), start_with(tmp_path / "other", None, walrus=trained.folder)
     assert own.source == "the 5 recorded episodes"
     for start in own, named:

@@ -38,8 +38,7 @@ def zero_a_page(path):
 
 def rescore(folder):
     with working_on(folder) as study:
-        with study.ledger.transaction() as ledger:
-            add_score(ledger, 1, Answer(reached="none"), "console")
+        add_score(study, 1, Answer(reached="none"), "console")
         write_study_report(study)
 
 

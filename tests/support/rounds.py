@@ -157,4 +157,4 @@ def enter_trial(study, planned, reached=None):
 
 
 def last_word(study, trial):
-    return in_a_word(study.ledger.read("SELECT * FROM scored_trials WHERE trial = ?", trial)[0])
+    return in_a_word(study.ledger.trials.get(trial))

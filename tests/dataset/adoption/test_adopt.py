@@ -13,7 +13,6 @@ from pairlab.dataset.demonstrations import (
     commit_episodes,
     counted_episodes,
     missing_demonstrations,
-    reject_episode,
 )
 from pairlab.design.matrix import Pair
 from pairlab.errors import UserError
@@ -178,7 +177,7 @@ def test_another_studys_dataset_brings_its_labels_and_shifts(trained_study, tmp_
 
 def test_episodes_that_their_own_study_rejected_are_not_taken(hub, trained_study, tmp_path):
     theirs = Study(on_hub(trained_study))
-    reject_episode(theirs, 4, rejected=True)
+    theirs.ledger.episodes.set_rejected(4, rejected=True)
     publish_dataset(theirs)
     with working_on(write_study(tmp_path / "ours")) as ours:
         for reference in ("lab/cubes", str(theirs.dataset.root)):

@@ -6,7 +6,7 @@ import pytest
 
 from hardware.console.screens import FORWARD, Key, Screen
 from hardware.operator.scoring import take_score
-from pairlab.evaluation.scores import Answer, open_question, record_score, revision_of
+from pairlab.evaluation.scores import Answer, open_question, record_score
 from tests.support.console import Operator
 from tests.support.rounds import enter_trial, last_word
 from tests.support.waiting import wait_until
@@ -34,7 +34,7 @@ def stored(live):
 
 
 def undo(live):
-    assert record_score(live.study, 1, revision_of(live.study, 1), None, "console")
+    assert record_score(live.study, 1, live.study.ledger.scores.revision(1), None, "console")
     ask_for_score(live)
     live.console.wait_for("place")
 

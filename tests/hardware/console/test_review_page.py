@@ -4,7 +4,7 @@ import pytest
 
 from pairlab.dataset.demonstrations import commit_episodes, counted_episodes
 from pairlab.evaluation.planned import plan_trials
-from pairlab.evaluation.scores import Answer, record_score, revision_of
+from pairlab.evaluation.scores import Answer, record_score
 from pairlab.evaluation.trials import Sitting
 from tests.support.review import (
     SCREENS,
@@ -66,7 +66,10 @@ def test_a_rescore_is_its_givers_and_takes_no_old_note(page, study):
     assert field(third, "Your name").evaluate("field => field === document.activeElement")
     page.keyboard.type("Second")
     assert save(third) == "Saved."
-    assert (stored(study, 3), revision_of(study, 3)) == (("lift", 0, None, "recovered", "Second"), 2)
+    assert (stored(study, 3), study.ledger.scores.revision(3)) == (
+        ("lift", 0, None, "recovered", "Second"),
+        2,
+    )
     assert OLD_NOTE in third.get_by_text("Earlier: grasp. By First").inner_text()
     assert page.evaluate("localStorage.scorer") == field(card(page, 1), "Your name").input_value() == "Second"
 
@@ -82,7 +85,7 @@ def test_a_void_needs_its_own_reason_and_can_be_taken_back(page, study):
     assert save(third, "Void trial 3") == "Not saved. Say why the trial is void."
     field(third, "Why is it void?").fill("A hand helped.")
     assert save(third, "Void trial 3") == "Saved."
-    assert (stored(study, 3), revision_of(study, 3)) == (
+    assert (stored(study, 3), study.ledger.scores.revision(3)) == (
         (None, 1, "A hand helped.", "recovered", "Second"),
         2,
     )
@@ -108,7 +111,7 @@ def test_unsaved_edits_outlast_another_cards_save_and_a_reload(page, study):
         assert field(second, "Why is it void?").input_value() == "The cup"
         assert field(third, "Note").input_value() == ""
         page.reload()
-    assert [revision_of(study, trial) for trial in (1, 2, 3)] == [1, 1, 2]
+    assert [study.ledger.scores.revision(trial) for trial in (1, 2, 3)] == [1, 1, 2]
 
 
 def test_a_save_that_did_not_count_says_so_and_keeps_the_text(browser, study):
@@ -146,7 +149,10 @@ def test_keys_alone_rescore_one_trial_and_void_the_next(page, study):
     tab_to(field(card(page, 2), "Why is it void?"))
     page.keyboard.type("Placed wrongly\n")
     assert outcome(card(page, 2)) == "Saved."
-    assert [(last_word(study, n), revision_of(study, n)) for n in (3, 2)] == [("place", 2), ("void", 2)]
+    assert [(last_word(study, n), study.ledger.scores.revision(n)) for n in (3, 2)] == [
+        ("place", 2),
+        ("void", 2),
+    ]
 
 
 @pytest.mark.parametrize("screen", SCREENS)

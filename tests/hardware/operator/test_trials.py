@@ -5,7 +5,6 @@ import pytest
 from hardware.console.presence import SECONDS_BETWEEN_PAGES
 from hardware.operator.preparation import prepared_rig
 from hardware.operator.trials import run_trials
-from pairlab.evaluation.trials import next_trial
 from tests.support.rounds import last_word
 from tests.support.studies import edit_study
 
@@ -32,7 +31,7 @@ def test_undo_works_after_a_rescore_and_on_the_last_score(trained_study, in_a_si
 
         page.get_by_role("link", name="Review").click()
         page.wait_for_timeout(1000 * (SECONDS_BETWEEN_PAGES + 1))
-        assert next_trial(study) == 2, "the next trial waits while the operator is in Review"
+        assert study.ledger.trials.next_number() == 2, "the next trial waits while the operator is in Review"
         rescore = {"reached": "grasp", "scorer": "Second"}
         assert table.api.request("POST", "trials/1/1", json=rescore).is_success
         page.get_by_role("link", name="Console").click()

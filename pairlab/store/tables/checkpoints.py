@@ -1,0 +1,50 @@
+"""The checkpoints of finished runs, and each policy's best one."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pairlab.store.database import Table
+
+
+class CheckpointRow(NamedTuple):
+    run: str
+    step: int
+    folder: str
+    manifest: str
+
+
+class BestRow(NamedTuple):
+    policy: str
+    candidates: str
+    design: str
+    seed: int | None
+    folder: str
+    manifest: str
+    reason: str
+    decided_at: str
+
+
+class Checkpoints(Table):
+    def all(self) -> list[CheckpointRow]:
+        query = f"SELECT {', '.join(CheckpointRow._fields)} FROM checkpoints ORDER BY run, step"
+        return list(map(CheckpointRow._make, self._database.read(query)))
+
+    def replace(self, run: str, rows: Iterable[CheckpointRow]) -> None:
+        with self._database.transaction():
+            self._database.write("DELETE FROM checkpoints WHERE run = ?", run)
+            for row in rows:
+                self._database.insert("checkpoints", **row._asdict())
+
+    def folders(self) -> list[str]:
+        """Also those of earlier bests."""
+        query = "SELECT folder FROM checkpoints UNION SELECT folder FROM best"
+        return [str(row[0]) for row in self._database.read(query)]
+
+
+class Best(Table):
+    def latest(self, policy: str) -> BestRow | None:
+        query = f"SELECT {', '.join(BestRow._fields)} FROM best WHERE policy = ? ORDER BY number DESC"
+        return next(map(BestRow._make, self._database.read(query, policy)), None)
+
+    def add(self, row: BestRow) -> None:
+        self._database.insert("best", **row._asdict())
