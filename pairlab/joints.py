@@ -4,7 +4,7 @@ A motor reports whole ticks. In degrees a tick has one size on every joint. In L
 percent, each joint's calibrated range runs from -100 to 100, so a tick has another size on each.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -17,6 +17,10 @@ ACTION, STATE = "action", "observation.state"
 ARM = slice(len(JOINTS) - 1)
 """Without the gripper, which runs from 0 to 100 in both units."""
 DEGREES_A_TICK = 360 / 4095
+MAX_TRAVEL = 300.0
+"""Degrees. Only wrist_roll turns over 240°. A sweep across the encoder's seam reads as nearly 360°."""
+NEAR_HOME = 15.0
+"""Degrees of each joint within which a start is the usual one. A practised owner's scatter by up to 12°."""
 PERCENT_LIMIT = 100
 MAX_FILTERED_PERCENT = 102
 """A smoothing filter can overshoot the limit a little."""
@@ -45,6 +49,14 @@ class Scale:
     def to_percent(self, degrees: np.ndarray) -> np.ndarray:
         """A joint past its range reads as its end, as on LeRobot's bus."""
         return np.clip((degrees - self.middle) / self.degrees_a_unit, -100, 100).astype(np.float32)
+
+
+def wrapped_joint(spans: Iterable[float]) -> str | None:
+    """The first whose calibrated range, in ticks, is more than it can turn."""
+    too_far = (
+        joint for joint, span in zip(JOINTS, spans, strict=False) if abs(span) * DEGREES_A_TICK > MAX_TRAVEL
+    )
+    return next((joint for joint in too_far if joint != "wrist_roll"), None)
 
 
 def foreign_unit(reach: float) -> str | None:

@@ -13,6 +13,8 @@ from filelock import FileLock
 
 from pairlab.naming import slug
 
+LOOPBACK = "127.0.0.1"
+
 
 @dataclass(frozen=True)
 class Gpu:

@@ -1,8 +1,10 @@
 import os
 import shutil
 import signal
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from hypothesis import settings
 
@@ -65,3 +67,15 @@ def hub(tmp_path_factory):
 
     with running_hub(tmp_path_factory.mktemp("hf-home")) as running:
         yield running
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _no_table_left_watching(tmp_path_factory):
+    """One whose emulated arm has vanished would wait minutes for it to come back."""
+    yield
+    own = f"{tmp_path_factory.getbasetemp()}{os.sep}"
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            words = process.cmdline()
+            if "hardware.operator.process" in words and any(word.startswith(own) for word in words):
+                process.kill()

@@ -14,8 +14,8 @@ from pairlab.store.folder import Study, working_on
 
 
 def review(folder: Path) -> None:
-    if (study := Study(folder)).table_is_held():
-        print(f"A sitting is under way: follow Review in its console.\n{invitation(study)}", file=sys.stderr)
+    if (study := Study(folder)).console_is_open():
+        print(f"The console is open already: follow Review there.\n{invitation(study)}", file=sys.stderr)
         return
     front = APIRouter()
     front.get("/")(lambda: RedirectResponse("/review"))

@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 
 from pairlab.errors import UserError
+from pairlab.machine import LOOPBACK
 from pairlab.policies.manifest import existing_checkpoint
-from pairlab.policies.secret import LOOPBACK, USUAL_FOLDER, make_secret
+from pairlab.policies.secret import USUAL_FOLDER, make_secret
 
 
 def serve_policy(checkpoint: str, *, port: int, image: str) -> None:

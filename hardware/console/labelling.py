@@ -9,11 +9,12 @@ from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import HTMLResponse
 from PIL import Image
 
-from hardware.console.serving import LOOPBACK, new_secret, render, serving
+from hardware.console.serving import new_secret, render, serving
 from pairlab.dataset.adoption.import_plan import ImportPlan
 from pairlab.dataset.adoption.labels import Labels
 from pairlab.design.matrix import Pair
 from pairlab.errors import UserError
+from pairlab.machine import LOOPBACK
 from pairlab.policies.checks import IMAGES
 from pairlab.store.datasets.videos import images
 from pairlab.store.folder import Study

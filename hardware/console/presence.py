@@ -11,7 +11,7 @@ SECONDS_BETWEEN_PAGES = 3
 
 class Presence:
     def __init__(self) -> None:
-        self._watched_at = self._in_view_at = self._open_at = -inf
+        self._watched_at = self._in_view_at = self._open_at = self._command_at = -inf
         self._attended_at = time.monotonic()
 
     def hear_page(self, *, in_view: bool, live: bool) -> None:
@@ -20,9 +20,15 @@ class Presence:
             self._in_view_at = now
             self._watched_at = now if live else self._watched_at
 
-    def attend(self) -> None:
-        """Something other than a page needs the table."""
+    def hear_command(self) -> None:
+        self._command_at = self._attended_at = time.monotonic()
+
+    def wait_anew(self) -> None:
         self._attended_at = time.monotonic()
+
+    @property
+    def has_command(self) -> bool:
+        return time.monotonic() - self._command_at < SECONDS_BETWEEN_PAGES
 
     @property
     def watched(self) -> bool:

@@ -80,7 +80,7 @@ def review_routes(study: Study, *, live: bool) -> APIRouter:
 
     @router.post("/trials/{trial}/{revision}")
     def score_again(trial: int, revision: int, answer: Answer) -> None:
-        rescore(study, trial, revision, answer, in_sitting=live)
+        rescore(study, trial, revision, answer, in_sitting=live and study.table_is_held())
 
     return router
 

@@ -17,9 +17,9 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pairlab.errors import UserError
+from pairlab.machine import LOOPBACK
 from pairlab.naming import digest
 
-LOOPBACK = "127.0.0.1"
 SECONDS_TO_REMEMBER = 30 * 24 * 3600
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",

@@ -7,9 +7,10 @@ from contextlib import AbstractContextManager, suppress
 import psutil
 from fastapi import APIRouter
 
-from hardware.console.serving import LOOPBACK, new_secret, serving
+from hardware.console.serving import new_secret, serving
 from pairlab.errors import UserError
 from pairlab.files import write_whole
+from pairlab.machine import LOOPBACK
 from pairlab.store.folder import Study
 
 

@@ -6,11 +6,13 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import httpx
 
 from hardware.operator.address import choose_port, console_links, console_secret
+from pairlab.config.parsing import STUDY_FILE
 from pairlab.errors import UserError
 from pairlab.files import write_whole
 from pairlab.naming import digest
@@ -40,7 +42,7 @@ class Table:
 
     @property
     def alive(self) -> bool:
-        return (self._child is not None and self._child.poll() is None) or self._study.table_is_held()
+        return (self._child is not None and self._child.poll() is None) or self._study.console_is_open()
 
     def status(self) -> dict[str, Any]:
         """Empty while the table does not answer."""
@@ -52,7 +54,13 @@ class Table:
         """Attach to a table that is at this very work, or else start one."""
         self._job, path = job, self._study.table / "work"
         work = digest(job, inputs, self._study.settings.model_dump(mode="json"))
-        if self.alive and path.exists() and path.read_text() == work and not self.status().get("ended"):
+        status = self.status()
+        if (
+            self.alive
+            and path.exists()
+            and path.read_text() == work
+            and not (status.get("ended") or status.get("dismissed"))
+        ):
             return
         self.close()
         write_whole(path, work)
@@ -98,12 +106,11 @@ class Table:
         self._post_until("close", lambda: False)
 
     def _tell_of_torque(self, status: dict[str, Any]) -> None:
-        if _has_torque(status):
-            command = shlex.join(["pairlab", "park", str(self._study.folder)])
-            print(
-                f"The arm still has torque, and is watched. Park it in the console: {command}",
-                file=sys.stderr,
-            )
+        command = shlex.join(["pairlab", "park", str(self._study.folder)])
+        if status.get("arm") == "lost":
+            print("The arm does not answer. If it holds, support it and cut its power.", file=sys.stderr)
+        elif _has_torque(status):
+            print(f"The arm still has torque, and is watched. To put it away: {command}", file=sys.stderr)
 
     def _post_until(self, path: str, enough: Callable[[], bool]) -> None:
         deadline = time.monotonic() + SECONDS_TO_CLOSE
@@ -140,6 +147,23 @@ class Table:
 
 def _has_torque(status: dict[str, Any]) -> bool:
     return status.get("arm") not in (None, "off")
+
+
+def study_for_parking(folder: Path | str) -> Study:
+    """A mistake in study.toml must keep nobody from the arm, so the last sitting's settings then serve."""
+    try:
+        return Study(folder)
+    except UserError:
+        if not Path(folder, ".table", STUDY_FILE).exists():
+            raise
+    return Study(folder, settings_in=".table")
+
+
+def watch_arm(study: Study) -> None:
+    """Leave a table behind that watches the arm for as long as it has torque."""
+    table = Table(study)
+    table.open(PARKING, None)
+    table.dismiss()
 
 
 def dismiss_table(study: Study) -> None:

@@ -7,11 +7,9 @@ import numpy as np
 from hardware.console.screens import Screen
 from hardware.console.state import ConsoleState, View
 from hardware.robots.rig import Rig
-from hardware.robots.so101.links import JOINTS
 from hardware.safety.faults import HaltError
+from pairlab.joints import JOINTS, NEAR_HOME
 
-NEAR_HOME = 15.0
-"""Degrees of each joint. A practised owner's starts scatter by up to 12°."""
 KEEP_CLEAR = "It rises first. Keep clear of it."
 
 

@@ -1,6 +1,7 @@
 """`python -m hardware.operator.process FOLDER JOB`: a sitting, from the doctor until the arm is put away."""
 
 import gc
+import shutil
 import signal
 import sys
 import threading
@@ -20,11 +21,12 @@ from hardware.console.review import review_routes
 from hardware.console.screens import Screen
 from hardware.console.state import ConsoleState, SittingClosedError
 from hardware.operator.address import serving_console
-from hardware.operator.client import PARKING, RigEditedError
+from hardware.operator.client import PARKING, RigEditedError, study_for_parking
 from hardware.operator.resting import CARRY_ON, PUT_AWAY, rest, watched_rig
 from hardware.robots.rig import Rig
 from hardware.robots.so101.ports import Handover
 from hardware.safety.faults import HaltError
+from pairlab.config.parsing import STUDY_FILE
 from pairlab.errors import UserError
 from pairlab.store.folder import Study
 
@@ -34,7 +36,7 @@ JOBS = {
 }
 """Imported only once the console is up, since they load LeRobot."""
 SECONDS_UNATTENDED = 300
-"""With no flow, no page and no torque for this long, the table closes."""
+"""With neither a flow nor a page for this long, the work ends."""
 SECONDS_FOR_THE_LOCK = 10
 PAGE_LOST = "The console's page was lost or hidden, so the arm was stopped."
 ENDED = "The sitting has ended"
@@ -45,19 +47,19 @@ class TableProcess:
         self._study, self._console = study, ConsoleState(simulated=study.settings.rig.simulated)
         self._working = True
         self._dismissed = False
-        """The command has ended. The work ends too, and the process once the arm has no torque."""
+        """Nobody needs the table. Its work ends, and the process does once the arm has no torque."""
         self._closing = False
         """The process must end now."""
         self._arm: str | None = None
         """What a real arm was last seen to do."""
-        self._handover, self._handing_over = Handover(study.settings.rig.follower), threading.Lock()
+        self._handover = Handover(study.settings.rig.follower)
 
     def run(self, job: str) -> None:
         study, console = self._study, self._console
         for ending in signal.SIGINT, signal.SIGTERM:
             signal.signal(ending, lambda *_: setattr(self, "_closing", True))
         routes = live_routes(study, console), review_routes(study, live=True), self._flow_routes()
-        with study.table_lock().acquire(SECONDS_FOR_THE_LOCK), serving_console(study, *routes):
+        with study.console_lock().acquire(SECONDS_FOR_THE_LOCK), serving_console(study, *routes):
             threading.Thread(target=self._keep_watch, daemon=True).start()
             if job != PARKING:
                 self._work_or_fail(job)
@@ -69,7 +71,8 @@ class TableProcess:
     def _work_or_fail(self, job: str) -> None:
         console = self._console
         try:
-            self._work(job)
+            with self._study.table_lock().acquire(SECONDS_FOR_THE_LOCK):
+                self._work(job)
         except SittingClosedError:
             pass
         except UserError as mistake:
@@ -82,12 +85,11 @@ class TableProcess:
             console.failure = UserError(f"The table failed ({fault}). The details are in {log}.")
             with suppress(OSError):
                 traceback.print_exc()
-        with self._handing_over:  # or the table could close before it has looked at the arm once more
-            console.ended = False
-            self._handover.withdraw()
+        console.ended = False
 
     def _work(self, job: str) -> None:
         study, console = self._study, self._console
+        shutil.copyfile(study.folder / STUDY_FILE, study.table / STUDY_FILE)  # for `study_for_parking`
         if job == "evaluate":
             from pairlab.policies.startup import load_lerobot
 
@@ -117,18 +119,29 @@ class TableProcess:
                 console.failure = console.failure or (UserError(trouble) if title == PUT_AWAY else None)
             text = str(console.failure or "All that was kept or scored is saved.")
             console.interrupted.clear()
-            console.presence.attend()
+            console.presence.wait_anew()
             console.ended = True
             with suppress(SittingClosedError):
                 screen = Screen(title, text, sound="warning" if console.failure else None)
-                rest(
-                    console,
-                    screen,
-                    unless=lambda: self._dismissed and (not console.rig or self._arm == "off"),
-                )
+                rest(console, screen, unless=self._nothing_is_left)
         if console.simulated or self._arm == "off":
             return text
         return f"{text} Nothing here watches the arm now. If it has torque, run pairlab park."
+
+    def _nothing_is_left(self) -> bool:
+        console, state = self._console, self._console.rig_state
+        if state is None or console.simulated:
+            return self._dismissed
+        self._arm = state.arm
+        if self._handover.taken_up:
+            return True
+        # The doctor or another study may have the arm, but not while a hot motor's countdown runs.
+        (self._handover.offer if state.release_in is None else self._handover.withdraw)()
+        if state.arm == "lost":  # its cable may come back
+            return console.presence.seconds_unattended > SECONDS_UNATTENDED
+        if state.arm != "off":
+            console.presence.wait_anew()
+        return self._dismissed and state.arm == "off"
 
     def _keep_watch(self) -> None:
         console, presence = self._console, self._console.presence
@@ -138,34 +151,23 @@ class TableProcess:
                 self._arm = state.arm
                 if state.arm == "moving" and not presence.watched:
                     console.stop(PAGE_LOST)
-            if console.powered:
-                presence.attend()
-            patience = SECONDS_BETWEEN_PAGES if console.ended else SECONDS_UNATTENDED
-            if presence.seconds_unattended > patience or self._arm_is_handed_over():
-                self._closing = True
+            if presence.seconds_unattended > (SECONDS_BETWEEN_PAGES if console.ended else SECONDS_UNATTENDED):
+                self._dismissed = True
             if self._closing or (self._dismissed and self._working):
                 console.interrupted.set()
                 console.stop("The command was stopped.")
-
-    def _arm_is_handed_over(self) -> bool:
-        """A table that only watches the arm gives way to the doctor, or to another study."""
-        console = self._console
-        with self._handing_over:
-            taken_up = self._handover.taken_up
-            idle = console.ended and not (self._working and console.presence.was_open())
-            (self._handover.offer if idle and self._arm in ("holding", "off") else self._handover.withdraw)()
-        return taken_up
 
     def _flow_routes(self) -> APIRouter:
         router, console = APIRouter(), self._console
 
         @router.get("/status")
         async def status() -> dict[str, Any]:
-            console.presence.attend()
+            console.presence.hear_command()
             state = console.rig_state
             return {
                 "ended": console.ended,
                 "working": self._working,
+                "dismissed": self._dismissed,
                 "failure": console.failure and str(console.failure),
                 "edited": isinstance(console.failure, RigEditedError),
                 "open": console.presence.was_open(),
@@ -186,4 +188,5 @@ class TableProcess:
 
 if __name__ == "__main__":
     sys.setswitchinterval(0.0005)  # Python's own 5 ms would let any other thread make a tick late
-    TableProcess(Study(sys.argv[1])).run(sys.argv[2])
+    folder, job = sys.argv[1:]
+    TableProcess(study_for_parking(folder) if job == PARKING else Study(folder)).run(job)

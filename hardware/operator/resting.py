@@ -62,7 +62,8 @@ def rest(
 def all_done(console: ConsoleState, keys: Sequence[Key], *, until: Callable[[], object]) -> str | None:
     """Rest until a key is pressed, or until Review may have made work again."""
     console.ended = True
-    screen = Screen("All done", "Everything is saved.", keys)
+    carry_on = "" if console.presence.has_command else " Run the command again, so that it takes this up."
+    screen = Screen("All done", f"Everything is saved.{carry_on}", keys)
     key = rest(console, screen, unless=lambda: console.presence.was_open() and until())
     console.ended = False
     return key

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+HOLDING = "All six answer, and their torque is on."
+
 
 @dataclass(frozen=True)
 class Check:

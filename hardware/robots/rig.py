@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 
-from hardware.robots.so101.taught import PoseName, TaughtPoses
+from hardware.robots.so101.taught import TaughtPoses
 from pairlab.design.placement import Placement
 from pairlab.stages import Stage
 
@@ -53,8 +53,6 @@ class RigState:
     """What is wrong at this moment, and its fix."""
     release_in: float | None = None
     """Seconds until the torque of a hot motor is cut. An alarm must sound while this is not None."""
-    untaught: tuple[PoseName, ...] = ()
-    """Nothing moves before these are taught, except that parking needs only the floor and rest."""
     parked: bool = False
     """The arm is at its rest pose, with or without torque."""
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hardware.robots.rig import Action
-from hardware.robots.so101.links import JOINTS
 from hardware.safety.faults import ActionNotFiniteError, PolicyError
 from hardware.safety.floor import Floor, raised
+from pairlab.joints import JOINTS
 
 RAMP_SPEED = 60.0
 """Degrees a second."""

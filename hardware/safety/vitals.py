@@ -3,9 +3,9 @@
 from collections import defaultdict, deque
 from collections.abc import Collection, Mapping
 
-from hardware.robots.so101.links import JOINTS
 from hardware.safety.faults import HeatError, MotorError, OverloadError, RigError
 from pairlab.config.rig import GuardSettings
+from pairlab.joints import JOINTS
 
 REGISTERS = ("Present_Temperature", "Present_Voltage", "Present_Position", "Present_Load")
 READINGS = 4

@@ -12,14 +12,11 @@ from pairlab.dataset.demonstrations import counted_episodes
 from pairlab.dataset.episode import BEGAN_ELSEWHERE
 from pairlab.dataset.starts import first_states, start_of
 from pairlab.errors import UserError
-from pairlab.joints import ARM, JOINTS, Scale
+from pairlab.joints import ARM, JOINTS, NEAR_HOME, Scale
 from pairlab.policies.manifest import Start, training_dataset
 from pairlab.sources import offline
 from pairlab.store.folder import Study
 from pairlab.training.runs import Checkpoint, named_checkpoint
-
-MARGIN = 10.0
-"""Degrees beyond the data's own spread, for the sag and the calibration of another arm or another day."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +31,7 @@ class Evidence:
 
     def objection(self, home: np.ndarray) -> str | None:
         beyond = np.maximum(self.low - home, home - self.high)[ARM]
-        if beyond.max() <= MARGIN:
+        if beyond.max() <= NEAR_HOME:
             return None
         joint = int(beyond.argmax())
         found = f"{JOINTS[joint]} is at {home[joint]:.0f}°"
@@ -63,7 +60,7 @@ class StartPose:
         if (objection := next(filter(None, objections), None)) is None:
             return None
         lows, highs = zip(*((one.low, one.high) for one in self.evidence), strict=True)
-        if (np.max(lows, axis=0) - np.min(highs, axis=0))[ARM].max() > 2 * MARGIN:
+        if (np.max(lows, axis=0) - np.min(highs, axis=0))[ARM].max() > 2 * NEAR_HOME:
             objection += " No one pose suits all of this study's data, so give each checkpoint its own study."
         return f"At home, {objection}"
 

@@ -18,8 +18,8 @@ from filelock import FileLock
 
 from pairlab.errors import UserError
 from pairlab.files import replace_durably
+from pairlab.machine import LOOPBACK
 
-LOOPBACK = "127.0.0.1"
 USUAL_FOLDER, SECRET_FILE = "~/.pairlab", "policy-secret.pem"
 
 

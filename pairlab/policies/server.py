@@ -11,9 +11,10 @@ from lerobot.remote_inference import PolicyServer, SessionWorker
 from lerobot.transport import ZenohConfig, ZenohTransport
 
 from pairlab.errors import UserError
+from pairlab.machine import LOOPBACK
 from pairlab.policies.manifest import MANIFEST_FILE
 from pairlab.policies.policy import RESIZING_TYPES, LoadedPolicy
-from pairlab.policies.secret import LOOPBACK, zenoh_settings
+from pairlab.policies.secret import zenoh_settings
 
 DEPLOYMENT = "pairlab"
 SECONDS_FOR_A_CHUNK = 30.0

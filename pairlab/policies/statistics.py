@@ -6,7 +6,17 @@ from pathlib import Path
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from pairlab.joints import ACTION, ARM, JOINTS, STATE, foreign_unit, unit_by_bounds, unit_by_ticks
+from pairlab.joints import (
+    ACTION,
+    ARM,
+    JOINTS,
+    STATE,
+    fitting_spans,
+    foreign_unit,
+    unit_by_bounds,
+    unit_by_ticks,
+    wrapped_joint,
+)
 from pairlab.policies.checks import read_config
 from pairlab.settings import Unit
 
@@ -45,6 +55,10 @@ def joint_statistics(folder: Path, *, by_pairlab: bool = False) -> JointStatisti
     sensed = state or action
     bounds = _reached(sensed) if {"min", "max"} <= sensed.keys() else None
     proved = None if bounds is None else unit_by_ticks(bounds)
+    spans = fitting_spans(bounds) if bounds is not None and proved == "percent" else None
+    if joint := wrapped_joint(fitting[0] for fitting in spans or ()):
+        fault = f"learnt under a calibration whose sweep of {joint} crossed the encoder's seam"
+        return JointStatistics(proved, fault=fault)
     proved = proved or unit_by_bounds(_reached(sensed), _reached(action))
     return JointStatistics(proved or ("degrees" if by_pairlab else None), bounds if state else None)
 

@@ -11,7 +11,7 @@ from pairlab.store.ledger import Ledger
 
 FOLDERS = ("dataset", "rollouts", "runs", "cache", "report", "table")
 """Each may itself be a link, as to a larger disk."""
-OTHER_ENTRIES = ("ledger.sqlite*", ".dataset-*", ".*.partial", ".table", ".server", ".lock", ".table-lock")
+OTHER_ENTRIES = ("ledger.sqlite*", ".dataset-*", ".*.partial", ".table", ".server", ".*lock")
 
 
 def check_confined(folder: Path, ledger: Ledger) -> None:

@@ -21,11 +21,12 @@ class StudyBusyError(UserError):
 class Study:
     """Opening one changes nothing, and is safe while another command works on it."""
 
-    def __init__(self, folder: Path | str) -> None:
+    def __init__(self, folder: Path | str, *, settings_in: str = "") -> None:
+        """`settings_in` is a subfolder with another study.toml."""
         self.folder = Path(folder).resolve()
         # First, so that a newer pairlab's study is refused as such and not for a key that is new.
         self.ledger = Ledger(self.folder / "ledger.sqlite")
-        self.settings = read_settings(self.folder)
+        self.settings = read_settings(self.folder / settings_in)
         self.draws = Draws(self.settings, self.ledger)
         self.dataset = DatasetStore(self.folder / "dataset")
         self.runs = self.folder / "runs"
@@ -36,16 +37,27 @@ class Study:
         self.table = self.folder / ".table"
 
     def table_lock(self) -> FileLock:
-        """Held by the table's process, which outlives commands and writes episodes and trials."""
+        """Held by the table's process, which outlives commands, while it may write episodes and trials."""
         return FileLock(self.folder / ".table-lock")
 
+    def console_lock(self) -> FileLock:
+        """Held by the table's process to its end, also while it only watches the arm."""
+        return FileLock(self.folder / ".console-lock")
+
     def table_is_held(self) -> bool:
-        with suppress(Timeout), self.table_lock().acquire(blocking=False):
-            return False
-        return True
+        return _is_held(self.table_lock())
+
+    def console_is_open(self) -> bool:
+        return _is_held(self.console_lock()) or self.table_is_held()
 
     def last_frame(self, trial: int) -> Path:
         return self.rollouts / "last-frames" / f"{trial}.jpg"
+
+
+def _is_held(lock: FileLock) -> bool:
+    with suppress(Timeout), lock.acquire(blocking=False):
+        return False
+    return True
 
 
 @contextmanager

@@ -103,7 +103,7 @@ def run_spec(study: Study, run: Run, jobs: ParallelJobs = ALONE) -> RunSpec:
 def record_run(study: Study, run: Run, manifests: Sequence[Manifest]) -> None:
     folder = (study.runs / run.id).relative_to(study.folder)
     rows = (
-        CheckpointRow(run.id, one.step, (folder / one.checkpoint).as_posix(), one.model_dump_json())
+        CheckpointRow(run.id, one.step or 0, (folder / one.checkpoint).as_posix(), one.model_dump_json())
         for one in manifests
     )
     study.ledger.checkpoints.replace(run.id, rows)

@@ -14,6 +14,8 @@ from pairlab.store.folder import Study, working_on
 from tasks.ui.progress import progress, terminal
 
 SECONDS_BETWEEN_LOOKS = 0.25
+SECONDS_TO_UNDO = 5
+"""For which an operator at the console can take the last score or episode back before the flow goes on."""
 
 
 def following_edits(study: Study, stage: Callable[[Study], None]) -> None:
@@ -35,15 +37,16 @@ def attend(
         text = f"On the robot's computer, open {links}. Its secret is in `.table/secret` in the study folder."
         create_markdown_artifact(text, key="console", description="The operator's console")
         with progress(title, total=1) as meter, temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}):
-            shown = None
+            shown, changed_at = None, time.monotonic()
             while True:
                 with _through_outages():
                     done, total = count = look()
                     if count != shown:
                         meter.reach(done, of=total, detail="")
                         meter.publish()
-                        shown = count
-                    if done == total:
+                        shown, changed_at = count, time.monotonic()
+                    settled = time.monotonic() - changed_at > SECONDS_TO_UNDO
+                    if done == total and (settled or not table.status().get("open")):
                         return
                 table.keep_up()
                 time.sleep(SECONDS_BETWEEN_LOOKS)

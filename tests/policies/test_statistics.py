@@ -71,3 +71,10 @@ def test_pairlabs_training_proves_degrees_unless_the_statistics_say_otherwise(tm
 def test_a_damaged_file_is_a_fault(tmp_path):
     next(made_up_checkpoint(tmp_path, bounds_of(SMOOTH)).glob("policy_*.safetensors")).write_text("cut")
     assert "cannot be read" in joint_statistics(tmp_path).fault
+
+
+def test_a_checkpoint_that_learnt_under_a_wrapped_calibration_cannot_drive(tmp_path):
+    spans = np.array([2600, 4095, 2200, 2300, 3900, 1400])
+    ends = np.array([[701, 1303, 411, 523, 1001, 7], [1907, 2999, 1801, 1999, 2903, 901]]) / spans * 200 - 100
+    found = joint_statistics(made_up_checkpoint(tmp_path, bounds_of(ends)))
+    assert "sweep of shoulder_lift crossed" in found.fault

@@ -24,7 +24,7 @@ OUT_OF_VIEW = """(all) => all.filter((one) => {
 TIMED_PRESS = """([key, until]) => new Promise((shown) => {
   const start = performance.now();
   const look = () => document.querySelector(`[data-key="${until}"]`) && shown(performance.now() - start);
-  new MutationObserver(look).observe(document.getElementById("panel"), { childList: true });
+  new MutationObserver(look).observe(document.getElementById("panel"), { childList: true, subtree: true });
   document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
 })"""
 
@@ -61,7 +61,7 @@ def kill_table(folder):
     """The table's process that this test's own study started."""
     for process in table_processes(folder):
         process.kill()
-    wait_until(lambda: not Study(folder).table_is_held())
+    wait_until(lambda: not Study(folder).console_is_open())
 
 
 class Operator:

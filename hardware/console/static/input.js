@@ -52,7 +52,7 @@ export function listen(act) {
     if (!control) {
       waitForQuiet();
       refuse(`${event.key === " " ? "Space" : event.key} is no key on this screen.`);
-    } else if (deliberate(event)) {
+    } else if (control.id === "stop" || deliberate(event)) {
       if (control.matches("[data-key]")) act(control);
       else if (isText(control)) control.focus();
       else control.click();

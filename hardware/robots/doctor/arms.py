@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lerobot.motors import SerialMotorsBus
 
-from hardware.robots.checks import Check
+from hardware.robots.checks import HOLDING, Check
 from hardware.robots.doctor.readings import Stance, check_offset, check_temperature, check_voltage
 from hardware.robots.so101.calibration import Calibration, read_calibration
 from hardware.robots.so101.devices import (
@@ -97,7 +97,7 @@ def _examine_motors(found: _Findings, bus: SerialMotorsBus, settings: RigSetting
     if heard:
         found.checks["voltage"] = check_voltage(role, read("Present_Voltage"), read("Max_Voltage_Limit"))
         found.checks["temperature"] = check_temperature(role, read("Present_Temperature"), settings.guards)
-    summary = f"All six answer, and their torque is {'on' if holding else 'off'}."
+    summary = HOLDING if holding else "All six answer, and their torque is off."
     found.attempt("motors", lambda: check_motors(role, bus, heard), lambda _: summary)
     if calibration and found.checks["motors"].status == "ok":
         matching = f"The motors hold {calibration.path}."

@@ -8,10 +8,10 @@ import numpy as np
 from hardware.robots.checks import Check
 from hardware.robots.so101.calibration import Calibration
 from hardware.robots.so101.kinematics import NEARLY_FOLDED_WITHIN, PITCH_JOINTS, degrees_from_folded
-from hardware.robots.so101.links import JOINTS
 from hardware.robots.so101.ports import Role
 from hardware.safety.vitals import COOLING, MIN_VOLTS
 from pairlab.config.rig import GuardSettings
+from pairlab.joints import JOINTS
 
 MIN_IDLE_VOLTS = MIN_VOLTS + 0.5
 """A supply that gives less to an idle arm has no room to sag under load."""

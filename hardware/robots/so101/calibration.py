@@ -8,17 +8,14 @@ from lerobot.motors import MotorCalibration
 from lerobot.utils.constants import HF_LEROBOT_CALIBRATION, ROBOTS, TELEOPERATORS
 from pydantic import TypeAdapter, ValidationError
 
-from hardware.robots.so101.links import JOINTS
 from hardware.robots.so101.ports import Role
 from pairlab.config.rig import RigSettings
 from pairlab.errors import UserError
+from pairlab.joints import DEGREES_A_TICK, JOINTS, MAX_TRAVEL
 
-TICKS_A_TURN = 4095
 MAX_BYTES = 100_000
 MIN_RANGE = 30.0
 """Degrees. Every joint, the gripper too, travels over three times as far."""
-MAX_RANGE = 300.0
-"""Degrees. Only wrist_roll turns over 240°. A sweep across the encoder's seam reads as nearly 360°."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +27,7 @@ class Calibration:
 
     def travel(self, joint: str) -> float:
         """Degrees from one end of the joint's range to the other. Zero lies halfway."""
-        return (self.motors[joint].range_max - self.motors[joint].range_min) * 360 / TICKS_A_TURN
+        return (self.motors[joint].range_max - self.motors[joint].range_min) * DEGREES_A_TICK
 
 
 def read_calibration(role: Role, settings: RigSettings, study_folder: Path, port: str) -> Calibration:
@@ -65,7 +62,7 @@ def read_calibration(role: Role, settings: RigSettings, study_folder: Path, port
                 f"{path} gives {joint} only {calibration.travel(joint):.0f}° of travel. "
                 f"Calibrate again with `{command}`, and move every joint from end to end."
             )
-        if calibration.travel(joint) > MAX_RANGE and joint != "wrist_roll":
+        if calibration.travel(joint) > MAX_TRAVEL and joint != "wrist_roll":
             raise UserError(
                 f"{path} gives {joint} {calibration.travel(joint):.0f}° of travel, more than the joint has: "
                 "its sweep crossed the encoder's seam, so its zero and its limits are wrong. Switch the arm "

@@ -11,9 +11,9 @@ from lerobot.robots.so_follower import SO101Follower, SO101FollowerConfig
 from lerobot.teleoperators.so_leader import SO101Leader, SO101LeaderConfig
 
 from hardware.robots.so101.calibration import Calibration
-from hardware.robots.so101.links import JOINTS
 from hardware.robots.so101.ports import Role
 from pairlab.errors import UserError
+from pairlab.joints import JOINTS
 
 RETRIES = 3
 BUS_ERRORS = (ConnectionError, RuntimeError)

@@ -8,11 +8,12 @@ import numpy as np
 
 from hardware.robots.so101.calibration import Calibration
 from hardware.robots.so101.devices import BUS_ERRORS, RETRIES, answering, connect_device, open_bus, retried
-from hardware.robots.so101.links import JOINTS, MOTORS
+from hardware.robots.so101.links import MOTORS
 from hardware.robots.so101.ports import find_port
 from hardware.safety.faults import DeadBusError, MotorError, RigError
 from pairlab.config.rig import ArmSettings
 from pairlab.errors import UserError
+from pairlab.joints import JOINTS
 
 DEAD_BUS = "The follower does not answer, so it cannot be stopped from here. Support it and cut its power."
 

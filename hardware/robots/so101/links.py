@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pairlab.joints import JOINTS
+
 Vector = tuple[float, ...]
 Box = tuple[Vector, Vector, Vector]
 """Centre and half-sizes in metres, and colour."""
@@ -57,7 +59,6 @@ LINKS = (
          jaw=((-0.0083, -0.053, 0.0188), (0.004, 0.028, 0.008), PLASTIC), torque=1.0),
 )
 # fmt: on
-JOINTS = tuple(link.joint for link in LINKS)
 MOTORS = tuple(f"{joint}.pos" for joint in JOINTS)
 """As LeRobot names the features."""
 LOWER, UPPER = np.array([link.limits for link in LINKS]).T

@@ -16,7 +16,7 @@ from hardware.robots.so101.cameras import Camera
 from hardware.robots.so101.clock import Clock
 from hardware.robots.so101.follower import Follower
 from hardware.robots.so101.leader import Leader
-from hardware.robots.so101.links import JOINTS, MOTORS
+from hardware.robots.so101.links import MOTORS
 from hardware.robots.so101.ports import find_port, lock_port
 from hardware.robots.so101.references import keep_reference, read_reference
 from hardware.robots.so101.taught import PoseName, TaughtFile, TaughtPoses
@@ -36,6 +36,7 @@ from hardware.safety.watch import Watch
 from pairlab.config.rig import RigSettings
 from pairlab.design.placement import Placement
 from pairlab.errors import UserError
+from pairlab.joints import JOINTS
 
 STILL_WITHIN, ARRIVED_WITHIN = 0.3, 10.0
 """Degrees."""
@@ -100,7 +101,6 @@ class RealRig:
             stopped=self._stopped,
             fault=str(fault) if fault else None,
             release_in=None if self._follower.lost else self._watch.release_in,
-            untaught=self.taught.untaught,
             parked=self._parked(),
         )
 

@@ -15,10 +15,10 @@ from hardware.robots.so101.kinematics import (
     extremities,
     is_folded,
 )
-from hardware.robots.so101.links import JOINTS
 from hardware.safety.floor import Floor
 from pairlab.errors import UserError
 from pairlab.files import write_whole
+from pairlab.joints import JOINTS
 from pairlab.naming import digest
 
 PoseName = Literal["wrist", "floor", "home", "rest"]

@@ -72,7 +72,7 @@ def adopt(
                     on_progress(len(batch))
         except Timeout:
             raise UserError(
-                "The table is open on this study. End the sitting in the console first."
+                "A sitting is under way on this study. End its command with Ctrl-C, and close its page."
             ) from None
     return Adoption(import_plan, list(labelled), [index for index in import_plan.new if index not in labels])
 

@@ -20,6 +20,7 @@ from pairlab.joints import (
     is_on_degree_ticks,
     unit_by_bounds,
     unit_by_ticks,
+    wrapped_joint,
 )
 from pairlab.settings import Unit
 from pairlab.store.datasets.columns import Columns
@@ -66,7 +67,9 @@ def read_units(
         doubted = calibration or any(one.unit == "percent" for one in readings.values())
         rest = _as_told(proved or stated or ("degrees" if assume_degrees and not doubted else None), scale)
         readings = dict.fromkeys(range(len(episodes)), rest) | readings
-    return [_unless_contradicted(readings[number], stated) for number in range(len(episodes))]
+    return [
+        _unless_contradicted(_unless_wrapped(readings[number]), stated) for number in range(len(episodes))
+    ]
 
 
 def _at_sight(columns: Columns, calibrated: Scale | None) -> Reading | None:
@@ -125,6 +128,17 @@ def _as_told(unit: Unit | None, calibrated: Scale | None) -> Reading:
         )
         return Reading(unit, problem=problem)
     return Reading(unit, calibrated if unit == "percent" else None)
+
+
+def _unless_wrapped(reading: Reading) -> Reading:
+    spans = () if reading.scale is None else reading.scale.degrees_a_unit * 200 / DEGREES_A_TICK
+    if joint := wrapped_joint(spans):
+        problem = (
+            f"were recorded with a calibration whose sweep of {joint} crossed the encoder's seam, so that "
+            "joint's zero is unknown and a sound arm cannot follow them. Record them again."
+        )
+        return Reading(reading.unit, reading.scale, problem)
+    return reading
 
 
 def _unless_contradicted(reading: Reading, stated: Unit | None) -> Reading:

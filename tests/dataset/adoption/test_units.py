@@ -27,7 +27,7 @@ def recorded(spans, seed, frames=30):
     return percent.astype(np.float32), degrees.astype(np.float32)
 
 
-@given(st.lists(st.integers(1500, 4095), min_size=10, max_size=10, unique=True), st.integers(0, 10_000))
+@given(st.lists(st.integers(1500, 3400), min_size=10, max_size=10, unique=True), st.integers(0, 10_000))
 def test_the_values_fix_the_ranges_even_where_calibrations_and_units_are_merged(spans, seed):
     parts = [recorded(own, seed + n) for n, own in enumerate([spans[:5], spans[:5], spans[5:], spans[:5]])]
     given = [parts[0][0], parts[1][1], parts[2][0], parts[3][0]]
@@ -91,3 +91,10 @@ def test_another_arms_calibration_is_refused(tmp_path):
     other.write_text('{"homing_offset": [1, 2]}')
     with pytest.raises(UserError, match="lerobot-calibrate"):
         converted(joints(1, percent=True), calibration=other)
+
+
+def test_values_from_a_wrapped_calibration_are_refused_but_for_the_wrists_full_turn():
+    [wrapped] = converted(recorded([2600, 4095, 2200, 2300, 3900], 0)[0])
+    assert "sweep of shoulder_lift crossed the encoder's seam" in wrapped
+    percent, degrees = recorded([2600, 2350, 2200, 2300, 4095], 0)
+    np.testing.assert_allclose(converted(percent)[0], degrees, atol=1e-4)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from hardware.robots.so101.kinematics import extremities, is_folded
-from hardware.robots.so101.links import JOINTS
 from pairlab.config.rig import GuardSettings
+from pairlab.joints import JOINTS
 from tests.hardware.emulator.client import REST, ROLL_ZERO, TOUCHING
 from tests.hardware.emulator.servos import HIGHEST
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hardware.robots.so101.links import JOINTS
+from pairlab.joints import JOINTS
 
 PING, READ, WRITE, SYNC_READ, SYNC_WRITE = 0x01, 0x02, 0x03, 0x82, 0x83
 MODEL, MIN, MAX, OFFSET, TORQUE, GOAL, POSITION, LOAD, VOLTAGE, TEMPERATURE = (

@@ -13,7 +13,7 @@ from hardware.robots.sim import arm
 from hardware.robots.sim.cube_cup import CubeCup
 from hardware.robots.sim.demonstrator import plan_demonstration
 from hardware.robots.so101.kinematics import extremities
-from hardware.robots.so101.links import JOINTS
+from pairlab.joints import JOINTS
 from tests.hardware.emulator import servos
 from tests.hardware.emulator.cameras import Camera, boxes_of, serve_cameras
 from tests.hardware.emulator.client import ERROR, REST, view_of

@@ -219,8 +219,12 @@ def test_a_follower_left_in_mid_task_goes_home_before_it_joins_the_leader(record
 def test_a_heat_alarm_shows_in_review_and_leads_to_parking_on_a_phone(sitting, browser):
     study, emulator, operator = sitting
     with Page(browser, study.folder, viewport={"width": 360, "height": 560}) as console:
-        console.page.get_by_role("link", name="Review").click()
+        console.page.get_by_role("link", name="Print the mat").click()
         emulator.heat("shoulder_lift", 70)
+        console.reads("torque is cut in")
+        console.page.get_by_role("link", name="Back").click()
+        console.page.get_by_role("link", name="Review").click()
+        console.page.wait_for_url("**/review/*")
         console.reads("torque is cut in")
         console.assert_in_view("#alarm, #park")
         console.page.get_by_role("button", name="Park the arm").click()

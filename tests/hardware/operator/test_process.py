@@ -6,15 +6,15 @@ import pytest
 
 from hardware.console.presence import SECONDS_BETWEEN_PAGES
 from hardware.operator.client import Table, at_the_table
-from hardware.robots.doctor import examine
 from hardware.robots.rigs import open_rig
+from hardware.robots.so101.ports import ArmBusyError
 from pairlab.errors import UserError
 from pairlab.store.folder import Study, working_on
 from tests.hardware.emulator import EmulatedTable
 from tests.hardware.emulator.client import HOME, REST
 from tests.hardware.emulator.safety import assert_safe
 from tests.support.console import Operator, Page, emulated_study, sitting, table_processes
-from tests.support.studies import pairlab, write_study
+from tests.support.studies import edit_study, pairlab, write_study
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.slow
@@ -47,11 +47,26 @@ def test_a_table_that_is_not_ready_stays_with_a_hot_arm_and_gives_way_to_the_doc
     assert "too hot" in wait_until(lambda: Table(study).status()["alarm"])
     assert "park" in Operator(tmp_path).poll()["keys"]
 
+    with pytest.raises(ArmBusyError):  # its countdown must not be lost
+        open_rig(study.settings.rig, tmp_path)
+
     emulator.heat("shoulder_lift", 30)
-    checks = examine(study.settings.rig, tmp_path)
-    assert [check for check in checks if check.status == "failed"] == []
+    wait_until(lambda: not Table(study).status()["alarm"])
+    emulator.pull_cable()
+    time.sleep(SECONDS_BETWEEN_PAGES + 2)
+    emulator.plug_in()
+    wait_until(lambda: Table(study).status()["arm"] == "holding")
+    assert not study.table_is_held(), "so that `adopt` can write"
+
+    assert "is watched" in pairlab("doctor", tmp_path)
+    assert Table(study).status()["arm"] == "holding"
+    edit_study(tmp_path, "[rig.guards]", "[rig.guardz]")
+    with sitting("park", tmp_path) as command:
+        edit_study(tmp_path, "[rig.guardz]", "[rig.guards]")
+        Operator(tmp_path).press("release")
+        Operator(tmp_path).press("yes")
+        assert command.wait(120) == 0
     wait_until(lambda: not table_processes(tmp_path))
-    assert all(emulator.torque()) and not emulator.log()
 
 
 def test_park_needs_no_camera_and_outlasts_its_page(tmp_path, emulator, browser):
@@ -73,7 +88,7 @@ def test_park_needs_no_camera_and_outlasts_its_page(tmp_path, emulator, browser)
             console.reads("The sitting has ended")
             assert "pairlab park" not in console.page.locator("body").inner_text()
     assert not any(emulator.torque()) and abs(emulator.pose() - REST)[:5].max() < 10
-    assert not Study(tmp_path).table_is_held()
+    assert not Study(tmp_path).console_is_open()
 
 
 def test_park_says_why_it_cannot_reach_the_arm(tmp_path, emulator):

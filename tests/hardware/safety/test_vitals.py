@@ -1,6 +1,6 @@
-from hardware.robots.so101.links import JOINTS
 from hardware.safety.vitals import Vitals
 from pairlab.config.rig import GuardSettings
+from pairlab.joints import JOINTS
 
 
 def heated(vitals, readings, powered=JOINTS):

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from hardware.robots.so101.links import JOINTS
 from pairlab.config.rig import RigSettings
 from pairlab.errors import UserError
+from pairlab.joints import JOINTS
 
 pytestmark = pytest.mark.slow  # loads LeRobot
 MOTOR = {"drive_mode": 0, "homing_offset": -900, "range_min": 1000, "range_max": 3275}

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 from hardware.control.loop import ticks
-from hardware.robots.so101.links import JOINTS
 from hardware.safety import faults
+from pairlab.joints import JOINTS
 from tests.hardware.emulator.client import HOME, REST, TOUCHING
 from tests.hardware.emulator.safety import REACH, assert_held, assert_safe, height
 from tests.hardware.emulator.servos import TORQUE

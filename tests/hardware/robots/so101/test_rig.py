@@ -26,7 +26,7 @@ pytestmark = pytest.mark.slow
 
 def test_from_teaching_to_a_demonstration_and_back_to_rest(emulated, opened, tmp_path):
     rig = opened()
-    assert (rig.state().arm, rig.state().untaught) == ("off", ("wrist", "floor", "home", "rest"))
+    assert (rig.state().arm, rig.taught.untaught) == ("off", ("wrist", "floor", "home", "rest"))
     rig.go()
     with pytest.raises(UserError, match="not been taught: wrist, floor, home, rest"):
         rig.home()
@@ -34,9 +34,9 @@ def test_from_teaching_to_a_demonstration_and_back_to_rest(emulated, opened, tmp
     for name, pose in SHOWN.items():
         emulated.move_by_hand(pose)
         draft = draft.with_pose(name, rig.pose())
-    assert rig.state().untaught and not (tmp_path / "table" / "arm.json").exists()
+    assert rig.taught.untaught and not (tmp_path / "table" / "arm.json").exists()
     rig.teach(draft)
-    assert rig.state().parked and not rig.state().untaught
+    assert rig.state().parked and not rig.taught.untaught
     assert emulated.log() == []
 
     rig.home()
@@ -150,7 +150,7 @@ def test_an_arm_parks_without_its_cameras_and_without_a_taught_wrist(emulated, a
     path.write_text(json.dumps({k: v for k, v in json.loads(path.read_text()).items() if k != "wrist"}))
     emulated.set_camera("top", fault="unplugged")
     with closing(open_rig(emulated.settings(), tmp_path, cameras=False)) as rig:
-        assert rig.state() == RigState("holding", stopped=True, untaught=("wrist",))
+        assert rig.state() == RigState("holding", stopped=True) and rig.taught.untaught == ("wrist",)
         assert rig.images() == {} and rig.image().shape == (96, 128, 3)
         rig.go()
         with pytest.raises(UserError, match="not been taught: wrist"):
