@@ -3,12 +3,14 @@
 from prefect import task
 from prefect.artifacts import create_image_artifact, create_markdown_artifact
 
+from pairlab.damage import DamageError
 from pairlab.evaluation.best import best_checkpoints
 from pairlab.evaluation.reporting import report_is_current, write_study_report
 from pairlab.report.tables import headline_table, markdown_table, markdown_text
 from pairlab.store.folder import Study
 from tasks.options import UNCACHED
 from tasks.ui.images import data_url
+from tasks.ui.progress import terminal
 
 
 @task(name="judge candidates", **UNCACHED)
@@ -25,6 +27,10 @@ def write_report(study: Study) -> None:
     if report_is_current(study):
         return
     report = write_study_report(study)
+    try:
+        study.rollout_dataset.check()
+    except DamageError as damage:
+        terminal.print(f"The report may lack videos of trials. {damage}")
     findings = "\n\n".join(map(markdown_text, report.summary["findings"]))
     table = markdown_table(headline_table(report.summary))
     create_markdown_artifact(f"{table}\n\n{findings}", key="results", description="Scores and gaps")

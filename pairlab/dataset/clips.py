@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 import pyarrow.parquet as pq
 
+from pairlab.damage import reading, with_fix
 from pairlab.store.datasets.store import DatasetStore
 
 
@@ -30,6 +31,11 @@ class Clip:
 
 def clips(store: DatasetStore, among: Iterable[int] | None = None) -> dict[int, dict[str, Clip]]:
     """By episode, and then by camera. With `among`, only the files that hold those episodes are read."""
+    with with_fix(store.fix), reading(store.root, "meta/episodes"):
+        return _clips(store, among)
+
+
+def _clips(store: DatasetStore, among: Iterable[int] | None) -> dict[int, dict[str, Clip]]:
     if not (info := store.info()):
         return {}
     keys = [key for key, feature in info["features"].items() if feature["dtype"] == "video"]

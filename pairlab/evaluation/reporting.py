@@ -1,11 +1,13 @@
 """The study's report, and whether it is up to date."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
+from pairlab.damage import DamageError
 from pairlab.errors import UserError
 from pairlab.evaluation.blinding import note_reported, refuse_while_blind, unblinded_after
 from pairlab.evaluation.planned import plan_trials
@@ -42,8 +44,10 @@ def write_study_report(study: Study) -> "Report":
     }
     plan = replace(plan_facts(study), unblinded_after=unblinded_after(study, planned_trials))
     report = write_report(trials, replace(study_facts(study), plan=plan, clips=clips), study.report)
-    write_whole(study.report / CONTENTS, _contents(study))
-    write_whole(study.report / STAMP, _inputs(study))
+    with suppress(DamageError):  # it is then never current, and gets its videos once they are restored
+        study.rollout_dataset.check()
+        write_whole(study.report / CONTENTS, _contents(study))
+        write_whole(study.report / STAMP, _inputs(study))
     return report
 
 

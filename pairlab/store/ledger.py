@@ -18,6 +18,15 @@ from pairlab.store.tables.trials import Trials
 
 FORMAT_VERSION = 1
 Row = dict[str, int | float | str | None]
+_JSON_COLUMNS = {
+    "draws": "value",
+    "episodes": "placement || conditions || flags",
+    "checkpoints": "manifest",
+    "plans": "record",
+    "rounds": "members",
+    "trials": "placement",
+    "best": "manifest",
+}
 
 
 class Ledger(Database):
@@ -47,6 +56,12 @@ class Ledger(Database):
             empty.executescript(f"{schema} PRAGMA user_version = {FORMAT_VERSION};")
             partial.write_bytes(empty.serialize())
         replace_durably(partial, self.path)
+
+    def check(self) -> None:
+        super().check()
+        for table, columns in _JSON_COLUMNS.items():  # SQLite does not look inside a text
+            if self.read(f"SELECT 1 FROM {table} WHERE instr(CAST({columns} AS BLOB), x'00') LIMIT 1"):
+                raise self.damaged(f"a row of {table} is partly zeroed")
 
     def dump(self, table: str) -> list[Row]:
         """Each row as it is stored, for publishing."""

@@ -26,7 +26,7 @@ PAGES = {
     path.stem: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
 }
 NOT_RUN = {
-    "an arm": r"lerobot-|pairlab record my-study",
+    "an arm": r"lerobot-|pairlab (record|park) my-study",
     "a second machine": r"ssh |mkdir -p ~|export |pairlab (worker|serve-policy)|prefect server",
     "a person's token": r"hf auth login",
     "minutes to hours": r"make |python -m benchmarks|pairlab run examples/",

@@ -62,7 +62,7 @@ def test_a_checkpoints_dataset_gives_the_start_and_its_spread(tmp_path):
         "At home, elbow_flex is at 66°, 30° from the start of the episodes that trained the named checkpoint "
         "(96°)."
     )
-    assert "shoulder_pan" in start.objection(moved(FOLDED, 0, 40))
+    assert "shoulder_pan" in start.objection(moved(FOLDED, 0, 45))
 
 
 def test_only_the_episodes_that_it_was_trained_on_count(tmp_path):

@@ -8,6 +8,7 @@ import pytest
 
 from pairlab.dataset.demonstrations import missing_demonstrations
 from pairlab.errors import UserError
+from pairlab.evaluation.reporting import report_is_current
 from pairlab.store.folder import Study, working_on
 from pairlab.study.status import study_status
 from tests.support.damage import EPISODES, INFO, contents, cut, empty, finished_study, remove, with_keys
@@ -131,3 +132,11 @@ def test_the_commands_name_the_file_before_they_begin(tmp_path, prefect, command
     before = kept(folder)
     assert name.partition("dataset/")[2] in pairlab(command, folder, env=prefect.env, status=2)
     assert kept(folder) == before
+
+
+def test_damaged_rollouts_cost_the_report_only_its_videos_and_only_until_they_are_restored(tmp_path, prefect):
+    folder = finished_study(tmp_path / "study")
+    cut(folder / "rollouts/dataset" / EPISODES)
+    assert EPISODES in pairlab("report", folder, env=prefect.env)
+    assert (folder / "report/summary.json").exists()
+    assert not report_is_current(Study(folder))

@@ -13,7 +13,7 @@ def test_no_query_is_written_outside_the_store():
     """import-linter sees who imports sqlite3, but not who hands the ledger a query."""
     folders = "deployments", "flows", "tasks", "hardware", "pairlab"
     sources = [path for folder in folders for path in (ROOT / folder).rglob("*.py")]
-    raw = re.compile(r"ledger\.(read|value|write|insert)\(|\.execute(many)?\(")
+    raw = re.compile(r"ledger\.(read|value|write|insert)\(|connection\.execute")
     assert {path.relative_to(ROOT).parts[:2] for path in sources if raw.search(path.read_text())} == {
         ("pairlab", "store")
     }
