@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import sync_playwright
 
-from pairlab.design.matrix import Pair
+from pairlab.design.matrix import Condition
 from pairlab.design.placement import Placement
 from pairlab.store.folder import Study
 from tests.hardware.emulator import EmulatedTable
@@ -31,7 +31,7 @@ from tests.support.studies import TINY
 FPS, EPISODES, SECONDS = 30, 2, 15
 CAMERAS = {"top": (480, 640), "wrist": (480, 640)}
 LATE_AFTER = 0.005
-PLACEMENT = Placement(Pair("T1", "G1"), 0, (0.22, 0.11), (0.22, -0.08))
+PLACEMENT = Placement(Condition("T1", "G1"), 0, (0.22, 0.11), (0.22, -0.08))
 STOCK = """
 import json, sys, time
 from lerobot.cameras.opencv import OpenCVCamera

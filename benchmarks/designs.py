@@ -15,14 +15,14 @@ from pairlab.analysis.forecast import FORECAST_CORRELATION, FORECAST_SCORE, fore
 from pairlab.analysis.intervals import gap_interval, pool
 from pairlab.analysis.sheet import read_sheet
 from pairlab.design.describe import describe
-from pairlab.design.matrix import Factor, Matrix, Pair
+from pairlab.design.matrix import Condition, Factor, Matrix
 from pairlab.design.plan import Plan, make_plan
 from pairlab.design.settings import DesignSettings, PlanSettings
 from pairlab.design.strategies import Design, draw_design
 from pairlab.design.variance import mean_posterior_variance
 
-REFERENCE_DIAGONAL = [Pair(f"T{t}", f"G{g}") for t, g in enumerate([5, 9, 7, 6, 8, 4, 3, 2, 1], start=1)]
-REFERENCE = DesignSettings(strategy="l+diagonal", base=Pair("T5", "G8"), diagonal=REFERENCE_DIAGONAL)
+REFERENCE_DIAGONAL = [Condition(f"T{t}", f"G{g}") for t, g in enumerate([5, 9, 7, 6, 8, 4, 3, 2, 1], start=1)]
+REFERENCE = DesignSettings(strategy="l+diagonal", base=Condition("T5", "G8"), diagonal=REFERENCE_DIAGONAL)
 REFERENCE_TRIALS = "T1-G8 T5-G2 T7-G3 T6-G8 T9-G5 T4-G9 T2-G7 T3-G1 T8-G6 T1-G9"
 SEEDS = range(10)
 RUNS = 20_000
@@ -72,7 +72,7 @@ def quality() -> None:
     print(f"  At the limit, optimal with 800 pairs of 40 x 40: {seconds:.1f} s")
 
 
-def textbook_exchange(matrix: Matrix, start: Sequence[Pair]) -> list[Pair]:
+def textbook_exchange(matrix: Matrix, start: Sequence[Condition]) -> list[Condition]:
     """Replace each pair in turn by the best other, solving the model anew, until nothing improves."""
     pairs, before = list(start), None
     while pairs != before:
@@ -101,7 +101,7 @@ def search() -> None:
 def simulated_gap(plan: Plan, design: Design) -> tuple[float, float]:
     """The gap interval's mean width and its coverage, where pairs differ in difficulty and no gap exists."""
     rng = np.random.default_rng(0)
-    tally = Counter(placement.pair for placement in plan.placements)
+    tally = Counter(placement.condition for placement in plan.placements)
     concentration = 1 / FORECAST_CORRELATION - 1
     samples = []
     for seen in (True, False):

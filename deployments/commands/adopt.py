@@ -12,7 +12,7 @@ from pairlab.dataset.adoption.corrections import record_corrections, with_correc
 from pairlab.dataset.adoption.import_plan import ImportPlan, inspect
 from pairlab.dataset.adoption.labels import Labels, labels_by_rule, labels_in_sheet, parse_order
 from pairlab.dataset.adoption.summary import summarize_adoption
-from pairlab.design.matrix import Pair
+from pairlab.design.matrix import Condition
 from pairlab.errors import UserError
 from pairlab.settings import Unit
 from pairlab.store.folder import Study, working_on
@@ -81,7 +81,7 @@ def _proposed(study: Study, import_plan: ImportPlan, labelling: Labelling) -> La
     return labels_by_rule(order, per_pair=labelling.per_pair, in_rounds=labelling.in_rounds, episodes=count)
 
 
-def _design_order(study: Study) -> list[Pair]:
+def _design_order(study: Study) -> list[Condition]:
     first, *others = study.draws.designs.values()
     if others:
         raise UserError("The study has several designs. Give the pairs as they were recorded, with --order.")

@@ -12,7 +12,7 @@ from PIL import Image
 from hardware.console.serving import new_secret, render, serving
 from pairlab.dataset.adoption.import_plan import ImportPlan
 from pairlab.dataset.adoption.labels import Labels
-from pairlab.design.matrix import Pair
+from pairlab.design.matrix import Condition
 from pairlab.errors import UserError
 from pairlab.machine import LOOPBACK
 from pairlab.policies.checks import IMAGES
@@ -62,7 +62,7 @@ def _router(
         return Response(jpeg.getvalue(), media_type="image/jpeg")
 
     @router.post("/labels")
-    def confirm(given: dict[int, Pair]) -> None:
+    def confirm(given: dict[int, Condition]) -> None:
         matrix.check_levels(given.values())
         answers.put(given)
 

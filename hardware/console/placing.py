@@ -29,7 +29,7 @@ class End:
 
 def ends(settings: StudySettings, placement: Placement, calibration: Calibration | None) -> list[End]:
     def end(role: str, name: str, outline: np.ndarray, yaw: float) -> End:
-        level, at = getattr(placement.pair, role), getattr(placement, f"{role}_at")
+        level, at = getattr(placement.condition, role), getattr(placement, f"{role}_at")
         shift = getattr(placement, f"{role}_shift")
         cos, sin = np.cos(np.radians(yaw)), np.sin(np.radians(yaw))
         turned = [line @ [[cos, sin], [-sin, cos]] for line in (outline, *CROSS)]

@@ -97,7 +97,7 @@ def _latest_episode(study: Study, index: int) -> Episode:
 def _trial_card(study: Study, trial: TrialRow) -> dict[str, Any]:
     scores = study.ledger.scores.of(trial.trial)
     return trial._asdict() | {
-        "pair": PLACEMENT.validate_json(trial.placement).pair,
+        "pair": PLACEMENT.validate_json(trial.placement).condition,
         "reached": in_a_word(trial),
         "earlier": [(reached, score) for score in scores[1:] if (reached := in_a_word(score))],
         "stays_void": why_it_stays_void(study, trial),

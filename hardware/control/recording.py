@@ -35,6 +35,7 @@ def _demonstrate(rig: Rig, placement: Placement, *, seconds: float) -> Iterator[
         yield observation | {"action": sent.action}
     if rig.stage() != "place":
         raise UserError(
-            f"The demonstration on {placement.pair} got no further than {rig.stage()!r} in {seconds:g} s. "
-            "Move its levels within the arm's reach, or list the pair under `forbidden` in [pairs]."
+            f"The demonstration on {placement.condition} got no further than {rig.stage()!r} "
+            f"in {seconds:g} s. Move its levels within the arm's reach, "
+            "or list the pair under `forbidden` in [pairs]."
         )

@@ -28,7 +28,7 @@ def score_screen(study: Study, question: Question) -> Screen:
     direct = [Key(score, score, shortcut) for score, shortcut in DIRECT_SHORTCUTS.items()]
     return Screen(
         f"Score trial {question.trial}",
-        f"{question.placement.pair}: give the last stage that it reached, or a score.",
+        f"{question.placement.condition}: give the last stage that it reached, or a score.",
         [*stages, *direct, VOID],
         "end",
         image=study.last_frame(question.trial).relative_to(study.folder).as_posix(),

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from pairlab.analysis.entries import Entry, by_split
 from pairlab.analysis.facts import DesignFacts, Facts
 from pairlab.analysis.scores import gap_of
-from pairlab.design.matrix import Matrix, Pair
+from pairlab.design.matrix import Condition, Matrix
 from pairlab.wording import Json
 
 CONFOUNDED_RATIO = 1.2
@@ -85,7 +85,9 @@ def _runs(entry: Entry, designs: list[DesignFacts]) -> Iterator[tuple[DesignFact
         yield from ((by_seed.get(seed), rows) for seed, rows in entry.scored.groupby("seed", dropna=False))
 
 
-def _expose(rows: pd.DataFrame, demonstrations: Mapping[Pair, int], matrix: Matrix) -> pd.DataFrame | None:
+def _expose(
+    rows: pd.DataFrame, demonstrations: Mapping[Condition, int], matrix: Matrix
+) -> pd.DataFrame | None:
     shown = {pair: count for pair, count in demonstrations.items() if count}
     pairs = rows.drop_duplicates("unit").set_index("unit")[["target", "goal"]]
     known = pairs["target"].isin(matrix.targets.levels) & pairs["goal"].isin(matrix.goals.levels)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pairlab.design.matrix import Matrix, Pair
+from pairlab.design.matrix import Condition, Matrix
 
 MAX_ENTRIES = 64
 """Policies in a report, counting each design apart."""
@@ -14,7 +14,7 @@ class DesignFacts:
     name: str
     seed: int | None
     """The training seed that it was drawn for; None where all seeds share it."""
-    demonstrations: Mapping[Pair, int]
+    demonstrations: Mapping[Condition, int]
     strategy: str | None = None
 
 

@@ -18,7 +18,7 @@ def forecast(plan: Plan, designs: Sequence[Design]) -> dict[str, Any]:
     """
     from pairlab.analysis.intervals import expected_gap_width, expected_score_width  # loads SciPy
 
-    tested = {placement.pair for placement in plan.placements}
+    tested = {placement.condition for placement in plan.placements}
     seen = min((len(tested.intersection(design.pairs)) for design in designs), default=0)
     novel = len(tested.difference(*(design.pairs for design in designs)))
     repeats = round(len(plan.placements) / len(tested))

@@ -10,7 +10,7 @@ from pairlab.config.hub import HubSettings
 from pairlab.config.recipe import Recipe
 from pairlab.config.retraining import RetrainingSettings
 from pairlab.config.rig import RigSettings
-from pairlab.design.matrix import Factor, Pair, Position
+from pairlab.design.matrix import MAX_FACTORS, Condition, Factor, Matrix, Position
 from pairlab.design.settings import LARGEST_SHIFT, DesignSettings, PlanSettings
 from pairlab.errors import suggest
 from pairlab.settings import Settings
@@ -19,15 +19,20 @@ MAX_SEEDS = 100
 FARTHEST_POSITION = 2.0
 Port = Annotated[StrictInt, Field(ge=1024, le=65535)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+FactorName = Annotated[str, StringConstraints(pattern=r"^[^\W\d]\w*$", max_length=40)]
+RESERVED_NAMES = ("target", "goal", "shift", "episode")
+"""Columns of a dataset or a sheet of labels have these."""
 
 
 class FactorSettings(Settings):
-    name: Name
-    """What varies, such as "cube"."""
     levels: tuple[Name, ...] = ()
     """The levels' names. Absent: those of `positions`."""
     positions: dict[Name, Position] = Field(default={})
     """Each level's [x, y] in metres from the arm's base, x ahead and y to its left. Absent: labels only."""
+    slow: bool = False
+    """It is costly to change, so demonstrations and trials are grouped by it."""
+    held_out: tuple[Name, ...] = ()
+    """Levels that are never demonstrated. A plan can test them, and they are reported as new levels."""
 
     @model_validator(mode="after")
     def _check_levels(self) -> Self:
@@ -41,6 +46,9 @@ class FactorSettings(Settings):
                 raise ValueError(f"{level!r} has a position but is no level. {suggest(level, self.levels)}")
             if lacking := [level for level in self.levels if level not in self.positions]:
                 raise ValueError(f"no position for {', '.join(lacking)}. Give every level one, or none.")
+        for level in sorted(set(self.held_out) - {*self.levels, *self.positions}):
+            hint = suggest(level, self.levels or tuple(self.positions))
+            raise ValueError(f"{level!r} is held out but is no level. {hint}")
         for level, position in self.positions.items():
             if max(map(abs, position)) > FARTHEST_POSITION:
                 raise ValueError(
@@ -48,14 +56,19 @@ class FactorSettings(Settings):
                 )
         return self
 
-    def factor(self) -> Factor:
-        return Factor(self.name, self.levels or tuple(self.positions), self.positions)
+    def factor(self, name: str) -> Factor:
+        return Factor(name, self.levels or tuple(self.positions), self.positions, self.slow, self.held_out)
+
+
+class RoleSettings(FactorSettings):
+    name: Name
+    """What varies, such as "cube"."""
 
 
 class PairSettings(Settings):
-    forbidden: tuple[Pair, ...] = ()
+    forbidden: tuple[Condition, ...] = ()
     """Pairs that are neither demonstrated nor tested, such as [["T3", "G1"]]."""
-    reserved: tuple[Pair, ...] = ()
+    reserved: tuple[Condition, ...] = ()
     """Pairs that no design may demonstrate, so that they can be tested as novel."""
     reserve: StrictInt = Field(default=0, ge=0)
     """How many more to reserve, spread over transport distance and direction."""
@@ -114,8 +127,12 @@ class StudySettings(Settings):
     task: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
     """The instruction stored with every episode and given to language models. It must not name the pair."""
     rig: RigSettings
-    targets: FactorSettings
-    goals: FactorSettings
+    targets: RoleSettings | None = None
+    """Where the object is picked up."""
+    goals: RoleSettings | None = None
+    """Where it is put down."""
+    factors: dict[FactorName, FactorSettings] = Field(default={})
+    """Whatever else varies, such as the object or the light. A study has up to eight factors in all."""
     pairs: PairSettings = PairSettings()
     designs: dict[Name, DesignSettings] = Field(min_length=1)
     recording: RecordingSettings = RecordingSettings()
@@ -130,6 +147,13 @@ class StudySettings(Settings):
     hub: HubSettings | None = None
 
     @property
+    def matrix(self) -> Matrix:
+        """With the reserved conditions that are listed. `Draws.matrix` adds those that are drawn."""
+        targets, goals = (role.factor(role.name) if role else None for role in (self.targets, self.goals))
+        others = tuple(factor.factor(name) for name, factor in self.factors.items())
+        return Matrix(targets, goals, frozenset(self.pairs.forbidden), frozenset(self.pairs.reserved), others)
+
+    @property
     def scorer(self) -> Literal["simulator", "operator"]:
         return self.plan.scorer or ("simulator" if self.rig.simulated else "operator")
 
@@ -140,7 +164,11 @@ class StudySettings(Settings):
 
     @model_validator(mode="after")
     def _check_across_tables(self) -> Self:
-        if self.rig.simulated and not (self.targets.positions and self.goals.positions):
+        for name in (name for name in self.factors if name.casefold() in RESERVED_NAMES):
+            raise ValueError(f"a factor cannot be named {name!r}. Give [factors.{name}] another name.")
+        if (count := len(self.matrix.factors)) > MAX_FACTORS:
+            raise ValueError(f"there are {count} factors, and the limit is {MAX_FACTORS}. Take some out.")
+        if self.rig.simulated and not self.matrix.has_positions:
             raise ValueError("the simulator needs [targets.positions] and [goals.positions].")
         if self.scorer == "simulator" and not self.rig.simulated:
             raise ValueError('only an operator can score a real arm. Set scorer = "operator" in [plan].')

@@ -32,9 +32,9 @@ def counted_episodes(study: Study) -> list[Episode]:
 def design_episodes(study: Study) -> dict[DesignKey, list[Episode]]:
     """What each design trains on: its own placements, and every adopted episode of its pairs."""
     episodes, taken = sorted(counted_episodes(study), key=lambda episode: episode.index), {}
-    names = [episode.placement.pair if episode.origin else episode.placement.id for episode in episodes]
+    names = [episode.placement.condition if episode.origin else episode.placement.id for episode in episodes]
     for key, placements in study.draws.demonstrations.items():
-        wanted = {name for placement in placements for name in (placement.pair, placement.id)}
+        wanted = {name for placement in placements for name in (placement.condition, placement.id)}
         taken[key] = [episode for episode, name in zip(episodes, names, strict=True) if name in wanted]
     return taken
 
@@ -42,7 +42,7 @@ def design_episodes(study: Study) -> dict[DesignKey, list[Episode]]:
 def unused_episodes(study: Study) -> list[Episode]:
     """Adopted, on pairs that no design has."""
     pairs = {pair for design in study.draws.designs.values() for pair in design.pairs}
-    return [one for one in counted_episodes(study) if one.origin and one.placement.pair not in pairs]
+    return [one for one in counted_episodes(study) if one.origin and one.placement.condition not in pairs]
 
 
 def latest_episodes(study: Study) -> list[Episode]:
@@ -68,9 +68,9 @@ def wanted_demonstrations(study: Study) -> dict[str, Placement]:
     if policies and all(recipe.checkpoint for recipe in policies):
         return {}
     # However many there are, a pair's adopted episodes stand in for all that its design would ask for.
-    adopted = {episode.placement.pair for episode in counted_episodes(study) if episode.origin}
+    adopted = {episode.placement.condition for episode in counted_episodes(study) if episode.origin}
     designed = (one for placements in study.draws.demonstrations.values() for one in placements)
-    return {one.id: one for one in designed if one.pair not in adopted}
+    return {one.id: one for one in designed if one.condition not in adopted}
 
 
 def missing_demonstrations(study: Study) -> list[Placement]:

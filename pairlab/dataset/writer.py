@@ -57,7 +57,7 @@ class DraftWriter:
 
     def add(self, frames: Iterable[dict[str, np.ndarray]], placement: Placement, *, task: str) -> Episode:
         shift = np.array(placement.shifts, np.float32)
-        labels = dict(zip(LABEL_FEATURES, (*placement.pair, shift), strict=True))
+        labels = dict(zip(LABEL_FEATURES, (*placement.condition, shift), strict=True))
         content = hashlib.sha256(f"{placement.id} {task}".encode())
         meta = self._dataset.meta
         index, first_frame = meta.total_episodes, meta.total_frames

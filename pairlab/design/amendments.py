@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from pairlab.design.matrix import Pair
+from pairlab.design.matrix import Condition
 from pairlab.wording import some
 
 Record = Mapping[str, Any]
@@ -25,7 +25,7 @@ def changes(old_record: Record, new_record: Record) -> list[str]:
 
 
 def _trials(old: Sequence[Record], new: Sequence[Record]) -> Iterator[str]:
-    before, after = ({(Pair(*p["pair"]), p["repeat"]): p["id"] for p in blocks} for blocks in (old, new))
+    before, after = ({(Condition(*p["pair"]), p["repeat"]): p["id"] for p in blocks} for blocks in (old, new))
     if len(old) != len(new):
         yield f"The trials for each checkpoint went from {len(old)} to {len(new)}."
     old_pairs, new_pairs = ({pair for pair, _ in blocks} for blocks in (before, after))

@@ -3,7 +3,7 @@
 from math import cos, sin, sqrt, tau
 
 from pairlab.design.chance import uniform, within
-from pairlab.design.matrix import Matrix, Pair, Position
+from pairlab.design.matrix import Condition, Matrix, Position
 from pairlab.design.placement import Placement, place
 from pairlab.design.strategies import Design
 
@@ -34,7 +34,7 @@ def demonstration_placements(
     ]
 
 
-def _shift(end: str, pair: Pair, repeat: int, shift: float, seed: int) -> Position:
+def _shift(end: str, pair: Condition, repeat: int, shift: float, seed: int) -> Position:
     key = "demonstration", seed, pair, repeat, end
     share = float(end in _MOVED[repeat]) if repeat < len(_MOVED) else sqrt(uniform(*key, "reach"))
     angle = tau * uniform(*key)

@@ -5,7 +5,7 @@ from textwrap import fill
 from typing import Any
 
 from pairlab.design.graph import is_one_piece
-from pairlab.design.matrix import Matrix, Pair
+from pairlab.design.matrix import Condition, Matrix
 from pairlab.design.strategies import Design
 from pairlab.design.variance import mean_effective_resistance, mean_posterior_variance
 
@@ -55,14 +55,14 @@ def grid(matrix: Matrix, demonstrated: Iterable[Iterable[str]]) -> str:
         dict.fromkeys(matrix.pairs, "novel")
         | dict.fromkeys(matrix.reserved, "reserved")
         | dict.fromkeys(matrix.forbidden, "forbidden")
-        | {Pair(*pair): "demonstrated" for pair in demonstrated}
+        | {Condition(*pair): "demonstrated" for pair in demonstrated}
     )
     legend = [f"{mark} {name}" for name, mark in _MARKS.items() if name in status.values()]
     axes = f"{matrix.targets.name} down, {matrix.goals.name} across"
     return "\n".join([*_grid(matrix, status), "   ".join([*legend, f"({axes})"])])
 
 
-def _grid(matrix: Matrix, status: Mapping[Pair, str]) -> Iterable[str]:
+def _grid(matrix: Matrix, status: Mapping[Condition, str]) -> Iterable[str]:
     """Goals that do not fit on a line continue in a further block."""
     margin = max(map(len, matrix.targets.levels)) + 1
     blocks: list[list[str]] = [[]]
@@ -73,7 +73,7 @@ def _grid(matrix: Matrix, status: Mapping[Pair, str]) -> Iterable[str]:
     for goals in blocks:
         yield " ".join([" " * margin, *goals])
         for target in matrix.targets.levels:
-            marks = [f"{_MARKS[status[Pair(target, goal)]]:^{len(goal)}}" for goal in goals]
+            marks = [f"{_MARKS[status[Condition(target, goal)]]:^{len(goal)}}" for goal in goals]
             yield " ".join([target.ljust(margin), *marks]).rstrip()
         yield ""
 

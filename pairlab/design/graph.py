@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pairlab.design.matrix import Matrix, Pair
+from pairlab.design.matrix import Condition, Matrix
 
 
-def indices(matrix: Matrix, pairs: Sequence[Pair]) -> tuple[np.ndarray, np.ndarray]:
+def indices(matrix: Matrix, pairs: Sequence[Condition]) -> tuple[np.ndarray, np.ndarray]:
     """The row and the column of each pair."""
     row = {level: index for index, level in enumerate(matrix.targets.levels)}
     column = {level: index for index, level in enumerate(matrix.goals.levels)}
     return np.array([row[pair.target] for pair in pairs]), np.array([column[pair.goal] for pair in pairs])
 
 
-def is_one_piece(pairs: Sequence[Pair]) -> bool:
+def is_one_piece(pairs: Sequence[Condition]) -> bool:
     """Whether a chain of `pairs` links any two levels that they show."""
     targets, reached = {pairs[0].target}, 0
     while len(targets) > reached:

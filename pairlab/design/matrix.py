@@ -1,73 +1,137 @@
-"""The two factors of a study, and the pairs that they span."""
+"""The factors of a study, and the conditions that they span."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import product
+from typing import Any, Self
+
+from pydantic_core import core_schema
 
 from pairlab.errors import UserError, suggest
 
 MAX_LEVELS = 100
+MAX_FACTORS = 8
 
 Position = tuple[float, float]
 """Metres on the table from the arm's base: x away from it, y to its left."""
 
 
-class Pair(NamedTuple):
-    target: str
-    goal: str
+class Condition(tuple[str, ...]):
+    """One level of each factor, in the order of `Matrix.factors`. With two factors it is called a pair."""
+
+    __slots__ = ()
+
+    def __new__(cls, *levels: str) -> Self:
+        return super().__new__(cls, levels)
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return tuple(self)
 
     def __str__(self) -> str:
-        return f"{self.target}-{self.goal}"
+        return "-".join(self) or "the task"
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: object) -> core_schema.CoreSchema:
+        levels = core_schema.tuple_schema([core_schema.str_schema()], variadic_item_index=0)
+        return core_schema.no_info_after_validator_function(lambda given: cls(*given), levels)
+
+    @property
+    def target(self) -> str:  # TRANSITIONAL
+        return self[0]
+
+    @property
+    def goal(self) -> str:  # TRANSITIONAL
+        return self[1]
 
 
 @dataclass(frozen=True)
 class Factor:
-    """What varies at one end of the task, such as where the cube starts."""
+    """Something that varies, such as where the cube starts or which light is on."""
 
     name: str
     levels: tuple[str, ...]
     positions: Mapping[str, Position] = field(default_factory=dict)
     """For every level, or empty where the levels are only labels."""
+    slow: bool = False
+    """Costly to change, so that demonstrations and trials are grouped by it."""
+    held_out: tuple[str, ...] = ()
+    """Levels that no design demonstrates, and that a plan may test."""
 
 
 @dataclass(frozen=True)
 class Matrix:
-    targets: Factor
-    goals: Factor
-    forbidden: frozenset[Pair] = frozenset()
+    targets: Factor | None = None
+    """Where the object is picked up."""
+    goals: Factor | None = None
+    """Where it is put down."""
+    forbidden: frozenset[Condition] = frozenset()
     """Neither demonstrated nor tested."""
-    reserved: frozenset[Pair] = frozenset()
+    reserved: frozenset[Condition] = frozenset()
     """Never demonstrated, so that they stay novel to every design."""
+    others: tuple[Factor, ...] = ()
+
+    @property
+    def factors(self) -> dict[str, Factor]:
+        """In a condition's order, by the key that columns use: "target", "goal", or another's own name."""
+        roles = {key: one for key, one in (("target", self.targets), ("goal", self.goals)) if one}
+        return roles | {factor.name: factor for factor in self.others}
+
+    @property
+    def noun(self) -> str:
+        """What pages and messages call a condition."""
+        return "pair" if len(self.factors) == 2 else "condition"
 
     @property
     def has_positions(self) -> bool:
-        return bool(self.targets.positions and self.goals.positions)
+        """Both the targets and the goals have them."""
+        return bool(self.targets and self.targets.positions and self.goals and self.goals.positions)
 
     @property
-    def pairs(self) -> list[Pair]:
-        """Every pair, row by row, forbidden ones too."""
-        return [Pair(target, goal) for target in self.targets.levels for goal in self.goals.levels]
+    def pairs(self) -> list[Condition]:
+        """Every condition, row by row, forbidden ones too. Without a factor there is one."""
+        return [Condition(*levels) for levels in product(*(one.levels for one in self.factors.values()))]
 
     @property
-    def testable(self) -> list[Pair]:
+    def testable(self) -> list[Condition]:
         return [pair for pair in self.pairs if pair not in self.forbidden]
 
     @property
-    def demonstrable(self) -> list[Pair]:
+    def demonstrable(self) -> list[Condition]:
         return [pair for pair in self.testable if pair not in self.reserved]
 
-    def check_levels(self, pairs: Iterable[Pair]) -> None:
-        """Refuse a pair that names a level which its factor lacks."""
-        for pair in pairs:
-            for level, factor in zip(pair, (self.targets, self.goals), strict=True):
-                if level not in factor.levels:
-                    hint = suggest(level, factor.levels)
-                    if pair.target in self.goals.levels and pair.goal in self.targets.levels:
-                        hint = f"Write {self.targets.name} first, then {self.goals.name}."
-                    raise UserError(f"The pair {pair} names {level!r}, no level of {factor.name}. {hint}")
+    def levels_of(self, condition: Condition) -> dict[str, str]:
+        """By the keys of `factors`."""
+        return dict(zip(self.factors, condition, strict=True))
+
+    def position_of(self, condition: Condition, key: str) -> Position | None:
+        """None where there is no such factor, or its levels are only labels."""
+        factor = self.factors.get(key)
+        return factor.positions.get(self.levels_of(condition)[key]) if factor else None
+
+    def check_levels(self, conditions: Iterable[Condition]) -> None:
+        """Refuse a condition that does not name one level of each factor."""
+        factors = list(self.factors.values())
+        order = f"Write {' first, then '.join(factor.name for factor in factors[:2])}"
+        order += "".join(f", then {factor.name}" for factor in factors[2:]) + "."
+        known = [set(factor.levels) for factor in factors]
+        for condition in conditions:
+            if len(condition) != len(factors):
+                raise UserError(
+                    f"{list(condition)} names {len(condition)} levels, and the study has {len(factors)} "
+                    f"factors. {order if factors else 'Add them to study.toml.'}"
+                )
+            for level, factor, levels in zip(condition, factors, known, strict=True):
+                if level not in levels:
+                    misplaced = all(any(given in own for own in known) for given in condition) and all(
+                        not own.isdisjoint(condition) for own in known
+                    )
+                    hint = order if misplaced else suggest(level, factor.levels)
+                    raise UserError(
+                        f"The {self.noun} {condition} names {level!r}, no level of {factor.name}. {hint}"
+                    )
 
     def check_size(self) -> None:
-        for factor in (self.targets, self.goals):
+        for factor in self.factors.values():
             if not 1 <= len(factor.levels) <= MAX_LEVELS:
                 raise UserError(
                     f"{factor.name} has {len(factor.levels):,} levels. Give it from 1 to {MAX_LEVELS}."

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pairlab.design.graph import indices, is_one_piece
-from pairlab.design.matrix import Matrix, Pair
+from pairlab.design.matrix import Condition, Matrix
 from pairlab.design.variance import NOISE, prior_covariance
 from pairlab.errors import UserError
 from pairlab.naming import seed_from
@@ -16,7 +16,7 @@ TOLERANCE = 1e-6
 """Shares of the variance that differ by less are equal, so that rounding errors decide nothing."""
 
 
-def optimal_pairs(matrix: Matrix, count: int, seed: int) -> list[Pair]:
+def optimal_pairs(matrix: Matrix, count: int, seed: int) -> list[Condition]:
     """The best of a few searches (one for a large matrix): most even, then connected, then least variance."""
     pairs = matrix.testable
     if len(pairs) > MAX_PAIRS_SEARCHED:

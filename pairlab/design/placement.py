@@ -2,19 +2,24 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
-from pairlab.design.matrix import Matrix, Pair, Position
+from pydantic import ConfigDict, Field
+
+from pairlab.design.matrix import Condition, Matrix, Position
 from pairlab.naming import digest
 
 
 @dataclass(frozen=True)
 class Placement:
-    pair: Pair
+    __pydantic_config__ = ConfigDict(serialize_by_alias=True, validate_by_name=True)
+
+    condition: Annotated[Condition, Field(alias="pair")]
+    """Stored and published as `pair`."""
     repeat: int
-    """Counts the placements of this pair from 0."""
+    """Counts the placements of this condition from 0."""
     target_at: Position | None
-    """The level's own position, before the shift; None where it is only a label."""
+    """The level's own position, before the shift; None where it is only a label, or there is none."""
     goal_at: Position | None
     target_shift: Position = (0.0, 0.0)
     goal_shift: Position = (0.0, 0.0)
@@ -28,7 +33,8 @@ class Placement:
 
     @property
     def fields(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+        fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        return {"pair": fields.pop("condition"), **fields}
 
     @cached_property
     def id(self) -> str:
@@ -36,13 +42,22 @@ class Placement:
 
 
 def place(
-    matrix: Matrix, pair: Pair, repeat: int, *, target_shift: Position, goal_shift: Position, yaw: float
+    matrix: Matrix,
+    condition: Condition,
+    repeat: int,
+    *,
+    target_shift: Position,
+    goal_shift: Position,
+    yaw: float,
 ) -> Placement:
     """A placement with its figures rounded, so that its id is the same on every machine."""
-    target_at = matrix.targets.positions.get(pair.target)
-    goal_at = matrix.goals.positions.get(pair.goal)
+    target_at, goal_at = matrix.position_of(condition, "target"), matrix.position_of(condition, "goal")
+    if matrix.targets is None:
+        target_shift, yaw = (0.0, 0.0), 0.0
+    if matrix.goals is None:
+        goal_shift = (0.0, 0.0)
     return Placement(
-        pair=pair,
+        condition=condition,
         repeat=repeat,
         target_at=target_at and _rounded(target_at),
         goal_at=goal_at and _rounded(goal_at),

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from pairlab.design.chance import shuffled, uniform, within
-from pairlab.design.matrix import Matrix, Pair
+from pairlab.design.matrix import Condition, Matrix
 from pairlab.design.placement import Placement, place
 from pairlab.design.selection import select_pairs
 from pairlab.design.settings import MAX_TRIALS, PlanSettings
@@ -55,7 +55,7 @@ def make_plan(matrix: Matrix, designs: Sequence[Design], settings: PlanSettings)
     return Plan(tuple(_placement(matrix, pair, repeat, settings) for pair, repeat in blocks), settings)
 
 
-def _fixed_blocks(pairs: Sequence[Pair], settings: PlanSettings) -> list[tuple[Pair, int]]:
+def _fixed_blocks(pairs: Sequence[Condition], settings: PlanSettings) -> list[tuple[Condition, int]]:
     """Passes over all the pairs, each in an order of its own, so that drift falls on all alike."""
     needed = len(pairs) * (settings.repeats or 1)
     asked = f"{len(pairs):,} pairs x {settings.repeats or 1:,} make {needed:,} trials"
@@ -75,10 +75,10 @@ def _fixed_blocks(pairs: Sequence[Pair], settings: PlanSettings) -> list[tuple[P
     ]
 
 
-def _drawn_blocks(pairs: Sequence[Pair], settings: PlanSettings) -> list[tuple[Pair, int]]:
+def _drawn_blocks(pairs: Sequence[Condition], settings: PlanSettings) -> list[tuple[Condition, int]]:
     """Draws with replacement, as the sequential test assumes."""
     pool = sorted(pairs)
-    repeats: Counter[Pair] = Counter()
+    repeats: Counter[Condition] = Counter()
     blocks = []
     for block in range(settings.trials or DEFAULT_SEQUENTIAL_TRIALS):
         pair = pool[int(len(pool) * uniform("block", settings.seed, block))]
@@ -87,7 +87,7 @@ def _drawn_blocks(pairs: Sequence[Pair], settings: PlanSettings) -> list[tuple[P
     return blocks
 
 
-def _placement(matrix: Matrix, pair: Pair, repeat: int, settings: PlanSettings) -> Placement:
+def _placement(matrix: Matrix, pair: Condition, repeat: int, settings: PlanSettings) -> Placement:
     key = "trial", settings.seed, pair, repeat
     target_x, target_y, goal_x, goal_y = (within(settings.shift, *key, axis) for axis in range(4))
     yaw = within(settings.yaw, *key, "yaw")

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from pairlab.design.matrix import Matrix, Pair
+from pairlab.design.matrix import Condition, Matrix
 from pairlab.design.strata import stratified_order
 from pairlab.errors import UserError
 
 
-def reserve_pairs(matrix: Matrix, count: int, seed: int, *, outside: Iterable[Pair] = ()) -> frozenset[Pair]:
+def reserve_pairs(
+    matrix: Matrix, count: int, seed: int, *, outside: Iterable[Condition] = ()
+) -> frozenset[Condition]:
     """`count` pairs, spread over transport distance, direction and levels.
 
     None is forbidden, reserved already or in `outside`, which is for the pairs that a design must keep.
@@ -29,7 +31,7 @@ def reserve_pairs(matrix: Matrix, count: int, seed: int, *, outside: Iterable[Pa
     return reserved
 
 
-def _spare_pairs(matrix: Matrix, candidates: Iterable[Pair], seed: int) -> Iterator[Pair]:
+def _spare_pairs(matrix: Matrix, candidates: Iterable[Condition], seed: int) -> Iterator[Condition]:
     left = Counter(level for pair in matrix.demonstrable for level in enumerate(pair))
     for pair in stratified_order(matrix, candidates, seed):
         if all(left[level] > 1 for level in enumerate(pair)):

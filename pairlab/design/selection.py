@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
-from pairlab.design.matrix import Matrix, Pair
+from pairlab.design.matrix import Condition, Matrix
 from pairlab.design.settings import PlanSettings
 from pairlab.design.strata import stratified_order
 from pairlab.design.strategies import Design
@@ -13,7 +13,7 @@ from pairlab.errors import UserError
 DEFAULT_PAIRS = 30
 
 
-def select_pairs(matrix: Matrix, designs: Sequence[Design], settings: PlanSettings) -> list[Pair]:
+def select_pairs(matrix: Matrix, designs: Sequence[Design], settings: PlanSettings) -> list[Condition]:
     """The pairs to test. Where they are chosen, a larger budget only adds to the end of the list."""
     if isinstance(settings.pairs, tuple):
         matrix.check_levels(settings.pairs)
@@ -31,7 +31,7 @@ def select_pairs(matrix: Matrix, designs: Sequence[Design], settings: PlanSettin
         return reserved
 
     shown = list(dict.fromkeys(frozenset(design.pairs) for design in designs))
-    seen = frozenset[Pair]().union(*shown)
+    seen = frozenset[Condition]().union(*shown)
     unseen = [pair for pair in matrix.demonstrable if pair not in seen]
     if len(shown) > 1 and not reserved and not unseen:
         raise UserError(
@@ -55,13 +55,13 @@ def _count(settings: PlanSettings, seen: int, novel: int) -> int:
     return settings.trials // (settings.repeats or 1) if settings.trials else DEFAULT_PAIRS
 
 
-def _seen_order(matrix: Matrix, shown: Sequence[frozenset[Pair]], seed: int) -> Iterator[Pair]:
+def _seen_order(matrix: Matrix, shown: Sequence[frozenset[Condition]], seed: int) -> Iterator[Condition]:
     """The pairs that all designs show; then always one of the design that has had the fewest."""
     common = frozenset.intersection(*shown) if shown else frozenset()
     taken = set(common)
     yield from stratified_order(matrix, common, seed)
     orders = {pairs: stratified_order(matrix, pairs - common, seed) for pairs in shown}
-    tested: Counter[frozenset[Pair]] = Counter()
+    tested: Counter[frozenset[Condition]] = Counter()
     while orders:
         neediest = min(orders, key=tested.__getitem__)
         if pair := next((pair for pair in orders[neediest] if pair not in taken), None):

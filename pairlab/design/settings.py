@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, StrictInt, field_validator, model_validator
 
-from pairlab.design.matrix import Pair
+from pairlab.design.matrix import Condition
 from pairlab.errors import suggest
 from pairlab.settings import Settings
 from pairlab.stages import DEFAULT_SCORES, STAGES, Stage
@@ -36,11 +36,13 @@ def _two_names(value: Any, example: str) -> tuple[str, str]:
     return value[0], value[1]
 
 
-def _pair(value: Any) -> Pair:
-    return Pair(*_two_names(value, '["T1", "G8"]'))
+def _pair(value: Any) -> Condition:
+    if not (isinstance(value, list | tuple) and all(isinstance(level, str) for level in value)):
+        raise ValueError(f'{value!r} is not one level of each factor in quotes, such as ["T1", "G8"].')
+    return Condition(*value)
 
 
-def _pair_list(value: Any) -> tuple[Pair, ...]:
+def _pair_list(value: Any) -> tuple[Condition, ...]:
     if not isinstance(value, list | tuple) or not value or isinstance(value[0], str):
         raise ValueError('give a list of pairs, such as [["T1", "G8"], ["T2", "G7"]].')
     pairs = tuple(map(_pair, value))
@@ -50,7 +52,7 @@ def _pair_list(value: Any) -> tuple[Pair, ...]:
     return pairs
 
 
-def _count_or_pair_list(value: Any) -> int | tuple[Pair, ...] | None:
+def _count_or_pair_list(value: Any) -> int | tuple[Condition, ...] | None:
     if isinstance(value, list | tuple):
         return _pair_list(value)
     if value is not None and (type(value) is not int or value < 1):
@@ -69,15 +71,15 @@ class DesignSettings(Settings):
 
     strategy: Strategy
     """One of l, diagonal, l+diagonal, stair, random, complete, optimal and manual."""
-    pairs: Annotated[int | tuple[Pair, ...] | None, BeforeValidator(_count_or_pair_list)] = None
+    pairs: Annotated[int | tuple[Condition, ...] | None, BeforeValidator(_count_or_pair_list)] = None
     """For random and optimal, how many pairs (absent: as many as l+diagonal). For manual, their list."""
     demonstrations: StrictInt = Field(default=4, ge=1, le=MAX_DEMONSTRATIONS_A_PAIR)
     """Demonstrations a pair."""
     scatter: bool = False
     """Put target and goal anywhere within the recording's `shift` from the first demonstration on."""
-    base: Annotated[Pair, BeforeValidator(_pair)] | None = None
+    base: Annotated[Condition, BeforeValidator(_pair)] | None = None
     """The [target, goal] where the arms of the L cross. Absent: the most central pair."""
-    diagonal: Annotated[tuple[Pair, ...], BeforeValidator(_pair_list)] | None = None
+    diagonal: Annotated[tuple[Condition, ...], BeforeValidator(_pair_list)] | None = None
     """The diagonal as a list of [target, goal] that shows every level. Absent: drawn from the seed."""
     seed: StrictInt = 0
     """Another seed gives another draw."""
@@ -111,7 +113,7 @@ class DesignSettings(Settings):
 class PlanSettings(Settings):
     """The trials that every checkpoint gets, and how they will be judged."""
 
-    pairs: Literal["all", "reserved"] | int | tuple[Pair, ...] | None = None
+    pairs: Literal["all", "reserved"] | int | tuple[Condition, ...] | None = None
     """What to test: "all", "reserved", a list of [target, goal], or how many pairs to choose, half of them
     novel. Absent: as many as `trials` allows."""
     trials: StrictInt | None = Field(default=None, ge=1, le=MAX_TRIALS)

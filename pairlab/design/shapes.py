@@ -3,22 +3,22 @@
 from collections.abc import Iterable
 from math import dist
 
-from pairlab.design.matrix import Factor, Matrix, Pair
+from pairlab.design.matrix import Condition, Factor, Matrix
 
 
-def central_pair(matrix: Matrix, candidates: Iterable[Pair]) -> Pair:
+def central_pair(matrix: Matrix, candidates: Iterable[Condition]) -> Condition:
     """The candidate whose L meets the fewest forbidden or reserved pairs; of those, the most central."""
     blocked = matrix.forbidden | matrix.reserved
     targets = _centrality(matrix.targets, [pair.target for pair in blocked])
     goals = _centrality(matrix.goals, [pair.goal for pair in blocked])
 
-    def cost(pair: Pair) -> list[float]:
+    def cost(pair: Condition) -> list[float]:
         return [a + b for a, b in zip(targets[pair.target], goals[pair.goal], strict=True)]
 
     return min(candidates, key=cost)
 
 
-def l_pairs(matrix: Matrix, base: Pair, *, avoid: Iterable[Pair] = ()) -> list[Pair]:
+def l_pairs(matrix: Matrix, base: Condition, *, avoid: Iterable[Condition] = ()) -> list[Condition]:
     """Every target with the base's goal, and every goal with its target.
 
     A level whose pair is forbidden or reserved takes the partner next nearest to the base instead, and
@@ -27,8 +27,8 @@ def l_pairs(matrix: Matrix, base: Pair, *, avoid: Iterable[Pair] = ()) -> list[P
     free, avoided = set(matrix.demonstrable), set(avoid)
     near_targets = _nearest_first(matrix.targets, base.target)
     near_goals = _nearest_first(matrix.goals, base.goal)
-    sweeps = [[Pair(target, goal) for goal in near_goals] for target in near_targets[1:]]
-    sweeps += [[Pair(target, goal) for target in near_targets] for goal in near_goals[1:]]
+    sweeps = [[Condition(target, goal) for goal in near_goals] for target in near_targets[1:]]
+    sweeps += [[Condition(target, goal) for target in near_targets] for goal in near_goals[1:]]
     pairs = [base] + [sweep[0] for sweep in sweeps if sweep[0] in free]
     for sweep in (sweep for sweep in sweeps if sweep[0] not in free):
         targets, goals = {pair.target for pair in pairs}, {pair.goal for pair in pairs}
@@ -40,7 +40,7 @@ def l_pairs(matrix: Matrix, base: Pair, *, avoid: Iterable[Pair] = ()) -> list[P
     return pairs
 
 
-def stair_pairs(matrix: Matrix) -> list[Pair]:
+def stair_pairs(matrix: Matrix) -> list[Condition]:
     """A walk that takes one new level at each step, from the two factors in turn.
 
     The larger factor gets its extra steps evenly. Where the next pair is forbidden or reserved, the walk
@@ -49,7 +49,7 @@ def stair_pairs(matrix: Matrix) -> list[Pair]:
     waiting = matrix.demonstrable
     sizes = len(matrix.targets.levels), len(matrix.goals.levels)
     visited: tuple[dict[str, int], dict[str, int]] = {}, {}
-    pairs: list[Pair] = []
+    pairs: list[Condition] = []
     while waiting:
         due = int((len(visited[1]) - 0.5) * (sizes[0] - 1) <= (len(visited[0]) - 0.5) * (sizes[1] - 1))
         steps = [

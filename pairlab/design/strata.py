@@ -5,14 +5,14 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from pairlab.design.chance import shuffled
-from pairlab.design.matrix import Matrix, Pair
+from pairlab.design.matrix import Condition, Matrix
 
 Stratum = tuple[int, int]
 """The third by distance (0 is shortest), and within it the third by direction (0 is most clockwise)."""
 _THIRDS = range(3)
 
 
-def stratify(matrix: Matrix, pairs: Iterable[Pair], seed: int) -> dict[Pair, Stratum]:
+def stratify(matrix: Matrix, pairs: Iterable[Condition], seed: int) -> dict[Condition, Stratum]:
     """`pairs` in a seeded order, in nine strata of equal size; with labels only, all in one."""
     order = shuffled(pairs, "strata", seed)
     if not matrix.has_positions:
@@ -22,7 +22,7 @@ def stratify(matrix: Matrix, pairs: Iterable[Pair], seed: int) -> dict[Pair, Str
     # Angles count from the mean direction, so that the seam at 180 degrees splits no cluster.
     heading = _rounded(sum(travel.values())) or 1
     rank = {pair: index for index, pair in enumerate(order)}
-    strata: dict[Pair, Stratum] = {}
+    strata: dict[Condition, Stratum] = {}
     for distance, band in enumerate(_thirds(sorted(order, key=lambda pair: round(abs(travel[pair]), 7)))):
         band.sort(key=lambda pair: (round(cmath.phase(_rounded(travel[pair] / heading)), 7), rank[pair]))
         for direction, members in enumerate(_thirds(band)):
@@ -30,7 +30,7 @@ def stratify(matrix: Matrix, pairs: Iterable[Pair], seed: int) -> dict[Pair, Str
     return {pair: strata[pair] for pair in order}
 
 
-def stratified_order(matrix: Matrix, pairs: Iterable[Pair], seed: int) -> Iterator[Pair]:
+def stratified_order(matrix: Matrix, pairs: Iterable[Condition], seed: int) -> Iterator[Condition]:
     """`pairs` in an order whose every beginning is spread over the strata and over the levels."""
     import numpy as np  # only now: `status` draws nothing
 
@@ -52,7 +52,7 @@ def stratified_order(matrix: Matrix, pairs: Iterable[Pair], seed: int) -> Iterat
             yield order[index]
 
 
-def _thirds(pairs: list[Pair]) -> list[list[Pair]]:
+def _thirds(pairs: list[Condition]) -> list[list[Condition]]:
     return [pairs[len(pairs) * third // 3 : len(pairs) * (third + 1) // 3] for third in _THIRDS]
 
 

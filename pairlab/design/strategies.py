@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pairlab.design.chance import shuffled
 from pairlab.design.diagonal import check_diagonal, diagonal_pairs
-from pairlab.design.matrix import Matrix, Pair
+from pairlab.design.matrix import Condition, Matrix
 from pairlab.design.settings import DesignSettings
 from pairlab.design.shapes import central_pair, l_pairs, stair_pairs
 from pairlab.errors import UserError
@@ -15,7 +15,7 @@ MAX_DEMONSTRATIONS = 50_000
 
 @dataclass(frozen=True)
 class Design:
-    pairs: tuple[Pair, ...]
+    pairs: tuple[Condition, ...]
     """Row by row; for a stair in the order of its steps, and for a manual design as typed."""
     demonstrations: int
     """For each pair."""
@@ -41,7 +41,7 @@ def draw_design(matrix: Matrix, settings: DesignSettings, training_seed: int | N
     return Design(tuple(pairs), settings.demonstrations, settings.scatter)
 
 
-def _draw(matrix: Matrix, settings: DesignSettings, seed: int) -> list[Pair]:
+def _draw(matrix: Matrix, settings: DesignSettings, seed: int) -> list[Condition]:
     if isinstance(settings.pairs, tuple):
         return _typed(matrix, settings.pairs)
     if settings.diagonal:
@@ -69,7 +69,7 @@ def _draw(matrix: Matrix, settings: DesignSettings, seed: int) -> list[Pair]:
             return matrix.demonstrable
 
 
-def _base(matrix: Matrix, settings: DesignSettings) -> Pair:
+def _base(matrix: Matrix, settings: DesignSettings) -> Condition:
     if settings.base:
         return _typed(matrix, (settings.base,))[0]
     return central_pair(matrix, settings.diagonal or matrix.demonstrable)
@@ -85,7 +85,7 @@ def _budget(matrix: Matrix, asked: int | None) -> int:
     return asked
 
 
-def _typed(matrix: Matrix, pairs: tuple[Pair, ...]) -> list[Pair]:
+def _typed(matrix: Matrix, pairs: tuple[Condition, ...]) -> list[Condition]:
     matrix.check_levels(pairs)
     for pair in pairs:
         if pair in matrix.forbidden or pair in matrix.reserved:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pairlab.design.graph import indices
-from pairlab.design.matrix import Factor, Matrix, Pair
+from pairlab.design.matrix import Condition, Factor, Matrix
 
 LENGTH_IN_GRID_STEPS = 1.5
 INTERACTION = 0.5
@@ -14,7 +14,7 @@ NOISE = 0.05
 LABEL_VARIANCE = 1e4 * NOISE
 
 
-def prior_covariance(matrix: Matrix, these: Sequence[Pair], those: Sequence[Pair]) -> np.ndarray:
+def prior_covariance(matrix: Matrix, these: Sequence[Condition], those: Sequence[Condition]) -> np.ndarray:
     """One row for each of `these`, one column for each of `those`."""
     (rows, columns), (other_rows, other_columns) = indices(matrix, these), indices(matrix, those)
     if not matrix.has_positions:
@@ -25,7 +25,7 @@ def prior_covariance(matrix: Matrix, these: Sequence[Pair], those: Sequence[Pair
     return targets + goals + INTERACTION * targets * goals
 
 
-def mean_posterior_variance(matrix: Matrix, shown: Sequence[Pair]) -> float:
+def mean_posterior_variance(matrix: Matrix, shown: Sequence[Condition]) -> float:
     """Over all pairs that are not forbidden. Needs positions."""
     among_shown = prior_covariance(matrix, shown, shown) + NOISE * np.eye(len(shown))
     with_all = prior_covariance(matrix, shown, matrix.testable)
@@ -33,7 +33,7 @@ def mean_posterior_variance(matrix: Matrix, shown: Sequence[Pair]) -> float:
     return float(2 + INTERACTION - explained.mean())
 
 
-def mean_effective_resistance(matrix: Matrix, shown: Sequence[Pair]) -> float | None:
+def mean_effective_resistance(matrix: Matrix, shown: Sequence[Condition]) -> float | None:
     """Over the novel pairs that are not forbidden; None if there are none. Needs a connected design."""
     novel = sorted(set(matrix.testable).difference(shown))
     if not novel:

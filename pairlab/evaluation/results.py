@@ -9,7 +9,7 @@ import pandas as pd
 from pairlab.analysis.facts import CheckpointFacts, DesignFacts, Facts
 from pairlab.analysis.trials import complete
 from pairlab.dataset.demonstrations import design_episodes
-from pairlab.design.matrix import Pair
+from pairlab.design.matrix import Condition
 from pairlab.design.strategies import Design
 from pairlab.evaluation.planned import PlannedTrial
 from pairlab.evaluation.plans import plan_facts
@@ -24,7 +24,7 @@ def trial_table(study: Study, planned_trials: Sequence[PlannedTrial]) -> pd.Data
     trials: dict[str, list[TrialRow]] = {}
     for row in study.ledger.trials.all():
         trials.setdefault(row.planned, []).append(row)
-    rubric = study.settings.plan.scores
+    rubric, matrix = study.settings.plan.scores, study.draws.matrix
     seen = {key: set(design.pairs) for key, design in study.draws.designs.items()}
     policies, designs = list(study.settings.policies), list(study.settings.designs)
     rounds = {name: row.number for name, row in study.ledger.rounds.all().items()}
@@ -37,14 +37,14 @@ def trial_table(study: Study, planned_trials: Sequence[PlannedTrial]) -> pd.Data
         ),
     ):
         checkpoint, placement = planned.checkpoint, planned.placement
-        is_seen = placement.pair in seen[study.draws.design_key(checkpoint.design, checkpoint.seed)]
+        is_seen = placement.condition in seen[study.draws.design_key(checkpoint.design, checkpoint.seed)]
         shifts = (*placement.target_shift, *placement.goal_shift)
         common = {
             "policy": checkpoint.policy,
             "design": checkpoint.design,
             "seed": checkpoint.seed,
             "step": checkpoint.manifest.step,
-            **placement.pair._asdict(),
+            **matrix.levels_of(placement.condition),
             "split": "seen" if is_seen else "novel",
             "placement": placement.id,
             "block": planned.block,
@@ -86,8 +86,8 @@ def demonstrated(study: Study) -> list[DesignFacts]:
     """With the true count on each pair that has episodes, which adoption can make any number."""
     taken = design_episodes(study)
 
-    def counts(design: DesignFacts) -> dict[Pair, int]:
-        found = Counter(episode.placement.pair for episode in taken[design.name, design.seed])
+    def counts(design: DesignFacts) -> dict[Condition, int]:
+        found = Counter(episode.placement.condition for episode in taken[design.name, design.seed])
         return {pair: found[pair] or asked for pair, asked in design.demonstrations.items()}
 
     return [replace(design, demonstrations=counts(design)) for design in design_facts(study.draws)]

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from pairlab.config.study import StudySettings
 from pairlab.design.demonstrations import demonstration_placements
-from pairlab.design.matrix import Matrix, Pair
+from pairlab.design.matrix import Condition, Matrix
 from pairlab.design.placement import Placement
 from pairlab.design.plan import Plan, make_plan
 from pairlab.design.reserve import reserve_pairs
@@ -22,7 +22,7 @@ DesignKey = tuple[str, int | None]
 """A design's name, and the training seed that it was drawn for if it is redrawn."""
 
 _SEARCHING = ("random", "optimal", "complete")
-_PAIRS, _DESIGN = TypeAdapter(list[Pair]), TypeAdapter(Design)
+_PAIRS, _DESIGN = TypeAdapter(list[Condition]), TypeAdapter(Design)
 _PLACEMENTS = TypeAdapter(tuple[Placement, ...])
 
 
@@ -37,8 +37,7 @@ class Draws:
     @cached_property
     def matrix(self) -> Matrix:
         settings, pairs = self.settings, self.settings.pairs
-        factors = settings.targets.factor(), settings.goals.factor()
-        matrix = Matrix(*factors, frozenset(pairs.forbidden), frozenset(pairs.reserved))
+        matrix = settings.matrix
         matrix.check_size()
         matrix.check_levels(pairs.forbidden + pairs.reserved)
         if not pairs.reserve:

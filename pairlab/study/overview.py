@@ -19,7 +19,7 @@ def overview(draws: Draws) -> dict[str, Any]:
     ]
     episodes = len({one.id for placements in draws.demonstrations.values() for one in placements})
     plan = forecast(draws.plan, list(draws.designs.values())) | {"id": draws.plan.id}
-    plan["tested"] = sorted({placement.pair for placement in draws.plan.placements})
+    plan["tested"] = sorted({placement.condition for placement in draws.plan.placements})
     return designs[0] | {"designs": designs, "episodes_to_record": episodes, "plan": plan}
 
 

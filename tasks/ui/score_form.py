@@ -56,7 +56,7 @@ def _image(label: str, content: bytes, kind: str) -> str:
 
 def _description(study: Study, question: Question, image: str, caption: str) -> str:
     """One block of HTML, in which Markdown is not read."""
-    settings, pair = study.settings, question.placement.pair
+    settings, pair = study.settings, question.placement.condition
     where = f"{settings.targets.name} {pair.target}, {settings.goals.name} {pair.goal}."
     about = escape(" ".join(f"{where} {question.remark or ''}".split()))
     stages = "".join(

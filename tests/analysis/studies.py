@@ -7,7 +7,7 @@ import pandas as pd
 
 from pairlab.analysis.facts import Amendment, CheckpointFacts, DesignFacts, Facts, PlanFacts
 from pairlab.analysis.trials import complete
-from pairlab.design.matrix import Factor, Matrix, Pair
+from pairlab.design.matrix import Condition, Factor, Matrix
 from pairlab.stages import DEFAULT_SCORES, STAGES
 
 REFERENCE_PAIRS = ["T1-G8", "T5-G2", "T7-G3", "T6-G8", "T9-G5", "T4-G9", "T2-G7", "T3-G1", "T8-G6", "T1-G9"]
@@ -42,8 +42,8 @@ def reference_trials():
 
 
 def reference_facts():
-    arms = [Pair(f"T{n}", "G8") for n in range(1, 10)] + [Pair("T5", f"G{n}") for n in range(1, 10)]
-    diagonal = [Pair(f"T{t}", f"G{g}") for t, g in enumerate([5, 9, 7, 6, 8, 4, 3, 2, 1], 1)]
+    arms = [Condition(f"T{n}", "G8") for n in range(1, 10)] + [Condition("T5", f"G{n}") for n in range(1, 10)]
+    diagonal = [Condition(f"T{t}", f"G{g}") for t, g in enumerate([5, 9, 7, 6, 8, 4, 3, 2, 1], 1)]
     design = DesignFacts("l+diagonal", None, dict.fromkeys(arms + diagonal, 4))
     return Facts(matrix=grid_matrix(9, positions=False), designs=[design])
 

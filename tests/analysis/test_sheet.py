@@ -13,7 +13,7 @@ from pairlab.analysis.sheet import apply_design, read_sheet
 from pairlab.analysis.sheet import cells as sheet_cells
 from pairlab.analysis.sheet.values import parse_score_map
 from pairlab.analysis.trials import COLUMNS, complete
-from pairlab.design.matrix import Factor, Matrix, Pair
+from pairlab.design.matrix import Condition, Factor, Matrix
 from pairlab.errors import UserError
 
 CLEAN = """policy,target,goal,split,score
@@ -234,7 +234,7 @@ def test_a_bad_score_map_is_refused(text):
 
 def test_a_design_fills_the_split_and_fixes_letter_case(read):
     bare = re.sub(",(split|seen|novel)", "", CLEAN).replace("T1", "t1")
-    assert_same(apply_design(read(bare), [Pair("T1", "G1")], MATRIX))
+    assert_same(apply_design(read(bare), [Condition("T1", "G1")], MATRIX))
 
 
 @pytest.mark.parametrize(
@@ -247,4 +247,4 @@ def test_a_design_fills_the_split_and_fixes_letter_case(read):
 )
 def test_a_sheet_that_contradicts_the_design_is_refused(read, content, message):
     with pytest.raises(UserError, match=message):
-        apply_design(read(content), [Pair("T1", "G1")], MATRIX)
+        apply_design(read(content), [Condition("T1", "G1")], MATRIX)

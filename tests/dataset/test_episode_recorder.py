@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pairlab.dataset.clips import clips
-from pairlab.design.matrix import Pair
+from pairlab.design.matrix import Condition
 from pairlab.design.placement import Placement
 from pairlab.errors import UserError
 from pairlab.store.datasets.store import DatasetStore
@@ -18,7 +18,7 @@ IMAGE = np.broadcast_to(np.linspace(0, 255, 128, dtype=np.uint8)[:, None], (96, 
 def take(store):
     from pairlab.dataset.episode_recorder import EpisodeRecorder
 
-    placement = Placement(Pair("T1", "G1"), 0, None, None)
+    placement = Placement(Condition("T1", "G1"), 0, None, None)
     return EpisodeRecorder(store, placement, task="Go", fps=10, features=FEATURES, robot_type="test")
 
 

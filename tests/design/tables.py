@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 
-from pairlab.design.matrix import Factor, Matrix, Pair
+from pairlab.design.matrix import Condition, Factor, Matrix
 from pairlab.design.settings import DesignSettings
 from pairlab.design.strategies import draw_design
 
@@ -29,8 +29,8 @@ def table(rows=9, columns=9, *, positions=True, forbidden=(), reserved=()):
     return Matrix(
         Factor("cube", tuple(targets), targets if positions else {}),
         Factor("cup", tuple(goals), goals if positions else {}),
-        frozenset(Pair(*pair) for pair in forbidden),
-        frozenset(Pair(*pair) for pair in reserved),
+        frozenset(Condition(*pair) for pair in forbidden),
+        frozenset(Condition(*pair) for pair in reserved),
     )
 
 

@@ -27,7 +27,7 @@ def plan(matrix=MATRIX, designs=(DESIGN,), **keys):
 
 
 def tally(plan):
-    return Counter(placement.pair for placement in plan.placements)
+    return Counter(placement.condition for placement in plan.placements)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_the_budget_goes_to_pairs_before_repeats(keys, repeats, positions):
 
 
 def test_each_pass_covers_the_pairs_in_an_order_of_its_own():
-    pairs = [placement.pair for placement in plan(pairs=TEN, repeats=3).placements]
+    pairs = [placement.condition for placement in plan(pairs=TEN, repeats=3).placements]
     passes = [tuple(pairs[start : start + 10]) for start in (0, 10, 20)]
     assert len(set(passes)) == 3
     assert all(set(one) == set(map(tuple, TEN)) for one in passes)

@@ -32,7 +32,7 @@ def test_letter_case_is_free_and_missing_stages_keep_their_scores():
         (DesignSettings, {"strategy": "random", "pairs": 0}, "from 1 up"),
         (DesignSettings, {"strategy": "manual", "pairs": ["T1", "G1"]}, "give a list of pairs"),
         (DesignSettings, {"strategy": "manual", "pairs": [["T1", "G1"]] * 2}, "T1-G1 is listed 2 times"),
-        (DesignSettings, {"strategy": "l", "base": "T5-G8"}, "not two names"),
+        (DesignSettings, {"strategy": "l", "base": "T5-G8"}, "not one level of each factor"),
         (PlanSettings, {"pairs": "reserve"}, "Did you mean 'reserved'"),
         (PlanSettings, {"scores": {"grasped": 0.5}}, "Did you mean 'grasp'"),
         (PlanSettings, {"scores": {"grasp": 0.8}}, "lift scores 0.5, less than grasp"),

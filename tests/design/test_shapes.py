@@ -2,7 +2,7 @@ from itertools import pairwise
 
 from hypothesis import given
 
-from pairlab.design.matrix import Pair
+from pairlab.design.matrix import Condition
 from pairlab.design.shapes import central_pair, l_pairs, stair_pairs
 from tests.design.tables import pieces, table, tables, tables_with_blocked_pairs
 
@@ -15,7 +15,7 @@ def test_the_base_is_central_unless_its_arms_are_blocked():
 
 
 def test_an_arm_steps_round_a_blocked_pair_to_the_nearest_level():
-    base = Pair("T5", "G8")
+    base = Condition("T5", "G8")
     clear, detoured = (set(l_pairs(matrix, base)) for matrix in (table(), table(reserved=[("T1", "G8")])))
     assert clear ^ detoured == {("T1", "G8"), ("T1", "G5")}
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pairlab.design.matrix import Pair
+from pairlab.design.matrix import Condition
 from pairlab.design.reserve import reserve_pairs
 from pairlab.design.settings import STRATEGIES, DesignSettings
 from pairlab.errors import UserError
@@ -131,7 +131,11 @@ def test_a_manual_design_stays_as_typed():
         ),
         (table(reserved=[("T1", "G5")]), REFERENCE, "T1-G5, which is reserved"),
         (table(forbidden=[("T1", "G5")]), {"strategy": "manual", "pairs": [["T1", "G5"]]}, "is forbidden"),
-        (replace(table(), forbidden=frozenset({Pair("T1", "G10")})), {"strategy": "l"}, "no level of cup"),
+        (
+            replace(table(), forbidden=frozenset({Condition("T1", "G10")})),
+            {"strategy": "l"},
+            "no level of cup",
+        ),
         (table(1, 1, forbidden=[("T1", "G1")]), {"strategy": "l"}, "Every pair"),
         (table(101, 2), {"strategy": "l"}, "from 1 to 100"),
         (table(41, 40), {"strategy": "optimal"}, "at most 1,600 pairs"),

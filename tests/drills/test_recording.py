@@ -71,7 +71,7 @@ def assert_whole(folder, confirmed):
     for episode, end in zip(episodes[: dataset.num_episodes], ends, strict=False):
         frame = dataset[int(end) - 1]
         assert frame["episode_index"] == episode.index
-        assert (frame["placement.target"], frame["placement.goal"]) == episode.placement.pair
+        assert (frame["placement.target"], frame["placement.goal"]) == episode.placement.condition
         assert frame["observation.images.front"].std() > 0
 
 

@@ -64,7 +64,7 @@ def test_a_study_killed_in_each_stage_finishes_whole(tmp_path, request):
     assert frames["index"].tolist() == list(range(50 * EPISODES))
     labels = frames.groupby("episode_index")[["placement.target", "placement.goal"]].first()
     for episode in recorded_episodes(study).values():
-        assert tuple(labels.loc[episode.index]) == episode.placement.pair
+        assert tuple(labels.loc[episode.index]) == episode.placement.condition
     counts = [count(study, table) for table in ("episodes", "checkpoints", "trials", "scores")]
     assert counts == [EPISODES, 2, TRIALS, TRIALS]
     trials = pd.read_csv(study.report / "trials.csv")

@@ -23,7 +23,7 @@ def test_several_designs_share_episodes_and_leave_the_reserved_pairs_novel(tmp_p
     assert len(reserved) == 10
     assert not shown & reserved
     assert len(wanted_demonstrations(study)) == 4 * len(shown)
-    assert {placement.pair for placement in study.draws.plan.placements} - shown == reserved
+    assert {placement.condition for placement in study.draws.plan.placements} - shown == reserved
 
 
 def test_what_was_drawn_is_kept_even_if_the_drawing_changes(tmp_path, monkeypatch):

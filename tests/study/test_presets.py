@@ -18,17 +18,19 @@ PUBLISHED = DIAGONAL | {f"T{n}-G8" for n in range(1, 10)} | {f"T5-G{n}" for n in
 @pytest.mark.parametrize("preset", ["sim", "cube-cup", "follow-up"])
 def test_each_preset_demonstrates_the_published_25_pairs_four_times(preset):
     [placements] = Draws(preset_settings(preset)).demonstrations.values()
-    assert Counter(str(placement.pair) for placement in placements) == dict.fromkeys(PUBLISHED, 4)
+    assert Counter(str(placement.condition) for placement in placements) == dict.fromkeys(PUBLISHED, 4)
 
 
 def test_cube_cup_carries_the_published_plan():
     plan = Draws(preset_settings("cube-cup")).plan
     tested = ["T1-G8", "T5-G2", "T7-G3", "T6-G8", "T9-G5", "T4-G9", "T2-G7", "T3-G1", "T8-G6", "T1-G9"]
-    assert Counter(str(placement.pair) for placement in plan.placements) == dict.fromkeys(tested, 3)
+    assert Counter(str(placement.condition) for placement in plan.placements) == dict.fromkeys(tested, 3)
 
 
 def test_follow_up_tests_more_pairs_five_times_each():
-    trials = Counter(str(placement.pair) for placement in Draws(preset_settings("follow-up")).plan.placements)
+    trials = Counter(
+        str(placement.condition) for placement in Draws(preset_settings("follow-up")).plan.placements
+    )
     assert set(trials.values()) == {5}
     assert len(trials.keys() & PUBLISHED) == len(trials.keys() - PUBLISHED) == 12
 
@@ -66,7 +68,7 @@ def test_init_recommends_a_design_that_the_experiment_tested(tmp_path, preset):
 
 def test_the_experiment_tests_on_pairs_that_no_design_and_no_pilot_trial_has():
     draws, pilot = Study(EXPERIMENT).draws, Study(EXPERIMENT.with_name("follow-up-pilot")).draws
-    tested = Counter(placement.pair for placement in draws.plan.placements)
+    tested = Counter(placement.condition for placement in draws.plan.placements)
     assert (len(tested), set(tested.values())) == (16, {5})
     assert tested.keys().isdisjoint(pair for design in draws.designs.values() for pair in design.pairs)
     assert tested.keys() == pilot.matrix.forbidden

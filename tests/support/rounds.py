@@ -44,7 +44,7 @@ def train_with_stock_lerobot(folder):
 
     from hardware.robots.so101.links import MOTORS
     from pairlab.dataset.writer import DraftWriter
-    from pairlab.design.matrix import Pair
+    from pairlab.design.matrix import Condition
     from pairlab.design.placement import Placement
     from pairlab.store.datasets.store import DatasetStore
     from tests.hardware.emulator.client import HOME
@@ -56,7 +56,7 @@ def train_with_stock_lerobot(folder):
     poses = (HOME + 3 * np.sin(np.arange(60) / 5)[:, None]).astype(np.float32)
     seen = {"observation.images.top": np.full((96, 128, 3), 190, np.uint8)}
     frames = [seen | {"observation.state": pose, "action": pose} for pose in poses]
-    writer.add(frames, Placement(Pair("T1", "G1"), 0, None, None), task="Wiggle")
+    writer.add(frames, Placement(Condition("T1", "G1"), 0, None, None), task="Wiggle")
     writer.finish()
     store.commit_draft()
     options = STOCK_OPTIONS | {"dataset.root": store.root, "output_dir": folder / "run"}

@@ -46,7 +46,7 @@ class CubeCup:
         self.cup[:2] = np.add(placement.goal_at, placement.goal_shift)
         if np.linalg.norm(self.cube[:2] - self.cup[:2]) < CUP_RADIUS + CUBE_HALF_SIZE:
             raise UserError(
-                f"On {placement.pair} the cube would start in the cup or against it. "
+                f"On {placement.condition} the cube would start in the cup or against it. "
                 "Move one of the two levels, or list the pair under `forbidden` in [pairs]."
             )
         mujoco.mj_forward(self.model, self.data)

@@ -10,7 +10,7 @@ from pairlab.analysis.sheet.cells import Cells, read_cells
 from pairlab.analysis.sheet.header import Roles, fold
 from pairlab.analysis.sheet.values import Reader, readers
 from pairlab.analysis.trials import COLUMNS, complete
-from pairlab.design.matrix import Factor, Matrix, Pair
+from pairlab.design.matrix import Condition, Factor, Matrix
 from pairlab.errors import UserError, suggest
 from pairlab.stages import DEFAULT_SCORES
 
@@ -42,7 +42,7 @@ def read_sheet(
         raise UserError(f"{path}: {error}") from None
 
 
-def apply_design(trials: pd.DataFrame, seen_pairs: Collection[Pair], matrix: Matrix) -> pd.DataFrame:
+def apply_design(trials: pd.DataFrame, seen_pairs: Collection[Condition], matrix: Matrix) -> pd.DataFrame:
     """`trials` from `read_sheet`, with levels spelt as in `matrix` and each split as the design has it."""
     if trials["target"].isna().any():
         raise UserError(
@@ -54,8 +54,8 @@ def apply_design(trials: pd.DataFrame, seen_pairs: Collection[Pair], matrix: Mat
     split = pd.Series(np.where(seen, "seen", "novel"), trials.index, "string")
     if (row := _first(trials["split"] != split)) is not None:
         raise UserError(
-            f"Row {row} calls {Pair(target[row], goal[row])} {trials['split'][row]}, and in the design it is "
-            f"{split[row]}. Fix the row, or name the design that the policy was trained on."
+            f"Row {row} calls {Condition(target[row], goal[row])} {trials['split'][row]}, and in the "
+            f"design it is {split[row]}. Fix the row, or name the design that the policy was trained on."
         )
     return trials.assign(target=target, goal=goal, split=split)
 
@@ -128,7 +128,8 @@ def _one_split_a_pair(trials: pd.DataFrame) -> pd.Series:
         earlier = _first((pair == pair[row]) & trials["split"].notna())
         trial = trials.loc[row]
         raise UserError(
-            f"Row {row} calls {Pair(trial['target'], trial['goal'])} {trial['split']} for {trial['policy']}, "
+            f"Row {row} calls {Condition(trial['target'], trial['goal'])} {trial['split']} "
+            f"for {trial['policy']}, "
             f"and row {earlier} calls it {split[row]}. A pair cannot be both seen and novel: fix one."
         )
     return split

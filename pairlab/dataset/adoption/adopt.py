@@ -78,7 +78,7 @@ def adopt(
 
 
 def _placements(study: Study, import_plan: ImportPlan, labels: Labels) -> Iterator[tuple[int, Placement]]:
-    repeats = Counter(episode.placement.pair for episode in latest_episodes(study))
+    repeats = Counter(episode.placement.condition for episode in latest_episodes(study))
     for index, pair in labels.items():
         stored = import_plan.new[index].columns.get(SHIFT, np.empty(0))
         x, y, goal_x, goal_y, yaw = stored[0].tolist() if stored.shape[1:] == (5,) else [0.0] * 5

@@ -60,7 +60,7 @@ def copy_to_draft(
                 }
                 statistics[key] = _image_statistics(cut)
             meta.save_episode(index, frames, [task], statistics, last)
-            name = digest(placement.pair, task, fingerprint(new.columns), content)
+            name = digest(placement.condition, task, fingerprint(new.columns), content)
             episodes.append(
                 Episode(index, placement, frames, name, origin=f"{import_plan.source.name}#{source_index}")
             )
@@ -95,8 +95,8 @@ def _columns(meta: LeRobotDatasetMetadata, theirs: Columns, placement: Placement
     frames = np.arange(len(theirs["timestamp"]))
     times = (frames / meta.fps).astype(np.float32)
     constants = {
-        TARGET: placement.pair.target,
-        GOAL: placement.pair.goal,
+        TARGET: placement.condition.target,
+        GOAL: placement.condition.goal,
         SHIFT: np.array(placement.shifts, np.float32),
         "episode_index": meta.total_episodes,
         "task_index": meta.get_task_index(task),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from pairlab.dataset.adoption.labels import Labels
-from pairlab.design.matrix import Pair
+from pairlab.design.matrix import Condition
 from pairlab.errors import UserError
 from pairlab.files import write_whole
 from pairlab.store.folder import Study
@@ -15,8 +15,8 @@ from pairlab.store.folder import Study
 class Correction(NamedTuple):
     episode: int
     """Its index in the source."""
-    proposed: Pair
-    corrected: Pair
+    proposed: Condition
+    corrected: Condition
 
 
 _CORRECTIONS = TypeAdapter(set[Correction])

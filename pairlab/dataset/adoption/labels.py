@@ -6,11 +6,11 @@ from pathlib import Path
 
 from pairlab.analysis.sheet.cells import Fit, Row, read_cells
 from pairlab.analysis.sheet.header import fold, heading
-from pairlab.design.matrix import Factor, Matrix, Pair
+from pairlab.design.matrix import Condition, Factor, Matrix
 from pairlab.errors import UserError, suggest
 from pairlab.store.datasets.columns import Columns
 
-Labels = dict[int, Pair]
+Labels = dict[int, Condition]
 """By the episode's index in its source."""
 
 TARGET, GOAL, SHIFT = "placement.target", "placement.goal", "placement.shift"
@@ -23,11 +23,11 @@ def labels_in_columns(episodes: Sequence[Columns]) -> Labels:
     for index, columns in enumerate(episodes):
         pairs = set(zip(columns.get(TARGET, ()), columns.get(GOAL, ()), strict=False))
         if len(pairs) == 1 and all(pair := pairs.pop()):
-            labels[index] = Pair(*map(str, pair))
+            labels[index] = Condition(*map(str, pair))
     return labels
 
 
-def labels_by_rule(order: Sequence[Pair], *, per_pair: int, in_rounds: bool, episodes: int) -> Labels:
+def labels_by_rule(order: Sequence[Condition], *, per_pair: int, in_rounds: bool, episodes: int) -> Labels:
     """Each pair `per_pair` times running; or, in rounds, the whole order `per_pair` times."""
     if per_pair * len(order) != episodes:
         raise UserError(
@@ -37,9 +37,9 @@ def labels_by_rule(order: Sequence[Pair], *, per_pair: int, in_rounds: bool, epi
     return {index: order[index % len(order) if in_rounds else index // per_pair] for index in range(episodes)}
 
 
-def parse_order(text: str, matrix: Matrix) -> list[Pair]:
+def parse_order(text: str, matrix: Matrix) -> list[Condition]:
     """From `T1-G8,T2-G7`."""
-    named: dict[str, list[Pair]] = {}
+    named: dict[str, list[Condition]] = {}
     for pair in matrix.pairs:
         named.setdefault(fold(str(pair)), []).append(pair)
     order = []
@@ -89,7 +89,7 @@ def _read_sheet(path: Path, matrix: Matrix, episodes: int) -> Labels:
             continue
         try:
             index = _episode(episode, episodes)
-            pair = Pair(*map(_level, levels, (matrix.targets, matrix.goals)))
+            pair = Condition(*map(_level, levels, (matrix.targets, matrix.goals)))
             if labels.setdefault(index, pair) != pair:
                 raise ValueError(
                     f"labels episode {index} {pair}, and an earlier row {labels[index]}. Keep one."

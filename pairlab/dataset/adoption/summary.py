@@ -43,7 +43,7 @@ def _of_the_source(study: Study, adoption: Adoption) -> Iterator[str]:
 
 def _of_the_designs(study: Study) -> Iterator[str]:
     for (name, seed), episodes in design_episodes(study).items():
-        counts = Counter(episode.placement.pair for episode in episodes).values()
+        counts = Counter(episode.placement.condition for episode in episodes).values()
         spread = " to ".join(map(str, sorted({min(counts), max(counts)}))) if counts else "none"
         yield (
             f"Design {name}{'' if seed is None else f' for seed {seed}'} has {len(episodes):,} episodes, on "
@@ -51,14 +51,14 @@ def _of_the_designs(study: Study) -> Iterator[str]:
         )
     missing, unused = missing_demonstrations(study), unused_episodes(study)
     if missing:
-        pairs = list(dict.fromkeys(str(placement.pair) for placement in missing))
+        pairs = list(dict.fromkeys(str(placement.condition) for placement in missing))
         yield f"Still to record before training: {len(missing):,} demonstrations, on {_some(pairs)}."
     if unused:
-        pairs = list(dict.fromkeys(str(episode.placement.pair) for episode in unused))
+        pairs = list(dict.fromkeys(str(episode.placement.condition) for episode in unused))
         yield f"No policy trains on {len(unused):,} of the adopted episodes: no design has {_some(pairs)}."
     barred = {*study.settings.pairs.forbidden, *study.settings.pairs.reserved}
-    shown = {episode.placement.pair for episode in counted_episodes(study)} - barred
-    if shown and (missing or any(episode.placement.pair in shown for episode in unused)):
+    shown = {episode.placement.condition for episode in counted_episodes(study)} - barred
+    if shown and (missing or any(episode.placement.condition in shown for episode in unused)):
         listed = json.dumps([pair for pair in study.draws.matrix.pairs if pair in shown], ensure_ascii=False)
         yield (
             "To train on exactly what the study now holds, put this in place of its designs:\n\n"

@@ -9,7 +9,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from pairlab.design.matrix import Factor, Matrix, Pair
+from pairlab.design.matrix import Condition, Factor, Matrix
 from pairlab.report.figures.canvas import BLANK, COLOURS, INK, canvas, legend_below, shortened
 
 MAX_LABELS = 30
@@ -41,14 +41,16 @@ class Grid:
         self.axes.spines[:].set_visible(False)
         self.fill(matrix.pairs, facecolor=BLANK)
 
-    def fill(self, pairs: Iterable[Pair], inset: float = 0.03, linewidth: float = 0, **style: Any) -> None:
+    def fill(
+        self, pairs: Iterable[Condition], inset: float = 0.03, linewidth: float = 0, **style: Any
+    ) -> None:
         """Draw a square on each pair, `inset` from the cell's edge as a share of its side."""
         squares = PolyCollection(
             list(self._centres(pairs)[:, None] + (0.5 - inset) * CORNERS), linewidth=linewidth, **style
         )
         self.axes.add_collection(squares, autolim=False)
 
-    def outline(self, pairs: Sequence[Pair], dashes: Any) -> Patch:
+    def outline(self, pairs: Sequence[Condition], dashes: Any) -> Patch:
         """Ring each pair, on white so that it shows on any colour. Returns the ring for a legend."""
         width = min(1.6, 8 * self.cell)
         self.fill(pairs, 0.05, facecolor="none", edgecolor="white", linewidth=1.7 * width)
@@ -56,7 +58,7 @@ class Grid:
         self.fill(pairs, 0.05, linewidth=width, **ring)
         return Patch(linewidth=1.6, **ring)
 
-    def number(self, texts: Mapping[Pair, tuple[str, str]]) -> None:
+    def number(self, texts: Mapping[Condition, tuple[str, str]]) -> None:
         """Write each text in its colour, if the cells have room."""
         if self._numbered:
             for (x, y), (text, colour) in zip(self._centres(texts), texts.values(), strict=True):
@@ -65,7 +67,7 @@ class Grid:
                     x, y, text, color=colour, size=size, ha="center", va="center_baseline", in_layout=False
                 )
 
-    def dot(self, pairs: Iterable[Pair]) -> Line2D:
+    def dot(self, pairs: Iterable[Condition]) -> Line2D:
         """Mark each pair, clear of its number. Returns the mark for a legend."""
         centres = self._centres(sorted(pairs)) + (0.28 if self._numbered else 0)
         self.axes.plot(*centres.T, "o", color=INK, markersize=min(3.2, 24 * self.cell), markeredgewidth=0)
@@ -75,14 +77,14 @@ class Grid:
         if key:
             legend_below(self.figure, list(key.values()), list(key))
 
-    def boxes(self, pairs: Iterable[Pair]) -> np.ndarray:
+    def boxes(self, pairs: Iterable[Condition]) -> np.ndarray:
         """Each cell's left, top, width and height, as shares of the figure as it is now laid out."""
         to_figure = (self.axes.transData + self.figure.transFigure.inverted()).transform
         centres = self._centres(pairs)
         first, last = to_figure(centres - 0.5), to_figure(centres + 0.5)
         return np.column_stack([first[:, 0], 1 - first[:, 1], abs(last - first)])
 
-    def _centres(self, pairs: Iterable[Pair]) -> np.ndarray:
+    def _centres(self, pairs: Iterable[Condition]) -> np.ndarray:
         return np.array([(self._columns[goal], self._rows[target]) for target, goal in pairs]).reshape(-1, 2)
 
 

@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 from pairlab.analysis.breakdowns import by_pair
 from pairlab.analysis.entries import Entry
 from pairlab.analysis.facts import DesignFacts, Facts
-from pairlab.design.matrix import Factor, Matrix, Pair
+from pairlab.design.matrix import Condition, Factor, Matrix
 from pairlab.report.clips import cell_name
 from pairlab.report.figures.canvas import BLANK, COLOURS, INK, SCORE_COLOURS, Cell, Chart, ink_on, score_bar
 from pairlab.report.figures.grid import Grid
@@ -55,7 +55,7 @@ def _cells(entry: Entry, grid: Grid) -> list[Cell]:
 
 
 def _heat_map(title: str, table: pd.DataFrame, matrix: Matrix) -> Grid:
-    scores = {Pair(row.target, row.goal): row.score for row in table.itertuples()}
+    scores = {Condition(row.target, row.goal): row.score for row in table.itertuples()}
     grid = Grid(title, matrix)
     grid.fill(scores, facecolor=SCORE_COLOURS(list(scores.values())))
     grid.number({pair: (f"{100 * score:.0f}", ink_on(score)) for pair, score in scores.items()})
@@ -90,7 +90,7 @@ def design_matrices(entries: Sequence[Entry], facts: Facts, matrix: Matrix) -> I
         )
 
 
-def _design_matrix(name: str, draws: Sequence[DesignFacts], tested: set[Pair], matrix: Matrix) -> Chart:
+def _design_matrix(name: str, draws: Sequence[DesignFacts], tested: set[Condition], matrix: Matrix) -> Chart:
     title = f"Design: {draws[0].name}"
     grid = Grid(title, matrix)
     if len(draws) == 1:
@@ -122,9 +122,9 @@ def _design_matrix(name: str, draws: Sequence[DesignFacts], tested: set[Pair], m
     return Chart(name, title, caption, grid.figure)
 
 
-def _pairs_of(rows: pd.DataFrame) -> set[Pair]:
+def _pairs_of(rows: pd.DataFrame) -> set[Condition]:
     named = rows.drop_duplicates("unit")
-    return {Pair(*pair) for pair in zip(named["target"], named["goal"], strict=True) if all(pair)}
+    return {Condition(*pair) for pair in zip(named["target"], named["goal"], strict=True) if all(pair)}
 
 
 def _in_order(levels: Iterable[str]) -> tuple[str, ...]:

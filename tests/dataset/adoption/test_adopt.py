@@ -14,7 +14,7 @@ from pairlab.dataset.demonstrations import (
     counted_episodes,
     missing_demonstrations,
 )
-from pairlab.design.matrix import Pair
+from pairlab.design.matrix import Condition
 from pairlab.errors import UserError
 from pairlab.evaluation.results import demonstrated
 from pairlab.hub.datasets import publish_dataset
@@ -71,7 +71,7 @@ def assert_stock_lerobot_reads(study, expected):
 def test_a_design_takes_all_adopted_episodes_of_its_pairs_and_asks_only_for_other_pairs(study, source):
     before = contents(source)
     said = "\n".join(summarize_adoption(study, take(study, source, "T1-G1 T1-G1 T1-G1 T1-G2 ? T2-G2 ?")))
-    assert [str(one.pair) for one in missing_demonstrations(study)] == ["T2-G1"] * 2
+    assert [str(one.condition) for one in missing_demonstrations(study)] == ["T2-G1"] * 2
     for words in ("Adopted 5 of the 7", "indices: 4, 6", "2 demonstrations, on T2-G1", "no design has T2-G2"):
         assert words in said
     assert len(tomllib.loads(said[said.index("[designs") :])["designs"]["adopted"]["pairs"]) == 3
@@ -79,7 +79,11 @@ def test_a_design_takes_all_adopted_episodes_of_its_pairs_and_asks_only_for_othe
     assert take(study, source, "? ? ? T1-G2 T2-G1").adopted == [4]
     [run], [design] = planned_runs(study), demonstrated(study)
     assert [one.origin for one in run.episodes] == [f"cubes#{index}" for index in range(5)]
-    assert design.demonstrations == {Pair("T1", "G1"): 3, Pair("T1", "G2"): 1, Pair("T2", "G1"): 1}
+    assert design.demonstrations == {
+        Condition("T1", "G1"): 3,
+        Condition("T1", "G2"): 1,
+        Condition("T2", "G1"): 1,
+    }
     assert [(one.done, one.total) for one in study_status(study)[:2]] == [(5, 5), (0, 1)]
     assert_stock_lerobot_reads(
         study, [(0, "T1-G1"), (1, "T1-G1"), (2, "T1-G1"), (3, "T1-G2"), (5, "T2-G2"), (4, "T2-G1")]

@@ -39,7 +39,7 @@ def asking(monkeypatch, study, source, labelling):
 
 
 def pairs(study):
-    return {one.origin.partition("#")[2]: str(one.placement.pair) for one in counted_episodes(study)}
+    return {one.origin.partition("#")[2]: str(one.placement.condition) for one in counted_episodes(study)}
 
 
 def press(page, *names):

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pairlab.dataset.adoption.labels import labels_by_rule, labels_in_columns, labels_in_sheet, parse_order
-from pairlab.design.matrix import Factor, Matrix, Pair
+from pairlab.design.matrix import Condition, Factor, Matrix
 from pairlab.errors import UserError
 
 MATRIX = Matrix(Factor("cube", ("T1", "T2")), Factor("cup", ("G1", "G2")))
-A, B = Pair("T1", "G2"), Pair("T2", "G1")
+A, B = Condition("T1", "G2"), Condition("T2", "G1")
 
 
 def sheet(tmp_path, text):

@@ -5,7 +5,7 @@ from hardware.control.loop import ticks
 from hardware.robots.rigs import open_rig
 from hardware.safety.faults import StoppedError
 from pairlab.config.rig import RigSettings
-from pairlab.design.matrix import Pair
+from pairlab.design.matrix import Condition
 from pairlab.design.placement import Placement
 
 pytestmark = pytest.mark.slow  # the simulated rig loads LeRobot
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow  # the simulated rig loads LeRobot
 @pytest.fixture
 def rig(tmp_path):
     rig = open_rig(RigSettings(kind="sim", fps=10, cameras={"top": {"height": 32, "width": 32}}), tmp_path)
-    rig.place(Placement(Pair("T", "G"), 0, (0.2, 0.09), (0.2, -0.09)))
+    rig.place(Placement(Condition("T", "G"), 0, (0.2, 0.09), (0.2, -0.09)))
     return rig
 
 

@@ -12,7 +12,7 @@ from hardware.robots.so101.kinematics import degrees_from_folded, extremities
 from hardware.robots.so101.taught import TaughtPoses
 from hardware.safety.faults import PolicyError
 from hardware.safety.guards import Guards
-from pairlab.design.matrix import Pair
+from pairlab.design.matrix import Condition
 from pairlab.design.placement import Placement
 from tests.hardware.emulator.client import ERROR, HOME, REST, TOUCHING, UPRIGHT
 from tests.hardware.emulator.safety import height
@@ -34,7 +34,7 @@ def test_whatever_is_asked_each_goal_is_in_range_near_the_last_and_over_the_floo
 @pytest.mark.parametrize("cube", [(0.25, 0.14), (0.15, 0.14), (0.15, 0.04), (0.25, 0.04)])
 def test_a_normal_grasp_passes_unchanged(cube):
     scene = CubeCup()
-    scene.reset(Placement(Pair("T", "G"), 0, cube, (0.2, -0.14)))
+    scene.reset(Placement(Condition("T", "G"), 0, cube, (0.2, -0.14)))
     guards = Guards(BOUNDS, HOME, fps=30)
     for action in arm.to_motor_units(plan_demonstration(scene, fps=30)) + ERROR:
         goal, clamped = guards.apply(action)

@@ -9,7 +9,7 @@ from hardware.robots.sim.cube_cup import CubeCup
 from hardware.robots.sim.demonstrator import plan_demonstration
 from hardware.robots.so101.kinematics import extremities
 from hardware.safety.guards import Bounds, Guards
-from pairlab.design.matrix import Pair
+from pairlab.design.matrix import Condition
 from pairlab.design.placement import Placement
 from tests.hardware.emulator.client import ERROR, HOME, REST, ROLL_ZERO, taught
 from tests.hardware.emulator.safety import GUARDS, assert_held, height
@@ -30,7 +30,9 @@ def rush(start, end):
 
 def demonstration(seed):
     chance, scene = np.random.default_rng(seed), CubeCup()
-    placement = Placement(Pair("T", "G"), 0, tuple(chance.uniform((0.16, 0.04), (0.24, 0.13))), (0.2, -0.09))
+    placement = Placement(
+        Condition("T", "G"), 0, tuple(chance.uniform((0.16, 0.04), (0.24, 0.13))), (0.2, -0.09)
+    )
     scene.reset(placement)
     task = arm.to_motor_units(plan_demonstration(scene, fps=30)) + ERROR
     first, last = chance.uniform(*FOLDED_BETWEEN, (2, 6))

@@ -13,7 +13,7 @@ from hardware.robots.rig import RigState
 from hardware.robots.rigs import open_rig
 from hardware.robots.so101.kinematics import extremities
 from hardware.safety.faults import LeaderError, MotorError, StaleCameraError, StoppedError
-from pairlab.design.matrix import Pair
+from pairlab.design.matrix import Condition
 from pairlab.design.placement import Placement
 from pairlab.errors import UserError
 from tests.hardware.emulator.client import HOME, REST, ROLL_ZERO, SHOWN, TOUCHING, taught
@@ -44,7 +44,7 @@ def test_from_teaching_to_a_demonstration_and_back_to_rest(emulated, opened, tmp
     assert first.register == "goal" and first.echo  # before the torque, or the arm would leap to an old goal
     assert abs(emulated.goals()[-1] - HOME).max() < 0.2 and not rig.state().parked
     emulated.clear_log()
-    emulated.place(Placement(Pair("T", "G"), 0, (0.2, 0.09), (0.2, -0.09)))
+    emulated.place(Placement(Condition("T", "G"), 0, (0.2, 0.09), (0.2, -0.09)))
     script = emulated.demonstrate()
     run = list(ticks(rig, rig.demonstrator(), seconds=len(script) / rig.fps))
     assert emulated.stage() == "place" and rig.stage() is None
