@@ -25,6 +25,7 @@ class CheckpointFacts:
     id: str
     policy: str
     design: str
+    """It may be a name that `Facts.designs` lacks, for a checkpoint with a training set of its own."""
     seed: int | None
     step: int | None
     batch_size: int | None
@@ -41,6 +42,8 @@ class CheckpointFacts:
     """The one that it was trained in, as proved or stated. None where `unit` is only assumed."""
     fault: str | None = None
     """Why it should not have driven an arm, as a phrase that follows "its checkpoint"."""
+    trained_on: Mapping[Condition, int] | None = None
+    """Its demonstrations by condition. None where they are unknown."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,7 @@ class PlanFacts:
     planned_trials: int
     """For each checkpoint."""
     rubric: Mapping[str, float]
+    """Each stage's score, in order: the first is no progress, and the last is completion."""
     comparisons: Sequence[tuple[str, str]] = ()
     """Pairs of policy names; empty means every pair."""
     margin: float = 0.15

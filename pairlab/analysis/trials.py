@@ -2,6 +2,11 @@
 
 import pandas as pd
 
+ROLES = ("target", "goal")
+FACTOR_PREFIX = "factor."
+"""Each factor without a role has a column of text, `factor.NAME`, besides those below."""
+SEEN, NOVEL, NEW_LEVEL = "seen", "novel", "new level"
+
 COLUMNS: dict[str, str] = {
     "policy": "string",  # the only column, with `score`, that must be filled
     "design": "string",
@@ -9,9 +14,9 @@ COLUMNS: dict[str, str] = {
     "step": "Int64",  # of the checkpoint
     "target": "string",
     "goal": "string",
-    "split": "string",  # "seen" or "novel", for this policy, design and seed
+    "split": "string",  # SEEN, NOVEL or NEW_LEVEL, for the trial's checkpoint; empty where unknown
     "score": "float64",  # 0 to 1; NaN where the trial is void or not scored yet
-    "stage": "string",  # one of pairlab.stages.STAGES
+    "stage": "string",  # a key of `PlanFacts.rubric`; without a plan, one of the default stages
     "void": "bool",
     "placement": "string",  # equal for trials that began from the same scene
     "block": "Int64",  # the placement's position in the plan, from 0
@@ -35,7 +40,15 @@ COLUMNS: dict[str, str] = {
 }
 
 
+def column_of(key: str) -> str:
+    """The column of the factor that has this key in `Matrix.factors`."""
+    return key if key in ROLES else FACTOR_PREFIX + key
+
+
 def complete(trials: pd.DataFrame) -> pd.DataFrame:
-    """`trials` with exactly the columns and types above, those that it lacks left empty."""
-    typed = trials.reindex(columns=list(COLUMNS)).astype(COLUMNS | {"void": "boolean"})
-    return typed.fillna({"void": False}).astype({"void": "bool"})
+    """`trials` with the columns and types above, those that it lacks left empty, and its factors' columns."""
+    others = [name for name in trials if str(name).startswith(FACTOR_PREFIX)]
+    names, after_goal = list(COLUMNS), list(COLUMNS).index("goal") + 1
+    names[after_goal:after_goal] = others
+    types = COLUMNS | dict.fromkeys(others, "string") | {"void": "boolean"}
+    return trials.reindex(columns=names).astype(types).fillna({"void": False}).astype({"void": "bool"})
