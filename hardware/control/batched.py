@@ -47,7 +47,8 @@ class SimulatedTrial:
     def __init__(self, study: Study, table: Rig, planned: PlannedTrial) -> None:
         table.place(planned.placement)
         self.table, self.next_seed, self.stage = table, planned.seed, table.stage()
-        self.rollout = Rollout(study, table, planned, trial=0)  # it is numbered when it is kept
+        self.rollout = Rollout(study, table, planned)
+        self.task = study.settings.instruction(planned.placement.condition)
         self.frames: list[Observation] = []
         self._script = script = Script()
         self._ticks = self.rollout.frames(lambda _: script)
@@ -133,8 +134,9 @@ class Batches:
         with ThreadPoolExecutor(usable_cores()) as cores:  # MuJoCo lets other threads run
             while going and ticks_left > 0 and not self._closed:
                 seen, seeds = [one.table.observe() for one in going], [one.next_seed for one in going]
-                calls = zip(batched(seen, at_once), batched(seeds, at_once), strict=True)
-                chunks = np.concatenate([policy.chunks(some, settings.task, own) for some, own in calls])
+                tasks = [one.task for one in going]
+                calls = zip(*(batched(each, at_once) for each in (seen, tasks, seeds)), strict=True)
+                chunks = np.concatenate([policy.chunks(*call) for call in calls])
                 going = list(compress(going, list(cores.map(SimulatedTrial.goes_on_after, going, chunks))))
                 ticks_left -= chunks.shape[1]
         for trial in trials.values():

@@ -24,9 +24,9 @@ class Converted:
     def chunk(self, observation: Seen, task: str) -> np.ndarray:
         return self._in_degrees(self._policy.chunk(self._as_learnt(observation), task))
 
-    def chunks(self, observations: Sequence[Seen], task: str, seeds: Sequence[int]) -> np.ndarray:
+    def chunks(self, observations: Sequence[Seen], tasks: Sequence[str], seeds: Sequence[int]) -> np.ndarray:
         assert self.loaded, "a served policy takes one observation at a time"
-        return self._in_degrees(self.loaded.chunks(list(map(self._as_learnt, observations)), task, seeds))
+        return self._in_degrees(self.loaded.chunks(list(map(self._as_learnt, observations)), tasks, seeds))
 
     def _as_learnt(self, seen: Seen) -> Seen:
         return {**seen, STATE: self._percent.to_percent(seen[STATE])} if self._percent else seen

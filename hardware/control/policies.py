@@ -67,16 +67,15 @@ class Policies:
         return self._thread.submit(lambda: work(self._policy(self._key(checkpoint))))
 
     def driver(self, planned: PlannedTrial) -> ChunkedController:
-        return self.controller(planned.checkpoint, planned.seed)
+        task = self._study.settings.instruction(planned.placement.condition)
+        return self.controller(planned.checkpoint, planned.seed, task)
 
-    def controller(self, checkpoint: Checkpoint, seed: int) -> ChunkedController:
+    def controller(self, checkpoint: Checkpoint, seed: int, task: str) -> ChunkedController:
         """With the trial's first chunk, from what the rig sees now; after the same time, whichever it is."""
         key, rig = self._key(checkpoint), self._rig
         policy = self._thread.submit(self._policy, key).result()
         latency = None if self._study.settings.rig.simulated else self._latencies[key]
-        ahead = ChunkedController(
-            policy, self._thread, task=self._study.settings.task, fps=rig.fps, latency=latency
-        )
+        ahead = ChunkedController(policy, self._thread, task=task, fps=rig.fps, latency=latency)
         with rig.motion(), _lasting(MARGIN * max(self._latencies.values(), default=0)):
             ahead.begin(rig.observe(), seed)
         return ahead

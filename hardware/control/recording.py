@@ -1,12 +1,13 @@
 """The simulator's scripted demonstrations, into the study's dataset."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import batched
 
 from hardware.control.loop import ticks
-from hardware.robots.rig import Observation, Rig
+from hardware.robots.rig import Rig
 from pairlab.dataset.demonstrations import commit_episodes
-from pairlab.dataset.writer import DraftWriter
+from pairlab.dataset.episode import TIMING
+from pairlab.dataset.episode_recorder import EpisodeRecorder
 from pairlab.design.placement import Placement
 from pairlab.errors import UserError
 from pairlab.store.folder import Study
@@ -17,22 +18,24 @@ SIMULATED_EPISODES_A_COMMIT = 25
 
 def record(study: Study, rig: Rig, placements: Sequence[Placement], on_episode: Callable[[], None]) -> None:
     for batch in batched(placements, SIMULATED_EPISODES_A_COMMIT):
-        writer = DraftWriter(study.dataset, fps=rig.fps, features=rig.features, robot_type=rig.robot_type)
-        episodes = []
-        try:
+        with demonstration_recorder(study, rig) as recorder:
             for placement in batch:
-                frames = _demonstrate(rig, placement, seconds=study.settings.recording.seconds)
-                episodes.append(writer.add(frames, placement, task=study.settings.task))
+                _demonstrate(rig, placement, recorder, seconds=study.settings.recording.seconds)
                 on_episode()
-        finally:
-            writer.finish()
-        commit_episodes(study, episodes)
+            commit_episodes(study, [episode for episode in recorder.finish() if episode])
 
 
-def _demonstrate(rig: Rig, placement: Placement, *, seconds: float) -> Iterator[Observation]:
+def demonstration_recorder(study: Study, rig: Rig) -> EpisodeRecorder:
+    """The simulator's ticks take no time, so it has none to record."""
+    features = rig.features | ({} if study.settings.rig.simulated else TIMING)
+    return EpisodeRecorder(study.dataset, study.settings, features=features, robot_type=rig.robot_type)
+
+
+def _demonstrate(rig: Rig, placement: Placement, recorder: EpisodeRecorder, *, seconds: float) -> None:
     rig.place(placement)
+    recorder.begin(placement)
     for observation, sent in ticks(rig, rig.demonstrator(), seconds=seconds):
-        yield observation | {"action": sent.action}
+        recorder.add(observation | {"action": sent.action})
     if rig.stage() != "place":
         raise UserError(
             f"The demonstration on {placement.condition} got no further than {rig.stage()!r} "

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from hardware.console.screens import BACK, FORWARD, Key, Screen
 from hardware.console.state import ConsoleState
+from hardware.control.recording import demonstration_recorder
 from hardware.operator.homing import go_home, off_home, while_sound
 from hardware.operator.resting import BREAK, all_done
 from hardware.operator.teleoperation import demonstrate
@@ -15,8 +16,7 @@ from pairlab.dataset.demonstrations import (
     missing_demonstrations,
     wanted_demonstrations,
 )
-from pairlab.dataset.episode import TIMING, Episode
-from pairlab.dataset.episode_recorder import EpisodeRecorder
+from pairlab.dataset.episode import Episode
 from pairlab.design.placement import Placement
 from pairlab.naming import digest
 from pairlab.store.folder import Study
@@ -28,7 +28,6 @@ UNDO = Key("undo", "Redo the last one", BACK)
 def record_demonstrations(study: Study, rig: Rig, console: ConsoleState) -> None:
     """Return for a break."""
     settings = study.settings
-    dataset = {"fps": rig.fps, "features": rig.features | TIMING, "robot_type": rig.robot_type}
     announced: Placement | None = None
     last: Episode | None = None
     while True:
@@ -48,9 +47,8 @@ def record_demonstrations(study: Study, rig: Rig, console: ConsoleState) -> None
         if not placements:
             key = all_done(console, undo, until=reviewed)
         else:
-            with EpisodeRecorder(
-                study.dataset, announced := placements[0], task=settings.task, **dataset
-            ) as recorder:
+            with demonstration_recorder(study, rig) as recorder:
+                recorder.begin(announced := placements[0])
                 key = console.ask(while_sound(console, _placing(rig, announced, undo)), unless=reviewed)
                 flags = demonstrate(study, rig, console, recorder) if key == GO.name else None
                 if flags is not None:
@@ -59,7 +57,7 @@ def record_demonstrations(study: Study, rig: Rig, console: ConsoleState) -> None
                     console.show(
                         Screen("Place", "Saving…", placement=announced) if announced else Screen("Saving")
                     )
-                    if last := recorder.episode():
+                    if last := recorder.finish()[0]:
                         commit_episodes(study, [replace(last, flags=flags)])
                 elif key == GO.name:
                     console.show(Screen("Place", placement=announced))

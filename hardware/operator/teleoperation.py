@@ -85,7 +85,7 @@ def _record(
 ) -> list[str]:
     seconds, timing = study.settings.recording.seconds, Timing(rig.fps)
     timing.flags += [BEGAN_ELSEWHERE] if off_home(rig, start) else []
-    console.show(Screen("Show the task", study.settings.task, [DONE, REDO], "start"))
+    console.show(Screen("Show the task", recorder.task, [DONE, REDO], "start"))
     for observation, sent in motion:
         if recorder.frames or np.abs(sent.action - start).max() > MIN_MOTION:
             if not recorder.frames:

@@ -4,8 +4,9 @@ import gc
 import os
 import time
 import traceback
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from functools import cache
 
 import numpy as np
 import torch
@@ -13,20 +14,19 @@ from PIL import Image
 
 from hardware.console.screens import BACK, FORWARD, Key, Screen
 from hardware.console.state import ConsoleState, View
+from hardware.control.chunking import NO_REPLY
 from hardware.control.policies import Policies
-from hardware.control.rollout import Rollout, rollout_dataset
+from hardware.control.rollout import Rollout
+from hardware.control.trial_runner import TrialRunner, Verdict
 from hardware.operator.homing import KEEP_CLEAR, go_home, while_sound
 from hardware.operator.resting import BREAK, all_done
 from hardware.operator.scoring import take_score, tell_score
-from hardware.robots.rig import Rig
+from hardware.robots.rig import Observation, Rig
 from hardware.safety.faults import HaltError, RigError, StoppedError
-from pairlab.dataset.episode_recorder import EpisodeRecorder
 from pairlab.errors import UserError
 from pairlab.evaluation.planned import PlannedTrial, plan_trials
 from pairlab.evaluation.queue import count_scored, due_trials
-from pairlab.evaluation.rollouts import commit_rollouts
 from pairlab.evaluation.scores import Answer, open_question, record_score
-from pairlab.evaluation.trials import Sitting
 from pairlab.store.folder import Study
 
 SECONDS_TO_RESET = 20
@@ -41,7 +41,6 @@ UNDO = "undo"
 def run_trials(study: Study, rig: Rig, console: ConsoleState) -> None:
     """Return for a break."""
     torch.set_num_threads(max(1, (os.cpu_count() or 1) // 2))  # the rest are for the loop and the encoder
-    study.rollout_dataset.recover()
     with closing(_Trials(study, rig, console)) as trials:
         trials.run()
 
@@ -50,10 +49,8 @@ class _Trials:
     def __init__(self, study: Study, rig: Rig, console: ConsoleState) -> None:
         self._study, self._rig, self._console = study, rig, console
         self._planned_trials = plan_trials(study)
-        self._sitting, self._dataset = Sitting(study), rollout_dataset(study, rig)
+        self._runner = TrialRunner(study, rig)
         self._policies: Policies | None = None
-        self._saver = ThreadPoolExecutor(1)
-        self._saving: Future[None] = self._saver.submit(lambda: None)
         self._homed_to: np.ndarray | None = None
         self._score_homes = False
         """Not after a halt: a hand may be in the way, or the arm may be caught."""
@@ -85,7 +82,7 @@ class _Trials:
                 tell_score(study, console, self._undoable)
 
     def close(self) -> None:
-        self._saver.shutdown()
+        self._runner.close()
         self._unload()
 
     def _rescored(self) -> bool:
@@ -94,7 +91,7 @@ class _Trials:
     def _finish(self, *, may_move: bool) -> str | None:
         if may_move:
             self._home()
-        self._saving.result()
+        self._runner.saved.result()
         self._unload()  # the table may stay for hours, and training may need the memory
         return all_done(self._console, self._undo(), until=self._rescored)
 
@@ -137,27 +134,21 @@ class _Trials:
             self._home()
         self._rig.place(planned.placement)
         title = f"Place for trial {trial}"
-        if not (fetched.done() and self._saving.done()):  # Go is offered only when it can act at once
+        if not (fetched.done() and self._runner.saved.done()):  # Go is offered only when it can act at once
             console.show(Screen(title, "Getting ready…", placement=planned.placement))
-            console.wait(lambda: fetched.done() and self._saving.done())
+            console.wait(lambda: fetched.done() and self._runner.saved.done())
         if isinstance(trouble := fetched.exception(), UserError) and console.presence.was_open():
             return console.ask(Screen("Not ready", str(trouble), [AGAIN, *others], "warning"))
         fetched.result()
-        self._saving.result()
         advice = "Then take your hands off the table."
         view = while_sound(
             console, Screen(title, advice, [GO, *others], "ready", placement=planned.placement)
         )
         console.show(view())
-        with ExitStack() as unused:
-            store, task = self._study.rollout_dataset, self._study.settings.task
-            recorder = unused.enter_context(
-                EpisodeRecorder(store, planned.placement, task=task, **self._dataset)
-            )
-            if (key := self._wait_for_go(view)) != GO.name:
-                return key
-            self._roll_out(planned, trial, recorder)
-            self._saving = self._saver.submit(self._save, recorder, trial, unused.pop_all())
+        self._runner.prepare()
+        if (key := self._wait_for_go(view)) != GO.name:
+            return key
+        self._roll_out(planned, trial)
         return None
 
     def _wait_for_go(self, view: View) -> str | None:
@@ -184,45 +175,49 @@ class _Trials:
                 return bool(abs(self._rig.pose() - self._homed_to).max() < STAYS_WITHIN)
         return False
 
-    def _roll_out(self, planned: PlannedTrial, trial: int, recorder: EpisodeRecorder) -> None:
+    def _roll_out(self, planned: PlannedTrial, trial: int) -> None:
         study, rig, console = self._study, self._rig, self._console
         self._homed_to = self._undoable = None
-        console.show(Screen(f"Trial {trial}", study.settings.task, sound="start"))
-        rollout = Rollout(study, rig, planned, trial)
-        gc.disable()  # a full collection over a loaded model would take several ticks
-        for frame in rollout.frames(self._load().driver, ended=lambda: console.pressed):
-            if not recorder.frames:
-                console.show(Screen(f"Trial {trial}", study.settings.task, [END]))
-                console.count_down(study.settings.plan.seconds)
-            recorder.add(frame)
-            if console.simulated and console.presence.watched:
-                time.sleep(1 / rig.fps)
-        gc.enable()
-        recorder.end()
-        study.last_frame(trial).parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(rig.image()).save(study.last_frame(trial), quality=85)
+        rollout, task = Rollout(study, rig, planned), study.settings.instruction(planned.placement.condition)
 
-        halt, measured = rollout.halt, rollout.measured()
-        # The operator's own stop is not the rig's fault: the policy may have earned it, so they judge.
-        fault = halt and (console.stopped_because or (isinstance(halt, RigError) and str(halt)))
-        if isinstance(halt, StoppedError) and not (fault or recorder.frames):
-            fault = "It was stopped before the policy had moved."
-        if fault:
-            void = Answer(reached="void", note=fault, scorer="rig")
-            self._sitting.record_trial(planned, (void, "rig"), **measured | {"remark": None})
-        else:
-            self._sitting.record_trial(planned, None, **measured)
-        if halt and halt.__cause__:
-            traceback.print_exception(halt.__cause__)
-        if halt:
-            console.tell_halt(
-                halt, "The trial is void, and will be run again." if fault else "The trial counts."
+        def frames() -> Iterator[Observation]:
+            console.show(Screen(f"Trial {trial}", task, sound="start"))
+            for frame in rollout.frames(self._load().driver, ended=lambda: console.pressed):
+                if rollout.timing.ticks == 1:
+                    console.show(Screen(f"Trial {trial}", task, [END]))
+                    console.count_down(study.settings.plan.seconds)
+                yield frame
+                if console.simulated and console.presence.watched:
+                    time.sleep(1 / rig.fps)
+
+        def judge() -> Verdict:
+            study.last_frame(trial).parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(rig.image()).save(study.last_frame(trial), quality=85)
+            return (
+                (Answer(reached="void", note=fault, scorer="rig"), "rig") if (fault := why_void()) else None
             )
-        if fault and console.simulated:  # or it would go again at once, and fail for ever
-            raise UserError(fault)
+
+        why_void = cache(lambda: self._why_void(rollout))
+        gc.disable()  # a full collection over a loaded model would take several ticks
+        try:
+            self._runner.run(rollout, frames(), judge)
+        finally:
+            gc.enable()
+        self._runner.save()
+        if halt := rollout.halt:
+            if str(halt) == NO_REPLY and halt.__cause__:
+                traceback.print_exception(halt.__cause__)
+            then = "The trial is void, and will be run again." if why_void() else "The trial counts."
+            console.tell_halt(halt, then)
+        if why_void() and console.simulated:  # or it would go again at once, and fail for ever
+            raise UserError(why_void())
         self._score_homes = not (halt or console.simulated)
 
-    def _save(self, recorder: EpisodeRecorder, trial: int, opened: ExitStack) -> None:
-        with opened:
-            if episode := recorder.episode():
-                commit_rollouts(self._study, {episode.index: trial})
+    def _why_void(self, rollout: Rollout) -> str | None:
+        """The operator's own stop is not the rig's fault: the policy may have earned it, so they judge."""
+        if not (halt := rollout.halt):
+            return None
+        if self._console.stopped_because or isinstance(halt, RigError):
+            return self._console.stopped_because or str(halt)
+        unmoved = isinstance(halt, StoppedError) and not rollout.timing.ticks
+        return "It was stopped before the policy had moved." if unmoved else None

@@ -10,6 +10,7 @@ from pairlab.config.hub import HubSettings
 from pairlab.config.recipe import Recipe
 from pairlab.config.retraining import RetrainingSettings
 from pairlab.config.rig import RigSettings
+from pairlab.design.instructions import instruction, named_factors
 from pairlab.design.matrix import MAX_FACTORS, Condition, Factor, Matrix, Position
 from pairlab.design.settings import LARGEST_SHIFT, DesignSettings, PlanSettings
 from pairlab.errors import suggest
@@ -125,7 +126,8 @@ class StudySettings(Settings):
     title: Name
     """The report's heading."""
     task: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-    """The instruction stored with every episode and given to language models. It must not name the pair."""
+    """The instruction stored with each episode and given to language models. A field such as {object} stands
+    for that factor's level. Name only what the policy should be told, and not what it should see."""
     rig: RigSettings
     targets: RoleSettings | None = None
     """Where the object is picked up."""
@@ -145,6 +147,21 @@ class StudySettings(Settings):
     inference: InferenceSettings = InferenceSettings()
     follow: FollowSettings | None = None
     hub: HubSettings | None = None
+    _task_is_literal: bool = False
+
+    def with_literal_task(self) -> Self:
+        """For a study whose work was done with the task's braces as plain text."""
+        literal = self.model_copy()
+        literal._task_is_literal = True
+        return literal
+
+    @property
+    def task_factors(self) -> list[str]:
+        """The keys of the factors that `task` names."""
+        return [] if self._task_is_literal else named_factors(self.task, self.matrix)
+
+    def instruction(self, condition: Condition) -> str:
+        return self.task if self._task_is_literal else instruction(self.task, self.matrix, condition)
 
     @property
     def matrix(self) -> Matrix:

@@ -17,6 +17,7 @@ from pairlab.store.folder import Study
 from pairlab.store.tables.episodes import EpisodeRow
 
 PLACEMENT = TypeAdapter(Placement)
+TWO_FACTORS = ["target", "goal"]
 
 
 def recorded_episodes(study: Study) -> dict[str, Episode]:
@@ -103,7 +104,9 @@ def recording_conditions(study: Study) -> dict[str, object]:
     """What all episodes of one dataset have in common, by its key in `study.toml`."""
     rig = study.settings.rig
     sizes = {name: list(size) for name, size in rig.image_sizes.items()}
-    return {"task": study.settings.task, "rig.kind": rig.kind, "rig.fps": rig.fps, "rig.cameras": sizes}
+    conditions = {"task": study.settings.task, "rig.kind": rig.kind, "rig.fps": rig.fps, "rig.cameras": sizes}
+    factors = list(study.settings.matrix.factors)
+    return conditions | ({} if factors == TWO_FACTORS else {"factors": factors})
 
 
 @lru_cache(MAX_DEMONSTRATIONS)  # `status` reads every row a dozen times
@@ -113,6 +116,7 @@ def _episode(row: EpisodeRow) -> Episode:
 
 
 def _check_unchanged(recorded: dict[str, object], wanted: dict[str, object]) -> None:
+    recorded, wanted = ({"factors": TWO_FACTORS} | one for one in (recorded, wanted))
     for key, value in recorded.items():
         if wanted[key] != value:
             raise UserError(

@@ -16,31 +16,41 @@ from lerobot.datasets import LeRobotDataset, compute_stats, dataset_writer
 
 from pairlab.dataset.episode import Episode
 from pairlab.dataset.statistics import Collected
+from pairlab.design.matrix import Matrix
 from pairlab.design.placement import Placement
 from pairlab.store.datasets.store import DatasetStore
 
 REPO_ID = "local/demonstrations"
 MIN_FRAMES = 2
 PIXELS_SAMPLED_ACROSS = 32
-# Columns rather than a side file, so that labels survive LeRobot's tools for splitting and merging. Never
-# the task string: a language model would read the answer there.
-LABEL_FEATURES = {
-    "placement.target": {"dtype": "string", "shape": (1,), "names": None},
-    "placement.goal": {"dtype": "string", "shape": (1,), "names": None},
-    "placement.shift": {
-        "dtype": "float32",
-        "shape": (5,),
-        "names": ["target_dx", "target_dy", "goal_dx", "goal_dy", "target_yaw"],
-    },
+SHIFT = {
+    "dtype": "float32",
+    "shape": (5,),
+    "names": ["target_dx", "target_dy", "goal_dx", "goal_dy", "target_yaw"],
 }
+
+
+def label_features(matrix: Matrix) -> dict[str, dict[str, Any]]:
+    """Columns rather than a side file, so that labels survive LeRobot's tools for splitting and merging."""
+    level = {"dtype": "string", "shape": (1,), "names": None}
+    return {f"placement.{key}": dict(level) for key in matrix.factors} | {"placement.shift": dict(SHIFT)}
+
+
+def labels_of(matrix: Matrix, placement: Placement) -> dict[str, Any]:
+    """The values of `label_features` in each of its frames."""
+    values = *placement.condition, np.array(placement.shifts, np.float32)
+    return dict(zip(label_features(matrix), values, strict=True))
 
 
 class DraftWriter:
     """Nothing that it adds is in the dataset until `finish` and then the store's `commit_draft`."""
 
-    def __init__(self, store: DatasetStore, *, fps: int, features: dict[str, Any], robot_type: str) -> None:
+    def __init__(
+        self, store: DatasetStore, matrix: Matrix, *, fps: int, features: dict[str, Any], robot_type: str
+    ) -> None:
         av.logging.set_libav_level(av.logging.ERROR)  # or each episode prints a page about its encoding
         store.open_draft()
+        self._matrix = matrix
         options = {
             "root": store.draft,
             "rgb_encoder": RGBEncoderConfig(vcodec="h264", crf=18, preset="veryfast"),
@@ -51,13 +61,12 @@ class DraftWriter:
         if store.episode_count():
             self._dataset = LeRobotDataset.resume(REPO_ID, **options)
         else:
-            features = features | LABEL_FEATURES
+            features = features | label_features(matrix)
             self._dataset = LeRobotDataset.create(REPO_ID, fps, features, robot_type=robot_type, **options)
         datasets.disable_progress_bars()  # resuming turns them on
 
     def add(self, frames: Iterable[dict[str, np.ndarray]], placement: Placement, *, task: str) -> Episode:
-        shift = np.array(placement.shifts, np.float32)
-        labels = dict(zip(LABEL_FEATURES, (*placement.condition, shift), strict=True))
+        labels = labels_of(self._matrix, placement)
         content = hashlib.sha256(f"{placement.id} {task}".encode())
         meta = self._dataset.meta
         index, first_frame = meta.total_episodes, meta.total_frames

@@ -68,13 +68,13 @@ class LoadedPolicy:
         They are in the dataset's units. Images are uint8, height x width x 3.
         """
         self._next_seed += 1
-        return np.asarray(self.chunks([observation], task, [self._next_seed - 1])[0])
+        return np.asarray(self.chunks([observation], [task], [self._next_seed - 1])[0])
 
     def chunks(
-        self, observations: Sequence[Mapping[str, np.ndarray]], task: str, seeds: Sequence[int]
+        self, observations: Sequence[Mapping[str, np.ndarray]], tasks: Sequence[str], seeds: Sequence[int]
     ) -> np.ndarray:
-        """Each observation's chunk, as `chunk` would give it at that seed. Several need `plays_chunks`."""
-        frames = [self._frame(observation, task) for observation in observations]
+        """Each observation's chunk, as `chunk` would give it alone. Several need `plays_chunks`."""
+        frames = [self._frame(*frame) for frame in zip(observations, tasks, strict=True)]
         batch = frames[0] | {key: torch.cat([frame[key] for frame in frames]) for key in self.sources}
         config, draws = self.policy.config, {}
         # Its own random numbers: neither another policy's turn nor the caller's draws shift them.
@@ -83,7 +83,7 @@ class LoadedPolicy:
             torch.random.fork_rng([self.device] if self.device.type == "cuda" else []),
         ):
             self._seed(seeds[0])
-            batch = self.preprocessor(batch | {"task": [task] * len(frames)})
+            batch = self.preprocessor(batch | {"task": list(tasks)})
             if not self.plays_chunks:
                 return self.postprocessor(self.policy.select_action(batch)).float().numpy()[:, None]
             if config.type != "act":

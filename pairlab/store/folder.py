@@ -12,6 +12,7 @@ from pairlab.store.confinement import check_confined
 from pairlab.store.datasets.store import DatasetStore
 from pairlab.store.draws import Draws
 from pairlab.store.ledger import Ledger
+from pairlab.store.literal_task import keep_literal_task, literal_task
 
 
 class StudyBusyError(UserError):
@@ -27,6 +28,9 @@ class Study:
         # First, so that a newer pairlab's study is refused as such and not for a key that is new.
         self.ledger = Ledger(self.folder / "ledger.sqlite")
         self.settings = read_settings(self.folder / settings_in)
+        if literal_task(self.ledger, self.settings.task) == self.settings.task:
+            self.settings = self.settings.with_literal_task()
+        _ = self.settings.task_factors  # refuses an unknown field
         self.draws = Draws(self.settings, self.ledger)
         self.dataset = DatasetStore(self.folder / "dataset")
         self.runs = self.folder / "runs"
@@ -78,5 +82,6 @@ def working_on(folder: Path | str) -> Iterator[Study]:
         with suppress(Timeout), study.table_lock().acquire(blocking=False):  # a live table's draft is in use
             study.dataset.recover()
             study.rollout_dataset.recover()
+        keep_literal_task(study.ledger, study.settings.task)
         study.draws.keep()
         yield study

@@ -8,6 +8,7 @@ from pairlab.design.matrix import Condition
 from pairlab.design.placement import Placement
 from pairlab.errors import UserError
 from pairlab.store.datasets.store import DatasetStore
+from tests.support.studies import tiny_settings
 
 pytestmark = pytest.mark.slow
 CAMERA = "observation.images.top"
@@ -15,20 +16,21 @@ FEATURES = {CAMERA: {"dtype": "video", "shape": (96, 128, 3), "names": ["height"
 IMAGE = np.broadcast_to(np.linspace(0, 255, 128, dtype=np.uint8)[:, None], (96, 128, 3))
 
 
-def take(store):
+def recording(store):
     from pairlab.dataset.episode_recorder import EpisodeRecorder
 
-    placement = Placement(Condition("T1", "G1"), 0, None, None)
-    return EpisodeRecorder(store, placement, task="Go", fps=10, features=FEATURES, robot_type="test")
+    recorder = EpisodeRecorder(store, tiny_settings(), features=FEATURES, robot_type="test")
+    recorder.begin(Placement(Condition("T1", "G1"), 0, None, None))
+    return recorder
 
 
-def test_only_a_committed_take_of_two_frames_or_more_joins_the_dataset(tmp_path):
+def test_only_a_committed_episode_of_two_frames_or_more_joins_the_dataset(tmp_path):
     store = DatasetStore(tmp_path / "dataset")
     for frames, keep in (5, True), (7, False), (1, True), (0, True), (11, True):
-        with take(store) as one:
+        with recording(store) as one:
             for _ in range(frames):
                 one.add({CAMERA: IMAGE})
-            if one.episode() and keep:
+            if one.finish()[0] and keep:
                 store.commit_draft()
     lengths = {index: found["top"].end - found["top"].start for index, found in clips(store).items()}
     assert lengths == pytest.approx({0: 0.4, 1: 1.0})
@@ -38,8 +40,8 @@ def test_only_a_committed_take_of_two_frames_or_more_joins_the_dataset(tmp_path)
 
 
 def test_a_writer_that_fails_never_blocks_the_loop(tmp_path):
-    with take(DatasetStore(tmp_path / "dataset")) as one:
+    with recording(DatasetStore(tmp_path / "dataset")) as one:
         for _ in range(500):
             one.add({CAMERA: IMAGE[:10]})
         with pytest.raises(UserError, match="could not be written"):
-            one.episode()
+            one.finish()

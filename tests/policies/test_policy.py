@@ -73,7 +73,7 @@ def test_a_batch_gives_each_trial_the_chunk_that_it_would_get_alone(name, traine
 
     policy = load_policy(trained(name)[0])
     alone = [play(policy, [frame] * 4, seed) for seed, frame in enumerate(frames[:3])]
-    np.testing.assert_allclose(policy.chunks(frames[:3], TASK, range(3))[:, :4], alone, atol=1e-2)
+    np.testing.assert_allclose(policy.chunks(frames[:3], [TASK] * 3, range(3))[:, :4], alone, atol=1e-2)
 
 
 def test_a_rig_s_cameras_are_mapped_by_dataset_name_or_slot(trained, frames):

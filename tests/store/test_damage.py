@@ -109,12 +109,10 @@ def test_an_operator_is_refused_before_demonstrating(folder):
     from pairlab.dataset.episode_recorder import EpisodeRecorder
 
     study = Study(folder)
-    placement = missing_demonstrations(study)[0]
     from_backup(folder / "dataset/meta")
-    dataset = {"fps": 10, "features": {}, "robot_type": "test"}
     with (
         pytest.raises(UserError, match="file-001"),
-        EpisodeRecorder(study.dataset, placement, task="Go", **dataset),
+        EpisodeRecorder(study.dataset, study.settings, features={}, robot_type="test"),
     ):
         pass
 

@@ -9,6 +9,7 @@ from PIL import Image, ImageSequence
 from hardware.console.review import review_routes
 from hardware.operator.address import choose_port, console_links, console_secret, serving_console
 from pairlab.evaluation.rollouts import commit_rollouts
+from tests.support.studies import tiny_settings
 
 FPS, FRAMES = 30, 20
 SCREENS = {"laptop": (1280, 720), "phone": (360, 560), "phone on its side": (740, 340)}
@@ -39,7 +40,9 @@ def draft_episodes(store, videos, cameras=("front",)):
     videos = [(placement, list(images)) for placement, images in videos]
     keys = [f"observation.images.{camera}" for camera in cameras]
     feature = {"dtype": "video", "shape": videos[0][1][0].shape, "names": ["height", "width", "channels"]}
-    writer = DraftWriter(store, fps=FPS, features=dict.fromkeys(keys, feature), robot_type="test")
+    writer = DraftWriter(
+        store, tiny_settings().matrix, fps=FPS, features=dict.fromkeys(keys, feature), robot_type="test"
+    )
     episodes = [
         writer.add((dict.fromkeys(keys, image) for image in images), placement, task="Go")
         for placement, images in videos

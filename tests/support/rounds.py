@@ -14,7 +14,7 @@ from pairlab.evaluation.scores import Answer, in_a_word
 from pairlab.evaluation.trials import Sitting
 from pairlab.store.folder import working_on
 from tests.support.fixtures import built_once
-from tests.support.studies import TINY, write_study
+from tests.support.studies import TINY, tiny_settings, write_study
 
 NAMES = ("walrus", "pelican", "ocelot")
 STOCK_OPTIONS = {
@@ -52,7 +52,7 @@ def train_with_stock_lerobot(folder):
     motors, store = dict.fromkeys(MOTORS, float), DatasetStore(folder / "dataset")
     features = hw_to_dataset_features(motors, "action")
     features |= hw_to_dataset_features(motors | {"top": (96, 128, 3)}, "observation")
-    writer = DraftWriter(store, fps=30, features=features, robot_type="so_follower")
+    writer = DraftWriter(store, tiny_settings().matrix, fps=30, features=features, robot_type="so_follower")
     poses = (HOME + 3 * np.sin(np.arange(60) / 5)[:, None]).astype(np.float32)
     seen = {"observation.images.top": np.full((96, 128, 3), 190, np.uint8)}
     frames = [seen | {"observation.state": pose, "action": pose} for pose in poses]

@@ -79,3 +79,9 @@ def scored_trials(folder, *columns):
     with (folder / "report/trials.csv").open(encoding="utf-8-sig") as sheet:
         rows = sorted(csv.DictReader(sheet), key=lambda row: int(row["trial"]))
     return [tuple(row[column] for column in columns) for row in rows]
+
+
+def tiny_settings():
+    from pairlab.config.parsing import parse_settings
+
+    return parse_settings(TINY)

@@ -20,7 +20,7 @@ from pairlab.dataset.adoption.fingerprint import fingerprint
 from pairlab.dataset.adoption.import_plan import ImportPlan
 from pairlab.dataset.adoption.labels import GOAL, SHIFT, TARGET
 from pairlab.dataset.episode import TAKEN_AT, TIMING, Episode
-from pairlab.dataset.writer import LABEL_FEATURES, REPO_ID
+from pairlab.dataset.writer import REPO_ID, label_features
 from pairlab.design.placement import Placement
 from pairlab.naming import digest
 from pairlab.store.datasets.columns import Columns
@@ -83,7 +83,7 @@ def _open_draft(study: Study, import_plan: ImportPlan) -> LeRobotDatasetMetadata
             feature |= {"shape": (*size, 3), "names": ["height", "width", "channels"]}
         else:
             feature["dtype"] = "float32"
-    features |= LABEL_FEATURES
+    features |= label_features(study.settings.matrix)
     if not rig.simulated:  # or episodes that are recorded later would lose theirs
         features |= TIMING
     return LeRobotDatasetMetadata.create(

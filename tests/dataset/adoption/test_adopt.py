@@ -98,7 +98,9 @@ def test_recording_and_adopting_can_follow_each_other(study, source):
     from pairlab.dataset.writer import DraftWriter
 
     take(study, source, "T1-G1 T1-G2")
-    writer = DraftWriter(study.dataset, fps=FPS, features={}, robot_type="so101_follower")
+    writer = DraftWriter(
+        study.dataset, study.settings.matrix, fps=FPS, features={}, robot_type="so101_follower"
+    )
     frames = (
         {"action": state, "observation.state": state, "timing.seconds": np.zeros(1, np.float32)}
         | {"observation.images.front": np.full((*SIZE, 3), brightness(9, frame), np.uint8)}

@@ -106,10 +106,10 @@ def test_a_policy_that_fails_stops_the_stage_and_scores_nothing(trained_study, m
 
 
 def test_rollouts_of_another_rig_are_not_mixed_in(trained_study):
-    from hardware.control.rollout import rollout_dataset
+    from hardware.control.trial_runner import TrialRunner
 
     evaluate(trained_study)
     edit_study(trained_study, "height = 32", "height = 64")
     study = Study(trained_study)
     with pytest.raises(UserError, match="other cameras"):
-        rollout_dataset(study, open_rig(study.settings.rig))
+        TrialRunner(study, open_rig(study.settings.rig))

@@ -97,9 +97,7 @@ def rehearsed(study, rig):
 def walrus_rollout(study, rig):
     from hardware.control.rollout import Rollout
 
-    return Rollout(
-        study, rig, next(one for one in plan_trials(study) if one.checkpoint.policy == "walrus"), 1
-    )
+    return Rollout(study, rig, next(one for one in plan_trials(study) if one.checkpoint.policy == "walrus"))
 
 
 @pytest.mark.parametrize("where", ["local", "remote"])
@@ -178,7 +176,7 @@ def test_where_policies_are_swapped_no_wait_tells_them_apart(table, slow_walrus,
             times = [time.monotonic()]
             policies.fetch(checkpoint).result()
             times.append(time.monotonic())
-            policies.controller(checkpoint, seed=0)
+            policies.controller(checkpoint, seed=0, task="Go")
             waits.append(np.diff([*times, time.monotonic()]))
             assert len(policies._loaded) == 1
     print(np.round(waits, 3))

@@ -120,7 +120,9 @@ def record_from(folder, pose):
     }
     frames = [seen | {"observation.state": at, "action": at} for at in np.linspace(pose, HOME, 9, dtype="f")]
     with working_on(folder) as study:
-        writer = DraftWriter(study.dataset, fps=30, features=features, robot_type="so_follower")
+        writer = DraftWriter(
+            study.dataset, study.settings.matrix, fps=30, features=features, robot_type="so_follower"
+        )
         episode = writer.add(frames, missing_demonstrations(study)[0], task=study.settings.task)
         writer.finish()
         commit_episodes(study, [episode])
