@@ -9,6 +9,7 @@ from pairlab.damage import DamageError
 from pairlab.evaluation.planned import plan_trials
 from pairlab.store.folder import Study
 from pairlab.store.ledger import FORMAT_VERSION, Row
+from pairlab.store.migration import run_steps
 from pairlab.training.runs import Checkpoint
 
 RECORD_FILE = "study.json"
@@ -81,5 +82,7 @@ def restore_rows(study: Study, record: Record, tables: tuple[str, ...], renamed:
                 study.ledger.load(
                     table, ({k: renamed.get(str(v), v) for k, v in row.items()} for row in rows)
                 )
+            if record.format < FORMAT_VERSION:
+                run_steps(study)
     except ValueError as error:
         raise DamageError(f"{RECORD_FILE} is damaged ({error}).", "Ask its owner to publish again.") from None

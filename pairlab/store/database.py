@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -26,21 +26,15 @@ class Database:
         if outer := getattr(self._thread, "connection", None):
             yield outer
             return
-        with self._connection() as connection, connection:
-            connection.execute("PRAGMA foreign_keys = ON")
-            connection.execute("BEGIN IMMEDIATE")
-            self._thread.connection = connection
-            try:
-                yield connection
-            finally:
-                self._thread.connection = None
+        with self._connection() as connection, self._transaction_on(connection):
+            yield connection
 
     def read(self, query: str, *parameters: object) -> list[sqlite3.Row]:
         if within := getattr(self._thread, "connection", None):
             return list(within.execute(query, parameters))
         if not self.path.exists():
             return []
-        with self._connection() as connection:
+        with self._reader() as connection:
             return connection.execute(query, parameters).fetchall()
 
     def value(self, query: str, *parameters: object) -> Any:
@@ -69,6 +63,24 @@ class Database:
 
     def damaged(self, cause: object) -> DamageError:
         return DamageError(f"{self.path} cannot be read ({cause}).", "Restore it from a backup.")
+
+    @contextmanager
+    def _transaction_on(self, connection: sqlite3.Connection) -> Iterator[None]:
+        with connection:
+            connection.execute("PRAGMA foreign_keys = ON")
+            connection.execute("BEGIN IMMEDIATE")
+            self._thread.connection = connection
+            try:
+                self._prepare(connection)
+                yield
+            finally:
+                self._thread.connection = None
+
+    def _prepare(self, connection: sqlite3.Connection) -> None:
+        """Called first in each transaction."""
+
+    def _reader(self) -> AbstractContextManager[sqlite3.Connection]:
+        return self._connection()
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:

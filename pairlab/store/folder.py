@@ -13,6 +13,7 @@ from pairlab.store.datasets.store import DatasetStore
 from pairlab.store.draws import Draws
 from pairlab.store.ledger import Ledger
 from pairlab.store.literal_task import keep_literal_task, literal_task
+from pairlab.store.migration import run_steps
 
 
 class StudyBusyError(UserError):
@@ -26,7 +27,7 @@ class Study:
         """`settings_in` is a subfolder with another study.toml."""
         self.folder = Path(folder).resolve()
         # First, so that a newer pairlab's study is refused as such and not for a key that is new.
-        self.ledger = Ledger(self.folder / "ledger.sqlite")
+        self.ledger = Ledger(self.folder / "ledger.sqlite", lambda: run_steps(self))
         self.settings = read_settings(self.folder / settings_in)
         if literal_task(self.ledger, self.settings.task) == self.settings.task:
             self.settings = self.settings.with_literal_task()

@@ -1,13 +1,15 @@
 """The study's ledger: its format, and its tables."""
 
 import sqlite3
-from collections.abc import Iterable, Mapping
-from contextlib import closing
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
 
 from pairlab.errors import UserError
-from pairlab.files import replace_durably
+from pairlab.files import write_whole
 from pairlab.store.database import Database
 from pairlab.store.tables.checkpoints import Best, Checkpoints
 from pairlab.store.tables.draws import KeptDraws
@@ -16,7 +18,8 @@ from pairlab.store.tables.rounds import Plans, Rounds
 from pairlab.store.tables.scores import Forms, Scores
 from pairlab.store.tables.trials import Trials
 
-FORMAT_VERSION = 1
+_SCRIPTS = ("ledger.sql", "ledger-2.sql")
+FORMAT_VERSION = len(_SCRIPTS)
 Row = dict[str, int | float | str | None]
 _JSON_COLUMNS = {
     "draws": "value",
@@ -30,32 +33,37 @@ _JSON_COLUMNS = {
 
 
 class Ledger(Database):
-    """Until `create`, it reads as empty."""
+    """Empty until `create`. An older format reads as if it were migrated, and the first write migrates it."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, migration_steps: Callable[[], None] = lambda: None) -> None:
         super().__init__(path)
         self.draws, self.episodes, self.rollouts = KeptDraws(self), Episodes(self), Rollouts(self)
         self.checkpoints, self.best = Checkpoints(self), Best(self)
         self.plans, self.rounds, self.trials = Plans(self), Rounds(self), Trials(self)
         self.scores, self.forms = Scores(self), Forms(self)
-        version = self.value("PRAGMA user_version") if path.exists() else FORMAT_VERSION
-        if version > FORMAT_VERSION:
-            raise UserError(
-                f"{path} has format {version}, and this pairlab reads up to {FORMAT_VERSION}. "
-                "Upgrade pairlab; the study was left as it is."
-            )
-        if version < 1:
-            raise UserError(f"{path} is not a pairlab ledger. Restore it from a backup, or move it away.")
+        self._migration_steps = migration_steps
+        self._preview: tuple[tuple[int, int], sqlite3.Connection] | None = None
+        self._preview_lock = threading.RLock()
+        self._was_older = self.format < FORMAT_VERSION
+
+    @property
+    def format(self) -> int:
+        """Of the file as it is now. One that this pairlab cannot read is refused."""
+        if not self.path.exists():
+            return FORMAT_VERSION
+        with self._connection() as connection:
+            return self._format(connection)
 
     def create(self) -> None:
-        if self.path.exists():
-            return
-        schema = files(__package__).joinpath("ledger.sql").read_text(encoding="utf-8")
-        partial = self.path.with_name(f".{self.path.name}.partial")
-        with closing(sqlite3.connect(":memory:")) as empty:
-            empty.executescript(f"{schema} PRAGMA user_version = {FORMAT_VERSION};")
-            partial.write_bytes(empty.serialize())
-        replace_durably(partial, self.path)
+        """Make the file, or migrate the one that there is."""
+        if not self.path.exists():
+            with closing(sqlite3.connect(":memory:")) as empty:
+                _upgrade(empty, 0)
+                empty.commit()
+                write_whole(self.path, empty.serialize())
+        elif self.format < FORMAT_VERSION:
+            with self.transaction():
+                pass
 
     def check(self) -> None:
         super().check()
@@ -76,3 +84,51 @@ class Ledger(Database):
                     self.insert(table, **{name: row[name] for name in columns if name in row})
             except (sqlite3.Error, OverflowError) as error:
                 raise ValueError(f"{table}: {error}") from None
+
+    def _format(self, connection: sqlite3.Connection) -> int:
+        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+        if version > FORMAT_VERSION:
+            raise UserError(
+                f"{self.path} has format {version}, and this pairlab reads up to {FORMAT_VERSION}. "
+                "Upgrade pairlab; the study was left as it is."
+            )
+        if version < 1:
+            raise self.damaged("it is not a pairlab ledger")
+        return version
+
+    def _prepare(self, connection: sqlite3.Connection) -> None:
+        """Migrate within the transaction, so that a kill leaves the old format whole."""
+        if (version := self._format(connection)) < FORMAT_VERSION:
+            _upgrade(connection, version)
+            self._migration_steps()
+
+    @contextmanager
+    def _reader(self) -> Iterator[sqlite3.Connection]:
+        with self._connection() as connection:
+            if not self._was_older or self._format(connection) == FORMAT_VERSION:
+                yield connection
+                return
+            with self._preview_lock:
+                status = self.path.stat()
+                stamp = status.st_size, status.st_mtime_ns
+                if not self._preview or self._preview[0] != stamp:
+                    self._preview = stamp, self._migrated_copy(connection)
+                yield self._preview[1]
+
+    def _migrated_copy(self, connection: sqlite3.Connection) -> sqlite3.Connection:
+        copy = sqlite3.connect(":memory:", check_same_thread=False)
+        weakref.finalize(self, copy.close)
+        connection.backup(copy)
+        copy.row_factory = sqlite3.Row
+        with self._transaction_on(copy):
+            return copy
+
+
+def _upgrade(connection: sqlite3.Connection, version: int) -> None:
+    statement = ""
+    for name in _SCRIPTS[version:]:  # not with `executescript`, which would commit
+        for line in files(__package__).joinpath(name).read_text(encoding="utf-8").splitlines(keepends=True):
+            if sqlite3.complete_statement(statement := statement + line):
+                connection.execute(statement)
+                statement = ""
+    connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

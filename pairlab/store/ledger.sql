@@ -1,4 +1,4 @@
--- Format 1. A change to this file needs a new FORMAT_VERSION and a tested migration.
+-- Format 1, which is released and never changes. ledger-2.sql carries on from here.
 
 -- What chance or a search chose, kept so that another pairlab or numpy cannot choose differently.
 CREATE TABLE draws (key TEXT PRIMARY KEY, value TEXT NOT NULL);

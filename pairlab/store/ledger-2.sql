@@ -1,0 +1,10 @@
+-- What format 2 changes in format 1. A new ledger is made by running both files, and an old one by running this.
+
+-- `path` is relative to the study, and `digest` is a SHA-256.
+CREATE TABLE files (path TEXT PRIMARY KEY, size INTEGER NOT NULL, digest TEXT NOT NULL) WITHOUT ROWID;
+
+-- Folders whose files came without digests. Each gets them once all of it has been read and found sound.
+CREATE TABLE unverified (folder TEXT PRIMARY KEY);
+
+-- The rows, as JSON, that described a folder before its owner set it aside in `kept_in`.
+CREATE TABLE set_aside (folder TEXT NOT NULL, kept_in TEXT NOT NULL, rows TEXT NOT NULL, set_aside_at TEXT NOT NULL);
