@@ -165,7 +165,7 @@ def adopt(
 
     Args:
         dataset: A folder, or a Hub repo as owner/name or owner/name@revision. Default: the one in [follow].
-        labels: A sheet with the columns episode (from 0), target and goal.
+        labels: A sheet with the column episode (from 0), and one for each factor, such as target and goal.
         per_pair: Label by a rule: this many episodes of each pair, one pair after the other.
         order: The rule's pairs as they were recorded, such as T1-G8,T2-G7. Default: the design's, row by row.
         in_rounds: The rule's pairs were each recorded once, then each again.

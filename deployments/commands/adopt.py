@@ -77,15 +77,19 @@ def _proposed(study: Study, import_plan: ImportPlan, labelling: Labelling) -> La
         return import_plan.own_labels | labels_in_sheet(labelling.sheet, matrix, episodes=count)
     if labelling.per_pair is None:
         return import_plan.own_labels
+    if not matrix.factors:
+        raise UserError("The study has no factor, so its episodes need no labels. Leave --per-pair out.")
     order = parse_order(labelling.order, matrix) if labelling.order else _design_order(study)
     return labels_by_rule(order, per_pair=labelling.per_pair, in_rounds=labelling.in_rounds, episodes=count)
 
 
 def _design_order(study: Study) -> list[Condition]:
-    first, *others = study.draws.designs.values()
-    if others:
-        raise UserError("The study has several designs. Give the pairs as they were recorded, with --order.")
-    return list(first.pairs)
+    if len(designs := list(study.draws.designs.values())) != 1:
+        raise UserError(
+            f"The study has {'several designs' if designs else 'no design'}. "
+            f"Give the {study.draws.matrix.noun}s as they were recorded, with --order."
+        )
+    return list(designs[0].pairs)
 
 
 def _announce(link: str) -> None:

@@ -41,8 +41,7 @@ def _router(
 
     @router.get("/", response_class=HTMLResponse)
     def page() -> str:
-        factors = matrix.targets, matrix.goals
-        return render("labelling.html", source=import_plan.source.name, factors=factors, cameras=cameras)
+        return render("labelling.html", source=import_plan.source.name, matrix=matrix, cameras=cameras)
 
     @router.get("/labels")
     def labels() -> dict[str, Any]:

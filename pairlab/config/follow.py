@@ -9,7 +9,7 @@ class FollowSettings(Settings):
     dataset: str = Field(min_length=1)
     """A LeRobot dataset that grows elsewhere: a folder, counted from the study's, or a Hub repo."""
     labels: str | None = Field(default=None, min_length=1)
-    """A sheet with the columns episode, target and goal. Absent: the dataset's `placement.*` columns."""
+    """A sheet with a column for the episode and each factor. Absent: the dataset's `placement.*` columns."""
     calibration: str | None = Field(default=None, min_length=1)
     """The follower's calibration file, where joints from -100 to 100 do not show their ranges."""
     unit: Unit | None = None

@@ -15,31 +15,35 @@ const indices = offered.episodes.map(({ index }) => index);
 const work = JSON.stringify(offered.episodes); // so that a reload finds this work, and no other
 const saved = JSON.parse(sessionStorage.getItem("labels"));
 const labels = new Map(saved?.work === work ? saved.labels : offered.episodes.map(({ index, pair }) => [index, pair]));
-const ends = [...document.querySelectorAll(".levels")];
+const factors = [...document.querySelectorAll(".levels")];
 const thumbnails = new Map(indices.map((index) => {
   const image = make("img", { loading: "lazy", src: address(index), alt: "" });
   const about = { ariaLabel: `Episode ${index}`, onclick: () => edit(index) };
   return [index, make("button", about, image, make("span", {}, String(index)))];
 }));
-let current, before;
-let chosen = [null, null];
+const blank = () => factors.map(() => null);
+const named = (condition) => condition.join("-") || "To adopt";
+let current;
+let before = factors.length ? undefined : []; // without a factor there is one label, which keeps the episode
+let chosen = blank();
 
-const halfChosen = () => chosen.filter((level) => level === null).length === 1;
-const lacking = () => ends[chosen.indexOf(null)].ariaLabel;
+const partlyChosen = () => chosen.includes(null) && chosen.some((level) => level !== null);
+const lacking = () => factors[chosen.indexOf(null)].ariaLabel;
 const focusOn = (group) => group.querySelector('[tabindex="0"]').focus();
 
 function edit(index) {
   current = index;
-  chosen = [...(labels.get(index) ?? [null, null])];
+  chosen = [...(labels.get(index) ?? blank())];
   $("editor").hidden = false;
   $("frame").src = address(index);
   show();
-  focusOn(ends[0]);
+  $("choices").scrollTop = 0;
+  factors.length ? focusOn(factors[0]) : $("same").focus();
 }
 
 function close() {
   const thumbnail = thumbnails.get(current);
-  [current, chosen] = [undefined, [null, null]];
+  [current, chosen] = [undefined, blank()];
   $("editor").hidden = true;
   show();
   thumbnail?.focus();
@@ -56,22 +60,22 @@ function goOn() {
   next === undefined ? close() : edit(next);
 }
 
-// What is lit is the label. A correction keeps the editor open, since the other factor may need one too.
-function choose(end, level) {
+// What is lit is the label. A correction keeps the editor open, since another factor may need one too.
+function choose(factor, level) {
   const correcting = Boolean(labels.get(current));
-  chosen[end] = level;
-  if (!halfChosen()) store(chosen);
-  if (!halfChosen() && !correcting) return goOn();
+  chosen[factor] = level;
+  if (!partlyChosen()) store(chosen);
+  if (!partlyChosen() && !correcting) return goOn();
   show();
-  if (halfChosen()) focusOn(ends[chosen.indexOf(null)]);
+  if (partlyChosen()) focusOn(factors[chosen.indexOf(null)]);
 }
 
 function show() {
-  ends.forEach((group, end) => {
-    for (const button of group.querySelectorAll("button")) button.ariaPressed = button.value === chosen[end];
+  factors.forEach((group, factor) => {
+    for (const button of group.querySelectorAll("button")) button.ariaPressed = button.value === chosen[factor];
     setTabStop(group, group.querySelector('[aria-pressed="true"]'));
   });
-  const state = halfChosen() ? `: choose its ${lacking()}` : labels.get(current) ? `, now ${chosen.join("-")}` : "";
+  const state = partlyChosen() ? `: choose its ${lacking()}` : labels.get(current)?.length ? `, now ${named(chosen)}` : "";
   $("episode").textContent = `Episode ${current}${state}`;
   thumbnails.forEach((button, index) => (button.ariaCurrent = index === current));
   const groups = Map.groupBy(indices, (index) => JSON.stringify(labels.get(index)));
@@ -81,7 +85,7 @@ function show() {
   $("overview").scrollTop = scrolled;
   setTabStop($("pairs"), thumbnails.get(current));
   const left = groups.get("null")?.length ?? 0;
-  $("count").textContent = `${indices.length - left} of ${indices.length} labelled`;
+  $("count").textContent = `${indices.length - left} of ${indices.length} ${factors.length ? "labelled" : "kept"}`;
   $("adopt").textContent = `Adopt ${counted(indices.length - left)}`;
   $("adopt").disabled = left === indices.length;
   $("same").disabled = !before;
@@ -91,7 +95,7 @@ function show() {
 function card(key, members) {
   const pair = JSON.parse(key);
   const remark = pair ? (designed.has(key) ? "" : ", in no design") : ", not to be adopted";
-  const heading = make("h2", {}, `${pair?.join("-") ?? "No label"} `);
+  const heading = make("h2", {}, `${pair ? named(pair) : factors.length ? "No label" : "Left out"} `);
   heading.append(make("span", { className: "quiet" }, counted(members.length) + remark));
   const frames = make("div", { className: "frames" }, ...members.map((index) => thumbnails.get(index)));
   return make("section", { className: pair ? "card" : "card unlabelled" }, heading, frames);
@@ -115,8 +119,8 @@ async function answer(request, thanks) {
 
 // The second half of a double click would land on the next episode, or on an editor that has just opened.
 document.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
-ends.forEach((group, end) => (group.onclick = ({ target }) => target.matches("button") && choose(end, target.value)));
-[...ends, $("pairs")].forEach(rove);
+factors.forEach((group, factor) => (group.onclick = ({ target }) => target.matches("button") && choose(factor, target.value)));
+[...factors, $("pairs")].forEach(rove);
 $("same").onclick = () => (store(before), goOn());
 $("skip").onclick = () => (store(null), goOn());
 $("close").onclick = close;
@@ -130,7 +134,7 @@ $("cancel").onclick = () => {
   answer({ method: "DELETE" }, "Cancelled. Nothing was adopted.");
 };
 $("adopt").onclick = () => {
-  if (halfChosen()) return say(`Episode ${current} has no ${lacking()} yet. Choose one, or leave it out.`, { warning: true });
+  if (partlyChosen()) return say(`Episode ${current} has no ${lacking()} yet. Choose one, or leave it out.`, { warning: true });
   const body = JSON.stringify(Object.fromEntries([...labels].filter(([, pair]) => pair)));
   answer({ method: "POST", headers: { "Content-Type": "application/json" }, body }, "Confirmed. The rest is in the terminal.");
 };

@@ -18,9 +18,8 @@ from lerobot.datasets.utils import update_chunk_file_indices
 
 from pairlab.dataset.adoption.fingerprint import fingerprint
 from pairlab.dataset.adoption.import_plan import ImportPlan
-from pairlab.dataset.adoption.labels import GOAL, SHIFT, TARGET
 from pairlab.dataset.episode import TAKEN_AT, TIMING, Episode
-from pairlab.dataset.writer import REPO_ID, label_features
+from pairlab.dataset.writer import REPO_ID, label_features, labels_of
 from pairlab.design.placement import Placement
 from pairlab.naming import digest
 from pairlab.store.datasets.columns import Columns
@@ -34,8 +33,9 @@ def copy_to_draft(
     study: Study, import_plan: ImportPlan, placements: Sequence[tuple[int, Placement]]
 ) -> list[Episode]:
     """`placements` pairs each with its episode's index in the source."""
-    meta, task = _open_draft(study, import_plan), study.settings.task
-    meta.save_episode_tasks([task])
+    meta = _open_draft(study, import_plan)
+    tasks = {index: study.settings.instruction(placement.condition) for index, placement in placements}
+    meta.save_episode_tasks(list(dict.fromkeys(tasks.values())))
     last = meta.episodes[-1] if meta.total_episodes else None
     files = _next_files(meta, last, ["data"])
     data = meta.root / meta.data_path.format(**_numbers(files, "data"))
@@ -43,8 +43,8 @@ def copy_to_draft(
     features, episodes = get_hf_features_from_features(meta.features), []
     with pq.ParquetWriter(data, features.arrow_schema) as writer:
         for source_index, placement in placements:
-            new, index = import_plan.new[source_index], meta.total_episodes
-            columns = _columns(meta, new.columns, placement, task)
+            new, index, task = import_plan.new[source_index], meta.total_episodes, tasks[source_index]
+            columns = _columns(meta, new.columns, labels_of(study.draws.matrix, placement), task)
             columns = {key: columns[key] for key in features}
             writer.write_table(pa.table({key: each.tolist() for key, each in columns.items()}, writer.schema))
             frames = len(columns["index"])
@@ -83,7 +83,7 @@ def _open_draft(study: Study, import_plan: ImportPlan) -> LeRobotDatasetMetadata
             feature |= {"shape": (*size, 3), "names": ["height", "width", "channels"]}
         else:
             feature["dtype"] = "float32"
-    features |= label_features(study.settings.matrix)
+    features |= label_features(study.draws.matrix)
     if not rig.simulated:  # or episodes that are recorded later would lose theirs
         features |= TIMING
     return LeRobotDatasetMetadata.create(
@@ -91,16 +91,10 @@ def _open_draft(study: Study, import_plan: ImportPlan) -> LeRobotDatasetMetadata
     )
 
 
-def _columns(meta: LeRobotDatasetMetadata, theirs: Columns, placement: Placement, task: str) -> Columns:
+def _columns(meta: LeRobotDatasetMetadata, theirs: Columns, labels: dict[str, Any], task: str) -> Columns:
     frames = np.arange(len(theirs["timestamp"]))
     times = (frames / meta.fps).astype(np.float32)
-    constants = {
-        TARGET: placement.condition.target,
-        GOAL: placement.condition.goal,
-        SHIFT: np.array(placement.shifts, np.float32),
-        "episode_index": meta.total_episodes,
-        "task_index": meta.get_task_index(task),
-    }
+    constants = labels | {"episode_index": meta.total_episodes, "task_index": meta.get_task_index(task)}
     counters = {"timestamp": times, "frame_index": frames, "index": meta.total_frames + frames}
     repeated = {key: np.array([value] * len(frames)) for key, value in constants.items()}
     return {TAKEN_AT: times} | theirs | repeated | counters

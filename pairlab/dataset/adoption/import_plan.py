@@ -10,11 +10,12 @@ from pairlab.config.hub import LABELS_FILE
 from pairlab.damage import reading
 from pairlab.dataset.adoption.fingerprint import fingerprint
 from pairlab.dataset.adoption.fit import features_to_take
-from pairlab.dataset.adoption.labels import GOAL, SHIFT, TARGET, Labels, labels_in_columns
+from pairlab.dataset.adoption.labels import SHIFT, Labels, label_columns, labels_in_columns
 from pairlab.dataset.adoption.source import open_source
 from pairlab.dataset.adoption.units import read_units
 from pairlab.dataset.demonstrations import counted_episodes, latest_episodes
 from pairlab.dataset.episode import TAKEN_AT
+from pairlab.design.matrix import Condition
 from pairlab.errors import UserError
 from pairlab.joints import ACTION, STATE
 from pairlab.policies.checks import IMAGES
@@ -60,7 +61,8 @@ def inspect(
     latest_episodes(study)  # refuses a study whose settings have left its own dataset behind
     source = open_source(reference, relative_to)
     features = features_to_take(source, study)
-    columns = read_columns(source, [*features, TARGET, GOAL, SHIFT])
+    matrix = study.draws.matrix
+    columns = read_columns(source, [*features, *label_columns(matrix), SHIFT])
     for episode in source.episodes:
         check_columns(source, episode, columns[episode.index])
     by_pairlab = TAKEN_AT in source.features or source.robot_type == SIMULATED_ROBOT
@@ -70,7 +72,7 @@ def inspect(
         stated=unit,
         assume_degrees=by_pairlab or study.settings.rig.simulated,
     )
-    ours = _pairs_by_fingerprint(study)
+    ours = _conditions_by_fingerprint(study)
     for index, one in enumerate(readings):
         if one.scale and fingerprint(columns[index]) in ours:
             raise UserError(
@@ -92,7 +94,7 @@ def inspect(
         source.fetch(sorted({episode.footage[key].video for episode in episodes}))
         for episode, cut in zip(episodes, find_cuts(source, episodes, key, size), strict=True):
             new[episode.index].cuts[key] = cut
-    return ImportPlan(source, features, new, held, labels_in_columns(columns), withdrawn)
+    return ImportPlan(source, features, new, held, labels_in_columns(columns, matrix), withdrawn)
 
 
 def _withdrawn(source: Source) -> set[int]:
@@ -106,10 +108,11 @@ def _withdrawn(source: Source) -> set[int]:
     return set()
 
 
-def _pairs_by_fingerprint(study: Study) -> defaultdict[str, deque[Any]]:
-    pairs = defaultdict[str, deque[Any]](deque)
+def _conditions_by_fingerprint(study: Study) -> defaultdict[str, deque[Condition]]:
+    conditions, matrix = defaultdict[str, deque[Condition]](deque), study.draws.matrix
     if study.dataset.episode_count():
-        ours = read_columns(open_source(str(study.dataset.root), study.folder), [ACTION, STATE, TARGET, GOAL])
-        for index, pair in labels_in_columns(ours).items():
-            pairs[fingerprint(ours[index])].append(pair)
-    return pairs
+        source = open_source(str(study.dataset.root), study.folder)
+        ours = read_columns(source, [ACTION, STATE, *label_columns(matrix)])
+        for index, condition in labels_in_columns(ours, matrix).items():
+            conditions[fingerprint(ours[index])].append(condition)
+    return conditions

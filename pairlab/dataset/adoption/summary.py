@@ -8,6 +8,7 @@ from itertools import groupby
 
 from pairlab.dataset.adoption.adopt import Adoption
 from pairlab.dataset.adoption.fit import left_out
+from pairlab.dataset.adoption.labels import SHIFT, label_columns
 from pairlab.dataset.demonstrations import (
     counted_episodes,
     design_episodes,
@@ -36,19 +37,33 @@ def _of_the_source(study: Study, adoption: Adoption) -> Iterator[str]:
         yield f"Converted the joints of {converted:,} from -100 to 100 into degrees."
     if adopted and (features := left_out(source, import_plan.features)):
         yield f"Left out, as the study's rig does not give them: {_some(features)}."
-    tasks = {task for index in adopted for task in source.episodes[index].tasks}
-    if others := [repr(task) for task in sorted(tasks - {study.settings.task})]:
+    known = {*label_columns(study.draws.matrix), SHIFT}
+    if adopted and (
+        labels := [key for key in source.features if key.startswith("placement.") and key not in known]
+    ):
+        yield f"Left out, as the study has no such factor: {_some(labels)}."
+    carried = {
+        one.origin: study.settings.instruction(one.placement.condition) for one in counted_episodes(study)
+    }
+    replaced = {
+        task
+        for index in adopted
+        for task in source.episodes[index].tasks
+        if task != carried.get(f"{source.name}#{index}")
+    }
+    if others := [repr(task) for task in sorted(replaced)]:
         yield f"The study's task, {study.settings.task!r}, replaces {_some(others)}."
 
 
 def _of_the_designs(study: Study) -> Iterator[str]:
+    matrix = study.draws.matrix
     for (name, seed), episodes in design_episodes(study).items():
         counts = Counter(episode.placement.condition for episode in episodes).values()
         spread = " to ".join(map(str, sorted({min(counts), max(counts)}))) if counts else "none"
-        yield (
-            f"Design {name}{'' if seed is None else f' for seed {seed}'} has {len(episodes):,} episodes, on "
-            f"{len(counts):,} of its {len(study.draws.designs[name, seed].pairs):,} pairs ({spread} a pair)."
-        )
+        size = len(study.draws.designs[name, seed].pairs)
+        where = f", on {len(counts):,} of its {size:,} {matrix.noun}s ({spread} a {matrix.noun})"
+        design = f"Design {name}{'' if seed is None else f' for seed {seed}'}"
+        yield f"{design} has {len(episodes):,} episodes{where if matrix.factors else ''}."
     missing, unused = missing_demonstrations(study), unused_episodes(study)
     if missing:
         pairs = list(dict.fromkeys(str(placement.condition) for placement in missing))
@@ -57,9 +72,17 @@ def _of_the_designs(study: Study) -> Iterator[str]:
         pairs = list(dict.fromkeys(str(episode.placement.condition) for episode in unused))
         yield f"No policy trains on {len(unused):,} of the adopted episodes: no design has {_some(pairs)}."
     barred = {*study.settings.pairs.forbidden, *study.settings.pairs.reserved}
-    shown = {episode.placement.condition for episode in counted_episodes(study)} - barred
-    if shown and (missing or any(episode.placement.condition in shown for episode in unused)):
-        listed = json.dumps([pair for pair in study.draws.matrix.pairs if pair in shown], ensure_ascii=False)
+    factors = list(matrix.factors.values())
+    shown = {
+        condition
+        for condition in {episode.placement.condition for episode in counted_episodes(study)} - barred
+        if not any(level in factor.held_out for level, factor in zip(condition, factors, strict=True))
+    }
+    if factors and shown and (missing or any(episode.placement.condition in shown for episode in unused)):
+        in_order = sorted(
+            shown, key=lambda one: [f.levels.index(n) for f, n in zip(factors, one, strict=True)]
+        )
+        listed = json.dumps(in_order, ensure_ascii=False)
         yield (
             "To train on exactly what the study now holds, put this in place of its designs:\n\n"
             f'[designs.adopted]\nstrategy = "manual"\npairs = {listed}\n'

@@ -76,4 +76,37 @@ def test_columns_label_only_where_every_frame_agrees():
     episodes = [
         {"placement.target": np.array(one), "placement.goal": np.array(["G2"] * 2)} for one in targets
     ]
-    assert labels_in_columns([*episodes, {}]) == {0: A}
+    assert labels_in_columns([*episodes, {}], MATRIX) == {0: A}
+
+
+OBJECT, LIGHT = Factor("object", ("red cube", "sky-blue cube")), Factor("light", ("day", "lamp"))
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["episode,target,object,light", "Ep,placement.target,factor.object,LIGHT", "episode,target,Object,light"],
+)
+def test_a_sheet_has_a_column_for_each_factor_and_a_key_goes_before_a_name(tmp_path, header):
+    matrix = Matrix(Factor("object", ("T1", "T2")), others=(OBJECT, LIGHT))
+    (path := tmp_path / "labels.csv").write_text(f"{header}\n1,t2,Red  Cube,lamp\n")
+    assert labels_in_sheet(path, matrix, episodes=2) == {1: ("T2", "red cube", "lamp")}
+    path.write_text("episode,object,light\n1,red cube,lamp\n")
+    with pytest.raises(UserError, match=r"0 columns named target.*episode, target, object and light"):
+        labels_in_sheet(path, matrix, episodes=2)
+
+
+def test_a_rule_reads_levels_with_hyphens_without_listing_every_condition():
+    wide = tuple(Factor(f"f{n}", tuple(map(str, range(100)))) for n in range(6))
+    matrix = Matrix(others=(OBJECT, *wide, LIGHT))
+    assert parse_order("Sky-blue cube-1-2-3-4-5-99-day", matrix) == [("sky-blue cube", *"12345", "99", "day")]
+    with pytest.raises(UserError, match="Write it as object-light, such as red cube-day"):
+        parse_order("red cube", Matrix(others=(OBJECT, LIGHT)))
+    with pytest.raises(UserError, match="Use --labels"):
+        parse_order("a-b-c", Matrix(Factor("x", ("a", "a-b")), Factor("y", ("b-c", "c"))))
+
+
+def test_columns_label_an_episode_only_with_every_factor_and_always_with_none():
+    episodes = [{"placement.light": np.array(["day"]), "placement.object": np.array(["red cube"])}]
+    episodes.append({"placement.light": np.array(["lamp"])})
+    assert labels_in_columns(episodes, Matrix(others=(OBJECT, LIGHT))) == {0: ("red cube", "day")}
+    assert labels_in_columns(episodes, Matrix()) == {0: (), 1: ()}
