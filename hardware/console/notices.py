@@ -12,6 +12,7 @@ from hardware.safety.faults import (
     StaleCameraError,
 )
 
+UNWATCHED = "The arm cannot be watched from here. If it is holding, support it and cut its power."
 PAST = {
     DeadBusError: "The follower stopped answering.",
     StaleCameraError: "A camera stopped giving images.",
@@ -41,4 +42,6 @@ def arm_in_words(state: RigState) -> str:
         return ""
     if state.arm == "off":
         return "The arm's torque is off."
+    if state.unpowered:
+        return f"The arm holds, but for its {', '.join(state.unpowered)}, whose torque is off."
     return "The arm is parked, and still has torque." if state.parked else "The arm holds, and is not parked."

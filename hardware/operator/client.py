@@ -28,7 +28,7 @@ PARKING = "park"
 
 class RigEditedError(UserError):
     def __init__(self) -> None:
-        super().__init__("[rig] in study.toml has changed. The sitting starts anew with the same command.")
+        super().__init__("[rig] in study.toml has changed, so the command must start the sitting anew.")
 
 
 class Table:
@@ -62,6 +62,8 @@ class Table:
             and not (status.get("ended") or status.get("dismissed"))
         ):
             return
+        if status.get("hot"):  # a new table would start its countdown anew
+            raise UserError(status["alarm"])
         self.close()
         write_whole(path, work)
         self._start()
@@ -78,7 +80,8 @@ class Table:
 
     def ring(self, status: dict[str, Any]) -> None:
         """Sound a new alarm in the terminal: there may be no page to do it."""
-        if (alarm := status.get("alarm")) and alarm != self._alarm:
+        alarm = status.get("alarm")
+        if alarm and not self._alarm:
             print(f"\a{alarm}", file=sys.stderr)
         self._alarm = alarm
 

@@ -1,15 +1,15 @@
 """How a sitting at a real table begins: the doctor, then what the arm and the camera have yet to learn."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 
 from hardware.console.calibration import kept_calibration
+from hardware.console.notices import UNWATCHED
 from hardware.console.screens import FORWARD, Key, Screen
 from hardware.console.state import ConsoleState
 from hardware.operator.calibrating import calibrate, present_view
 from hardware.operator.client import RigEditedError
-from hardware.operator.resting import rest, watched_rig
+from hardware.operator.resting import CHECK_AGAIN, drop_rig, rest, take_rig
 from hardware.operator.teaching import objection_to_home, teach
 from hardware.robots.checks import Check
 from hardware.robots.doctor import examine
@@ -25,23 +25,24 @@ SECONDS_AWAY = 90
 """A browser lets a hidden page poll as seldom as once a minute."""
 
 
-@contextmanager
-def prepared_rig(study: Study, console: ConsoleState, *, leader: bool) -> Iterator[Rig]:
+def prepared_rig(study: Study, console: ConsoleState, *, leader: bool) -> Rig:
+    """The caller ends with `drop_rig`."""
     checks = [] if console.simulated else _pass_the_doctor(study, console, leader=leader)
-    with watched_rig(study, console) as rig:
-        if not console.simulated:
-            _get_ready(study, rig, console, checks)
-        yield rig
+    rig = take_rig(study, console)
+    if not console.simulated:
+        _get_ready(study, rig, console, checks)
+    return rig
 
 
 def _pass_the_doctor(study: Study, console: ConsoleState, *, leader: bool) -> list[Check]:
     while True:
         console.show(Screen("Checking the table", "Nothing moves."))
+        drop_rig(console)
         checks = _check_study_file(study) or examine(study.settings.rig, study.folder, leader=leader)
         failures = [f"{check.name}: {check.message}" for check in checks if check.status == "failed"]
         if not failures:
             return checks
-        screen = Screen("Not ready", "", [Key("again", "Check again", FORWARD)], "warning", checks=checks)
+        screen = Screen("Not ready", "", [CHECK_AGAIN], "warning", checks=checks)
         if _nobody_is_there(console) or not _ask_beside_the_arm(study, console, screen):
             raise UserError("\n".join(["The table is not ready.", *failures]))
 
@@ -63,13 +64,11 @@ def _nobody_is_there(console: ConsoleState) -> bool:
 
 def _ask_beside_the_arm(study: Study, console: ConsoleState, screen: Screen) -> str | None:
     """An arm that failed a check may be holding still: it must stay watched, and be possible to park."""
-    with ExitStack() as opened:
-        try:
-            opened.enter_context(watched_rig(study, console, cameras=False))
-        except (UserError, HaltError):
-            text = "The arm cannot be watched from here. If it is holding, support it and cut its power."
-            screen = replace(screen, text=text)
-        return rest(console, screen, unless=lambda: _nobody_is_there(console))
+    try:
+        take_rig(study, console, cameras=False)
+    except (UserError, HaltError):
+        screen = replace(screen, text=UNWATCHED)
+    return rest(console, screen, unless=lambda: _nobody_is_there(console))
 
 
 def _get_ready(study: Study, rig: Rig, console: ConsoleState, checks: Sequence[Check]) -> None:

@@ -8,21 +8,21 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pkgutil import resolve_name
 from typing import Any
 
 from fastapi import APIRouter
 
 from hardware.console.live import live_routes
-from hardware.console.notices import alarm
+from hardware.console.notices import UNWATCHED, alarm
 from hardware.console.presence import SECONDS_BETWEEN_PAGES
 from hardware.console.review import review_routes
 from hardware.console.screens import Screen
 from hardware.console.state import ConsoleState, SittingClosedError
 from hardware.operator.address import serving_console
 from hardware.operator.client import PARKING, RigEditedError, study_for_parking
-from hardware.operator.resting import CARRY_ON, PUT_AWAY, rest, watched_rig
+from hardware.operator.resting import CARRY_ON, PUT_AWAY, drop_rig, rest, take_rig
 from hardware.robots.rig import Rig
 from hardware.robots.so101.ports import Handover
 from hardware.safety.faults import HaltError
@@ -99,32 +99,33 @@ class TableProcess:
         work: Callable[[Study, Rig, ConsoleState], None] = resolve_name(JOBS[job])
         study.dataset.recover()
         while True:
-            with prepared_rig(study, console, leader=job == "record") as rig:
-                gc.freeze()  # a full collection over LeRobot's imports would take several ticks
-                work(study, rig, console)
-                text = "Everything is saved. Leave this open, or stop the command and run it again later."
-                rest(console, Screen("On a break", text, [CARRY_ON]))
+            rig = prepared_rig(study, console, leader=job == "record")
+            gc.freeze()  # a full collection over LeRobot's imports would take several ticks
+            work(study, rig, console)
+            text = "Everything is saved. Leave this open, or stop the command and run it again later."
+            rest(console, Screen("On a break", text, [CARRY_ON]))
 
     def _see_off(self, title: str) -> str:
         """Watch the arm for as long as it has torque, and give the last page's words."""
-        console = self._console
-
-        with ExitStack() as opened:
-            try:
-                if not (console.simulated or self._closing):
-                    self._arm = (
-                        opened.enter_context(watched_rig(self._study, console, cameras=False)).state().arm
-                    )
-            except (UserError, HaltError, OSError) as trouble:
-                console.failure = console.failure or (UserError(trouble) if title == PUT_AWAY else None)
-            text = str(console.failure or "All that was kept or scored is saved.")
-            console.interrupted.clear()
-            console.presence.wait_anew()
-            console.ended = True
-            with suppress(SittingClosedError):
-                screen = Screen(title, text, sound="warning" if console.failure else None)
-                rest(console, screen, unless=self._nothing_is_left)
-        if console.simulated or self._arm == "off":
+        console, state = self._console, self._console.rig_state
+        try:
+            if console.simulated:
+                drop_rig(console)
+            elif not (self._closing or (state and state.fault)):  # a faulty arm might not open again
+                self._arm = None
+                self._arm = take_rig(self._study, console, cameras=False).state().arm
+        except (UserError, HaltError, OSError) as trouble:
+            if title == PUT_AWAY:
+                console.failure = UserError(f"{trouble} {UNWATCHED}")
+        text = str(console.failure or "All that was kept or scored is saved.")
+        console.interrupted.clear()
+        console.presence.wait_anew()
+        console.ended = True
+        with suppress(SittingClosedError):
+            screen = Screen(title, text, sound="warning" if console.failure else None)
+            rest(console, screen, unless=self._nothing_is_left)
+        drop_rig(console)
+        if console.simulated or self._arm == "off" or isinstance(console.failure, RigEditedError):
             return text
         return f"{text} Nothing here watches the arm now. If it has torque, run pairlab park."
 
@@ -172,7 +173,8 @@ class TableProcess:
                 "edited": isinstance(console.failure, RigEditedError),
                 "open": console.presence.was_open(),
                 "alarm": alarm(state),
-                "arm": state.arm if state and not console.simulated else None,
+                "hot": bool(state and state.release_in is not None),
+                "arm": self._arm,
             }
 
         @router.post("/dismiss")

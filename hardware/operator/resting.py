@@ -1,7 +1,6 @@
 """Putting the arm away: parking it and cutting its torque, each on a key of its own."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from hardware.console.notices import arm_in_words
@@ -18,19 +17,23 @@ RELEASE = Key("release", "Cut the torque…", "X")
 CUT = Key("yes", "Cut the torque now", "Y")
 """No pedal has it, so that none can drop the arm."""
 CARRY_ON = Key("carry-on", "Carry on", FORWARD)
+CHECK_AGAIN = Key("again", "Check again", FORWARD)
 PUT_AWAY = "Put the arm away"
 
 
-@contextmanager
-def watched_rig(study: Study, console: ConsoleState, *, cameras: bool = True) -> Iterator[Rig]:
-    """The rig, open and watched, with parking in reach from every screen."""
-    with closing(open_rig(study.settings.rig, study.folder, cameras=cameras)) as rig:
-        console.offer_parking = lambda: rest(console, Screen(PUT_AWAY, keys=[GO_BACK]))
-        console.rig = rig
-        try:
-            yield rig
-        finally:
-            console.rig = console.offer_parking = None
+def take_rig(study: Study, console: ConsoleState, *, cameras: bool = True) -> Rig:
+    """It is watched, with parking in reach from every screen, until `drop_rig`. No failure closes it."""
+    drop_rig(console)
+    rig = open_rig(study.settings.rig, study.folder, cameras=cameras)
+    console.offer_parking = lambda: rest(console, Screen(PUT_AWAY, keys=[GO_BACK]))
+    console.rig = rig
+    return rig
+
+
+def drop_rig(console: ConsoleState) -> None:
+    rig, console.rig, console.offer_parking = console.rig, None, None
+    if rig:
+        rig.close()
 
 
 def rest(
@@ -40,18 +43,22 @@ def rest(
     rig = console.rig
     if rig is None or rig.taught is None:
         return console.ask(screen, unless=unless)
-    park = [PARK] if rig.taught.floor and rig.taught.rest else []
+
+    def park() -> list[Key]:
+        return [PARK] if rig.state().parkable else []
 
     def view() -> Screen:
-        keys = [*park, RELEASE] if console.powered else []
-        text = f"{screen.text} {arm_in_words(rig.state())}".strip()
-        return replace(screen, text=text, keys=[*screen.keys, *keys])
+        state = rig.state()
+        # These run the doctor, which would start a hot motor's countdown anew.
+        keys = [key for key in screen.keys if state.release_in is None or key not in (CARRY_ON, CHECK_AGAIN)]
+        keys += [*park(), RELEASE] if console.powered else []
+        return replace(screen, text=f"{screen.text} {arm_in_words(state)}".strip(), keys=keys)
 
     offer, console.offer_parking = console.offer_parking, None
     try:
         while (key := console.ask(view, unless=unless)) in (PARK.name, RELEASE.name):
             try:
-                _put_away(rig, console, key if key == PARK.name else _confirm_release(rig, console, park))
+                _put_away(rig, console, key if key == PARK.name else _confirm_release(rig, console, park()))
             except HaltError as halt:
                 console.tell_halt(halt)
         return key

@@ -55,6 +55,10 @@ class RigState:
     """Seconds until the torque of a hot motor is cut. An alarm must sound while this is not None."""
     parked: bool = False
     """The arm is at its rest pose, with or without torque."""
+    parkable: bool = False
+    """The way to rest is taught, and no fault stands in it."""
+    unpowered: tuple[str, ...] = ()
+    """The joints without torque, while others have it."""
 
 
 class Rig(Protocol):

@@ -26,7 +26,7 @@ function fill(remarks) {
 function settle() {
   if (!isTyping() && shown?.subject !== asked?.subject) fill(asked);
   const left = shown?.subject !== asked?.subject;
-  say("unsaved", left && `Trial ${shown.trial} has been scored without this. Undo brings it back. Enter leaves the field.`);
+  say("unsaved", left && `Trial ${shown.trial} is no longer asked for, so this is not saved. It is kept in case it is, as after Undo. Enter leaves the field.`);
   sessionStorage.setItem("typing", JSON.stringify(isTyping() ? { field: document.activeElement.id, shown } : null));
 }
 

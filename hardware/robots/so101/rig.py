@@ -89,19 +89,18 @@ class RealRig:
         self._halt(StoppedError("The arm was stopped."))
 
     def state(self) -> RigState:
-        fault = self._watch.fault or self._stale_camera()
+        fault: object = self._watch.fault or self._stale_camera()
+        powered, lost = self._follower.powered, self._follower.lost
+        if lost and not powered:  # as when it is switched off at the end of the day
+            fault, lost = "The follower does not answer. To go on, check its power and its cable.", False
         return RigState(
-            arm="lost"
-            if self._follower.lost
-            else "moving"
-            if self._moving
-            else "holding"
-            if self._follower.powered
-            else "off",
+            arm="lost" if lost else "moving" if self._moving else "holding" if powered else "off",
             stopped=self._stopped,
             fault=str(fault) if fault else None,
             release_in=None if self._follower.lost else self._watch.release_in,
             parked=self._parked(),
+            parkable=bool(self.taught.floor and self.taught.rest) and not self._parking_fault(),
+            unpowered=tuple(joint for joint in JOINTS if powered and joint not in powered),
         )
 
     def pose(self) -> np.ndarray:
@@ -254,14 +253,13 @@ class RealRig:
             abs(seen[joint] - rest[index]) <= ARRIVED_WITHIN for index, joint in enumerate(JOINTS[:-1])
         )
 
-    def _check(self) -> None:
+    def _parking_fault(self) -> RigError | None:
+        """The way to rest needs no camera, and is the fix for a hot motor that still holds."""
         fault = self._watch.fault
-        if self._parking:  # the way to rest needs no camera, and is the fix for a hot motor that still holds
-            fault = (
-                None if isinstance(fault, HeatError) and len(self._follower.powered) == len(JOINTS) else fault
-            )
-        else:
-            fault = fault or self._stale_camera()
+        return None if isinstance(fault, HeatError) and len(self._follower.powered) == len(JOINTS) else fault
+
+    def _check(self) -> None:
+        fault = self._parking_fault() if self._parking else self._watch.fault or self._stale_camera()
         if halt := self._halted or fault:
             raise halt.with_traceback(None)
         if self._stopped or not self._moving:

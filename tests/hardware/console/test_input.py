@@ -52,7 +52,7 @@ def test_a_note_that_is_being_typed_stays_a_note_when_the_form_answers(live):
     console.wait_for("home")
     keyboard.press("End")
     keyboard.type(" at all")
-    console.reads("Trial 1 has been scored without this")
+    console.reads("Trial 1 is no longer asked for")
     assert console.page.get_by_label("Note").input_value() == f"It was {SENTENCE} at all"
     list(console.stream(["Enter", *" and on"], gap=0.1))
     assert live.console_state.pressed is None

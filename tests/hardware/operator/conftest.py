@@ -8,6 +8,7 @@ from hardware.console.live import live_routes
 from hardware.console.review import review_routes
 from hardware.console.state import ConsoleState, SittingClosedError
 from hardware.operator.address import choose_port, serving_console
+from hardware.operator.resting import drop_rig
 from pairlab.store.folder import working_on
 from tests.support.console import Operator, Page
 
@@ -31,7 +32,9 @@ def in_a_sitting(browser):
                 finally:
                     console_state.interrupted.set()
                     console_state.stop()
-                    if not isinstance(sitting.exception(), SittingClosedError):
+                    ending = sitting.exception()
+                    drop_rig(console_state)
+                    if not isinstance(ending, SittingClosedError):
                         sitting.result()
 
     return start

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hardware.operator.client import at_the_table
+from hardware.operator.client import Table, at_the_table
 from hardware.operator.demonstrations import in_recording_order
 from pairlab.dataset.demonstrations import latest_episodes, missing_demonstrations
 from pairlab.dataset.episode import BEGAN_ELSEWHERE
+from pairlab.errors import UserError
 from pairlab.store.folder import Study, working_on
 from pairlab.study.presets import init_study
 from tests.hardware.emulator import EmulatedTable
@@ -241,6 +242,37 @@ def test_a_heat_alarm_shows_in_review_and_leads_to_parking_on_a_phone(sitting, b
 
 
 @slow
+def test_switching_an_arm_off_that_has_no_torque_raises_no_alarm(sitting):
+    _, emulator, operator = sitting
+    operator.request("POST", "call-for-parking")
+    operator.press("release")
+    operator.press("yes")
+    operator.wait_until(lambda polled: polled["arm"] == "off")
+    emulator.pull_cable()
+    assert not operator.wait_until(lambda polled: polled["fault"])["alarm"]
+    emulator.plug_in()
+    emulator.move_by_hand(HOME)
+    emulator.move_leader(HOME)
+    operator.press("back")
+    operator.press("go")
+    operator.press("redo", operator.wait_for("done")["screen"])
+    operator.wait_for("go")
+
+
+@slow
+def test_a_countdown_cannot_be_put_off_by_running_the_doctor_again(sitting):
+    study, emulator, operator = sitting
+    operator.press("break")
+    emulator.heat("shoulder_lift", 70)
+    assert "carry-on" not in operator.wait_until(lambda polled: len(polled["keys"]) == 2)["keys"]
+    with pytest.raises(UserError, match="too hot"):
+        Table(study).open("evaluate", None)
+    emulator.heat("shoulder_lift", 30)
+    operator.press("carry-on")
+    operator.press("start")
+
+
+@slow
 def test_after_a_break_the_doctor_runs_again_and_the_arm_stays_up(sitting):
     _, emulator, operator = sitting
     emulator.clear_log()
@@ -259,8 +291,13 @@ def test_after_ctrl_c_the_table_still_watches_the_arm_until_it_is_put_away(recor
     with pytest.raises(KeyboardInterrupt), at_the_table(study, "record"):
         assert table_processes(study.folder) == [process]
         lead_aside(emulator)
+        operator.press("redo")
+        emulator.silence("wrist_roll")
+        operator.wait_until(lambda polled: polled["fault"])
         raise KeyboardInterrupt
-    assert_held(emulator)
+    assert operator.wait_for("release")["keys"] == ["release"], "it cannot be parked without that motor"
+    emulator.silence()
+    operator.wait_until(lambda polled: "park" in polled["keys"])
     assert not study.dataset.draft.exists()
     assert "pairlab park" in capsys.readouterr().err
     operator.press("release")

@@ -26,8 +26,7 @@ def emulator(tmp_path):
 
 
 def prepare(study, console_state):
-    with prepared_rig(study, console_state, leader=False):
-        pass
+    prepared_rig(study, console_state, leader=False)
 
 
 def stored(emulator, folder):

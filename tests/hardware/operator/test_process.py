@@ -12,7 +12,7 @@ from pairlab.errors import UserError
 from pairlab.store.folder import Study, working_on
 from tests.hardware.emulator import EmulatedTable
 from tests.hardware.emulator.client import HOME, REST
-from tests.hardware.emulator.safety import assert_safe
+from tests.hardware.emulator.safety import assert_held, assert_safe
 from tests.support.console import Operator, Page, emulated_study, sitting, table_processes
 from tests.support.studies import edit_study, pairlab, write_study
 from tests.support.waiting import wait_until
@@ -95,3 +95,18 @@ def test_park_says_why_it_cannot_reach_the_arm(tmp_path, emulator):
     emulator.pull_cable()
     assert "Plug its USB cable in" in pairlab("park", tmp_path, status=2)
     assert "simulated" in pairlab("park", write_study(tmp_path / "simulated"))
+
+
+def test_ctrl_c_holds_an_arm_that_follows_its_leader(tmp_path, emulator):
+    emulator.move_leader(HOME)
+    with (
+        Operator(tmp_path) as operator,
+        pytest.raises(KeyboardInterrupt),
+        working_on(tmp_path) as study,
+        at_the_table(study, "record"),
+    ):
+        operator.press("start")
+        operator.press("go")
+        assert operator.wait_for("done")["arm"] == "moving"
+        raise KeyboardInterrupt
+    assert_held(emulator)

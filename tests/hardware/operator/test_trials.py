@@ -12,8 +12,7 @@ pytestmark = pytest.mark.slow
 
 
 def evaluate(study, console_state):
-    with prepared_rig(study, console_state, leader=False) as rig:
-        run_trials(study, rig, console_state)
+    run_trials(study, prepared_rig(study, console_state, leader=False), console_state)
 
 
 def test_undo_works_after_a_rescore_and_on_the_last_score(trained_study, in_a_sitting):

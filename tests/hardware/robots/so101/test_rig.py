@@ -150,7 +150,8 @@ def test_an_arm_parks_without_its_cameras_and_without_a_taught_wrist(emulated, a
     path.write_text(json.dumps({k: v for k, v in json.loads(path.read_text()).items() if k != "wrist"}))
     emulated.set_camera("top", fault="unplugged")
     with closing(open_rig(emulated.settings(), tmp_path, cameras=False)) as rig:
-        assert rig.state() == RigState("holding", stopped=True) and rig.taught.untaught == ("wrist",)
+        assert rig.state() == RigState("holding", stopped=True, parkable=True)
+        assert rig.taught.untaught == ("wrist",)
         assert rig.images() == {} and rig.image().shape == (96, 128, 3)
         rig.go()
         with pytest.raises(UserError, match="not been taught: wrist"):
