@@ -42,9 +42,14 @@ class Calibration:
             )
 
 
+def placed_levels(matrix: Matrix) -> list[tuple[str, Position]]:
+    """Each level of any factor that has a position."""
+    return [level for factor in matrix.factors.values() for level in factor.positions.items()]
+
+
 def calibration_marks(matrix: Matrix) -> list[Position]:
     """The corners of the rectangle around all levels, from far left clockwise, and then its middle."""
-    positions = np.array([*matrix.targets.positions.values(), *matrix.goals.positions.values()])
+    positions = np.array([position for _, position in placed_levels(matrix)])
     middle = (positions.max(axis=0) + positions.min(axis=0)) / 2
     half = np.maximum(np.ptp(positions, axis=0), MIN_SPAN) / 2
     marks = middle + half * [(1, 1), (1, -1), (-1, -1), (-1, 1), (0, 0)]

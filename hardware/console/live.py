@@ -9,9 +9,10 @@ from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 from PIL import Image
 
+from hardware.console.calibration import placed_levels
 from hardware.console.mat import render_mat
 from hardware.console.notices import alarm
-from hardware.console.placing import ends
+from hardware.console.placing import settings_for
 from hardware.console.screens import GO_BACK, Press, Screen
 from hardware.console.serving import render
 from hardware.console.state import ConsoleState
@@ -23,12 +24,20 @@ def live_routes(study: Study, console: ConsoleState) -> APIRouter:
     """Those that are async run at once; the others wait for a thread."""
     router, settings, main_camera = APIRouter(), study.settings, study.settings.rig.table_camera
     others = [name for name in settings.rig.cameras if name != main_camera]
+    has_mat = bool(placed_levels(study.draws.matrix))
     # A page that is still open from an earlier sitting loads anew if this has changed.
-    layout = digest(settings.title, main_camera, others, study.draws.matrix.has_positions)
+    layout = digest(settings.title, main_camera, others, has_mat)
 
     @router.get("/", response_class=HTMLResponse)
     def page() -> str:
-        return render("live.html", settings=settings, main_camera=main_camera, others=others, layout=layout)
+        return render(
+            "live.html",
+            settings=settings,
+            main_camera=main_camera,
+            others=others,
+            layout=layout,
+            has_mat=has_mat,
+        )
 
     @router.get("/mat", response_class=HTMLResponse)
     def mat() -> str:
@@ -90,7 +99,11 @@ def live_routes(study: Study, console: ConsoleState) -> APIRouter:
 
 def _drawn(study: Study, console: ConsoleState, screen: Screen) -> dict[str, Any]:
     camera = study.settings.rig.cameras[study.settings.rig.table_camera]
-    placed = ends(study.settings, screen.placement, console.calibration) if screen.placement else []
+    placed = (
+        settings_for(study.draws.matrix, screen.placement, console.calibration, console.last_placed)
+        if screen.placement
+        else []
+    )
     return {
         "panel": render("panel.html", screen=screen, ends=placed),
         "keys": render("keys.html", screen=screen, back=GO_BACK),

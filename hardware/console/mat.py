@@ -4,7 +4,7 @@ from math import ceil
 
 import numpy as np
 
-from hardware.console.calibration import calibration_marks
+from hardware.console.calibration import calibration_marks, placed_levels
 from hardware.console.serving import render
 from pairlab.design.matrix import Matrix, Position
 from pairlab.errors import UserError
@@ -15,13 +15,9 @@ MARGIN = 40
 
 
 def render_mat(matrix: Matrix) -> str:
-    if not matrix.has_positions:
-        raise UserError("A mat needs [targets.positions] and [goals.positions] in study.toml.")
-    levels = [
-        (level, *_on_paper(position))
-        for factor in (matrix.targets, matrix.goals)
-        for level, position in factor.positions.items()
-    ]
+    if not placed_levels(matrix):
+        raise UserError("A mat needs levels with `positions` in study.toml.")
+    levels = [(level, *_on_paper(position)) for level, position in placed_levels(matrix)]
     marks = [_on_paper(mark) for mark in calibration_marks(matrix)]
     corner = np.minimum(np.min(marks, axis=0) - MARGIN, -10)
     columns, rows = map(ceil, (np.maximum(np.max(marks, axis=0) + MARGIN, 10) - corner) / SHEET)

@@ -13,6 +13,7 @@ from hardware.console.progress import Progress
 from hardware.console.screens import Press, Screen
 from hardware.robots.rig import Rig, RigState
 from hardware.safety.faults import HaltError
+from pairlab.design.placement import Placement
 
 SECONDS_BETWEEN_LOOKS = 0.02
 MAX_PRESS_AGE = 3.0
@@ -32,6 +33,8 @@ class ConsoleState:
         self.simulated = simulated
         self.rig: Rig | None = None
         self.calibration: Calibration | None = None
+        self.last_placed: Placement | None = None
+        """The last one on which the arm was let go."""
         self.progress, self.presence = Progress(), Presence()
         self.note: tuple[str, bool] | None = None
         """What has just happened, and whether it is a warning. It stays until the next press."""
@@ -127,6 +130,8 @@ class ConsoleState:
             if key.moves and self.rig:
                 self.stopped_because = None
                 self.rig.go()
+            if key.name == "go":
+                self.last_placed = screen.placement
             self.note, self.pressed = None, press
             return True
 

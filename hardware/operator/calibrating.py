@@ -2,7 +2,7 @@
 
 from hashlib import sha256
 
-from hardware.console.calibration import Calibration, calibration_marks, keep_calibration
+from hardware.console.calibration import Calibration, calibration_marks, keep_calibration, placed_levels
 from hardware.console.placing import in_words
 from hardware.console.screens import FORWARD, GO_BACK, Key, Screen, Spot
 from hardware.console.state import ConsoleState
@@ -23,7 +23,7 @@ def calibrate(study: Study, console: ConsoleState) -> None:
     """The calibration so far stays until the new one is confirmed."""
     matrix = study.draws.matrix
     marks = {str(number): mark for number, mark in enumerate(calibration_marks(matrix), 1)}
-    levels = {**matrix.targets.positions, **matrix.goals.positions}
+    levels = dict(placed_levels(matrix))
     history: list[dict[str, Spot]] = [{}]
     while history:
         clicks = history[-1]

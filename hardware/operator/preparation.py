@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hardware.console.calibration import kept_calibration
+from hardware.console.calibration import kept_calibration, placed_levels
 from hardware.console.notices import UNWATCHED
 from hardware.console.screens import FORWARD, Key, Screen
 from hardware.console.state import ConsoleState
@@ -74,10 +74,10 @@ def _ask_beside_the_arm(study: Study, console: ConsoleState, screen: Screen) -> 
 def _get_ready(study: Study, rig: Rig, console: ConsoleState, checks: Sequence[Check]) -> None:
     # What the doctor said of these no longer holds once the rig is open, or taught.
     checks = [check for check in checks if check.status != "skipped" and check.name != "taught poses"]
-    start = demonstrated_start(study)
+    start, camera = demonstrated_start(study), study.settings.rig.cameras[study.settings.rig.table_camera]
     while True:
         assert rig.taught
-        kept = kept_calibration(study)
+        kept = None if camera.moved_by else kept_calibration(study)
         console.calibration = kept if kept and kept.view == present_view(study) else None
         objection = objection_to_home(rig.taught, start)
         due: list[PoseName] = [n for n in POSES if n in rig.taught.untaught or (objection and n == "home")]
@@ -96,10 +96,10 @@ def _get_ready(study: Study, rig: Rig, console: ConsoleState, checks: Sequence[C
 
 
 def _in_order(study: Study, *, calibrated: bool, outdated: bool) -> Screen:
-    keys, text = [Key("start", "Start", FORWARD)], ""
+    keys, text, rig = [Key("start", "Start", FORWARD)], "", study.settings.rig
     if calibrated:
         keys.append(Key("calibrate", "Calibrate the table again", "C"))
-    elif study.draws.matrix.has_positions:
+    elif placed_levels(study.draws.matrix) and not rig.cameras[rig.table_camera].moved_by:
         keys = [Key("calibrate", "Calibrate the table", FORWARD), Key("start", "Start without it", "S")]
         text = "The camera has a new reference image, so the old calibration no longer holds." * outdated
     return Screen("The table is in order", text, [*keys, Key("teach", "Teach the arm again", "T")])

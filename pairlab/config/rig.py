@@ -35,6 +35,8 @@ class CameraSettings(Settings):
     """A real camera's device path, its index, or the URL of its stream."""
     on_arm: StrictBool = False
     """Whether it rides on the arm, so that its view is not expected to stay put."""
+    moved_by: Text = ""
+    """The factor whose levels move it, so that another view is no fault. Nothing is drawn on its image."""
     fourcc: Annotated[str, StringConstraints(pattern=r"^[ -~]{4}$")] = "MJPG"
     """The format asked of a device. Uncompressed, many webcams give only 5 frames a second."""
     height: Pixels = 480
@@ -80,8 +82,11 @@ class RigSettings(Settings):
 
     @property
     def table_camera(self) -> str:
-        """The one named top, or else the first that is not on the arm."""
-        return min(self.cameras, key=lambda name: (self.cameras[name].on_arm, name != "top"))
+        """The one named top, or else the first, among those that stay put."""
+        return min(
+            self.cameras,
+            key=lambda name: (self.cameras[name].on_arm, bool(self.cameras[name].moved_by), name != "top"),
+        )
 
     @property
     def image_sizes(self) -> dict[str, tuple[int, int]]:

@@ -185,6 +185,12 @@ class StudySettings(Settings):
             raise ValueError(f"a factor cannot be named {name!r}. Give [factors.{name}] another name.")
         if (count := len(self.matrix.factors)) > MAX_FACTORS:
             raise ValueError(f"there are {count} factors, and the limit is {MAX_FACTORS}. Take some out.")
+        for name, camera in self.rig.cameras.items():
+            if camera.moved_by and camera.moved_by not in self.matrix.factors:
+                hint = suggest(camera.moved_by, self.matrix.factors) if self.matrix.factors else ""
+                raise ValueError(
+                    f"{camera.moved_by!r}, which moves the camera {name!r}, is no factor. {hint}"
+                )
         if self.rig.simulated and not self.matrix.has_positions:
             raise ValueError("the simulator needs [targets.positions] and [goals.positions].")
         if self.scorer == "simulator" and not self.rig.simulated:

@@ -85,8 +85,8 @@ def _check_view(
         return Check(name, "failed", f"It shows what the camera {nearest!r} should. {fix}")
     if own is None:
         return Check(name, "skipped", "There is no reference image yet. The next sitting keeps one.")
-    if settings.cameras[camera.name].on_arm:
-        return Check(name, "ok", "It is not swapped with another. Its view moves with the arm.")
+    if mover := "the arm" if settings.cameras[camera.name].on_arm else settings.cameras[camera.name].moved_by:
+        return Check(name, "ok", f"It is not swapped with another. Its view moves with {mover}.")
     moved, path = moves[camera.name], reference_path(folder, camera.name)
     if moved is not None and moved <= MAX_DISPLACEMENT:
         return Check(name, "ok", "It matches its reference image.")

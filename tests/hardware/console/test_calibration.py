@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hardware.console.calibration import Calibration, calibration_marks
-from hardware.console.placing import ends
+from hardware.console.placing import settings_for
 from hardware.console.screens import Screen
 from hardware.console.serving import render
 from hardware.robots.sim.camera import RayCamera
@@ -41,7 +41,7 @@ def clicked(table, marks, slips=0):
 
 def drawn_centres(study, placement, calibration):
     """In pixels, where the lines of each cross meet in the page's own drawing."""
-    placed = ends(study.settings, placement, calibration)
+    placed = settings_for(study.draws.matrix, placement, calibration)
     drawing = render("overlay.html", screen=Screen(""), ends=placed, camera=CAMERA)
     lines = [np.array(re.split("[ ,]", one.strip()), float) for one in re.findall('points="(.*?)"', drawing)]
     crosses = np.insert(np.reshape([line for line in lines if len(line) == 4], (2, 2, 2, 2)), 2, 1, axis=3)

@@ -34,4 +34,4 @@ def test_the_mat_prints_at_true_scale_with_a_sheet_a_page(browser):
 
 def test_levels_without_positions_give_no_mat():
     with pytest.raises(UserError, match="positions"):
-        render_mat(Matrix(Factor("cube", ("red",)), CUPS))
+        render_mat(Matrix(Factor("cube", ("T1",)), Factor("cup", ("G1",))))

@@ -7,6 +7,7 @@ import pytest
 from deployments.commands.doctor import run_doctor
 from hardware.robots import doctor
 from hardware.robots.doctor import examine
+from hardware.robots.doctor.cameras import check_cameras
 from pairlab.errors import UserError
 from pairlab.study.presets import init_study
 from tests.hardware.emulator.client import REST
@@ -99,6 +100,15 @@ def test_a_table_in_use_is_left_alone_and_a_holding_arm_stays_up(emulated, at_ho
     assert failures().keys() == {"table"}
     rig.close()
     assert failures(cameras=True) == {} and all(emulated.torque())
+
+
+def test_a_camera_that_a_factor_moves_is_no_fault(emulated, opened, tmp_path):
+    opened().close()
+    emulated.set_camera("top", shift=(6, 0))
+    settings = emulated.settings()
+    moved = settings.cameras | {"top": settings.cameras["top"].model_copy(update={"moved_by": "view"})}
+    checks = check_cameras(settings.model_copy(update={"cameras": moved}), tmp_path)
+    assert {check.name: check.status for check in checks}["camera top view"] == "ok"
 
 
 def test_moved_swapped_and_slow_cameras(emulated, opened, failures):
