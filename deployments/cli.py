@@ -77,13 +77,13 @@ def design(
     seed: int | None = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show which pairs a study demonstrates and tests, or try a design without a study.
+    """Show which conditions a study demonstrates and tests, or try a design without a study.
 
     Args:
         strategy: l, diagonal, l+diagonal, stair, random, complete or optimal.
-        size: Targets x goals with labels only, such as 9x9.
-        preset: EpisodeRecorder the levels, and without --strategy the design, from this preset.
-        pairs: How many pairs random or optimal may choose.
+        size: The levels of each factor, as labels only, such as 9x9 or 3x4x3x2.
+        preset: Take the levels, and without --strategy the design, from this preset.
+        pairs: How many conditions random or optimal may choose.
         seed: Another seed gives another draw.
     """
     from deployments.commands.design import show_design

@@ -7,7 +7,7 @@ from pathlib import Path
 from pairlab.config.parsing import validated
 from pairlab.config.study import RecordingSettings
 from pairlab.design.describe import describe, render
-from pairlab.design.matrix import MAX_LEVELS, Factor, Matrix
+from pairlab.design.matrix import MAX_FACTORS, MAX_LEVELS, Factor, Matrix
 from pairlab.design.settings import STRATEGY_KEYS, DesignSettings
 from pairlab.design.strategies import draw_design
 from pairlab.errors import UserError
@@ -50,11 +50,16 @@ def _show_trial_design(
 
 
 def _labels_only(size: str) -> Matrix:
-    match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", size)
-    if not match or not all(1 <= int(count) <= MAX_LEVELS for count in match.groups()):
-        raise UserError(f"--size {size} is not targets x goals, each from 1 to {MAX_LEVELS}, such as 9x9.")
-    targets, goals = (
+    counts = [count.strip() for count in re.split("[xX×]", size)]
+    if len(counts) > MAX_FACTORS or not all(
+        re.fullmatch(r"\d{1,9}", count) and 1 <= int(count) <= MAX_LEVELS for count in counts
+    ):
+        raise UserError(
+            f"--size {size} is not the levels of up to {MAX_FACTORS} factors, each from 1 to {MAX_LEVELS}, "
+            "such as 9x9 or 3x4x3x2."
+        )
+    first, *rest = (
         Factor(name, tuple(f"{name[0].upper()}{number + 1}" for number in range(int(count))))
-        for name, count in zip(("target", "goal"), match.groups(), strict=True)
+        for name, count in zip(("target", "goal", *"abcdef"), counts, strict=False)
     )
-    return Matrix(targets, goals)
+    return Matrix(first, rest[0] if rest else None, others=tuple(rest[1:]))

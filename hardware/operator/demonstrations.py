@@ -17,8 +17,8 @@ from pairlab.dataset.demonstrations import (
     wanted_demonstrations,
 )
 from pairlab.dataset.episode import Episode
+from pairlab.design.order import in_recording_order
 from pairlab.design.placement import Placement
-from pairlab.naming import digest
 from pairlab.store.folder import Study
 
 GO, HOME = Key("go", "Go", FORWARD, moves=True), Key("home", "Send the follower home", "H", moves=True)
@@ -34,7 +34,8 @@ def record_demonstrations(study: Study, rig: Rig, console: ConsoleState) -> None
         rejected, total = study.ledger.episodes.rejected(), len(wanted_demonstrations(study))
         # One that the operator has begun to place stays first, whatever Review has put back meanwhile.
         placements = sorted(
-            in_recording_order(missing_demonstrations(study)), key=lambda one: one != announced
+            in_recording_order(study.draws.matrix, missing_demonstrations(study)),
+            key=lambda one: one != announced,
         )
         console.progress.reach(
             total - len(placements), of=total, seconds_each=settings.recording.seconds_an_episode
@@ -69,11 +70,6 @@ def record_demonstrations(study: Study, rig: Rig, console: ConsoleState) -> None
             study.ledger.episodes.set_rejected(last.index, rejected=True)
             announced = last.placement
             console.tell(f"Episode {last.index} was rejected. Review can keep it after all.")
-
-
-def in_recording_order(placements: list[Placement]) -> list[Placement]:
-    """Pass after pass over the pairs, each in an order of its own, so that drift falls on all pairs alike."""
-    return sorted(placements, key=lambda placement: (placement.repeat, digest("order", placement.id)))
 
 
 def _placing(rig: Rig, placement: Placement, undo: list[Key]) -> Callable[[], Screen]:

@@ -1,7 +1,7 @@
 """`study.toml`, typed."""
 
 from collections import Counter
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictInt, StringConstraints, field_validator, model_validator
 
@@ -50,6 +50,8 @@ class FactorSettings(Settings):
         for level in sorted(set(self.held_out) - {*self.levels, *self.positions}):
             hint = suggest(level, self.levels or tuple(self.positions))
             raise ValueError(f"{level!r} is held out but is no level. {hint}")
+        if set(self.held_out) == {*self.levels, *self.positions}:
+            raise ValueError("every level is held out. Leave one to demonstrate.")
         for level, position in self.positions.items():
             if max(map(abs, position)) > FARTHEST_POSITION:
                 raise ValueError(
@@ -137,6 +139,7 @@ class StudySettings(Settings):
     """Whatever else varies, such as the object or the light. A study has up to eight factors in all."""
     pairs: PairSettings = PairSettings()
     designs: dict[Name, DesignSettings] = Field(min_length=1)
+    """With no factor it may be left out, and the task then gets 50 demonstrations."""
     recording: RecordingSettings = RecordingSettings()
     policies: dict[Name, Recipe] = Field(default={})
     training: TrainingSettings = TrainingSettings()
@@ -178,6 +181,13 @@ class StudySettings(Settings):
     def policies_take_turns(self) -> bool:
         """Otherwise nothing drifts or stops early, and one policy at a time need be in memory."""
         return self.scorer == "operator" or self.plan.sequential
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_design(cls, table: Any) -> Any:
+        if isinstance(table, dict) and not any(map(table.get, ("targets", "goals", "factors", "designs"))):
+            return table | {"designs": {"complete": {"strategy": "complete", "demonstrations": 50}}}
+        return table
 
     @model_validator(mode="after")
     def _check_across_tables(self) -> Self:

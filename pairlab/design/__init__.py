@@ -1,1 +1,1 @@
-"""Which pairs to demonstrate, and which to test."""
+"""Which conditions to demonstrate, and which to test."""

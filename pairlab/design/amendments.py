@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pairlab.design.matrix import Condition
-from pairlab.wording import some
+from pairlab.wording import counted, some
 
 Record = Mapping[str, Any]
 MAX_PAIRS_NAMED = 6
@@ -29,12 +29,13 @@ def _trials(old: Sequence[Record], new: Sequence[Record]) -> Iterator[str]:
     if len(old) != len(new):
         yield f"The trials for each checkpoint went from {len(old)} to {len(new)}."
     old_pairs, new_pairs = ({pair for pair, _ in blocks} for blocks in (before, after))
+    noun = "pair" if {len(pair) for pair in old_pairs | new_pairs} == {2} else "condition"
     for pairs, verb in ((new_pairs - old_pairs, "added"), (old_pairs - new_pairs, "removed")):
         if pairs:
             named = some([str(pair) for pair in sorted(pairs)], MAX_PAIRS_NAMED)
-            yield f"{len(pairs)} {'pair was' if len(pairs) == 1 else 'pairs were'} {verb}: {named}."
+            yield f"{counted(len(pairs), noun)} {'was' if len(pairs) == 1 else 'were'} {verb}: {named}."
     if len(old) == len(new) and old_pairs == new_pairs and before.keys() != after.keys():
-        yield "The trials were shared out differently among the same pairs."
+        yield f"The trials were shared out differently among the same {noun}s."
     kept = [block for block in before if block in after]
     if moved := sum(before[block] != after[block] for block in kept):
         yield f"The objects stand elsewhere in {moved} of the earlier {len(old)} trials."

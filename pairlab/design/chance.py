@@ -1,6 +1,6 @@
 """Draws made from hashes: the same on every machine, and with every version of Python and NumPy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pairlab.naming import seed_from
 
@@ -20,3 +20,10 @@ def within(limit: float, *key: object) -> float:
 def shuffled[Item](items: Iterable[Item], *key: object) -> list[Item]:
     """A random order in which any two items stand as they would with other items around them."""
     return sorted(items, key=lambda item: seed_from(*key, item))
+
+
+def sample[Item](items: Sequence[Item], count: int, *key: object) -> list[Item]:
+    """All of `items`, or up to `count` of them at a cost that does not grow with the rest."""
+    if len(items) <= count:
+        return list(items)
+    return [items[index] for index in sorted({seed_from(*key, draw) % len(items) for draw in range(count)})]

@@ -1,6 +1,7 @@
 """Where the objects stand for each demonstration of a design."""
 
 from math import cos, sin, sqrt, tau
+from operator import itemgetter
 
 from pairlab.design.chance import uniform, within
 from pairlab.design.matrix import Condition, Matrix, Position
@@ -13,13 +14,14 @@ _MOVED = ((), ("target",), ("goal",), ("target", "goal"))
 def demonstration_placements(
     matrix: Matrix, design: Design, *, shift: float, yaw: float, seed: int
 ) -> list[Placement]:
-    """Every pair once, then every pair again, so that a recording cut short still covers the design.
+    """Every condition once, then every one again, so that a recording cut short still covers the design.
 
-    A pair's first four are nominal, target moved, goal moved and both moved, by `shift` metres. Later ones
-    put both anywhere within `shift`, and a scattered design has only those. The target is turned by up to
-    `yaw` degrees either way.
+    A condition's first four are nominal, target moved, goal moved and both moved, by `shift` metres. Later
+    ones put both anywhere within `shift`, and a scattered design has only those. The target is turned by up
+    to `yaw` degrees either way.
     """
     first = len(_MOVED) if design.scatter else 0
+    blocks = [(first + done, pair) for pair, count in design.counts.items() for done in range(count)]
     return [
         place(
             matrix,
@@ -29,8 +31,7 @@ def demonstration_placements(
             goal_shift=_shift("goal", pair, repeat, shift, seed),
             yaw=within(yaw, "demonstration", seed, pair, repeat, "yaw"),
         )
-        for repeat in range(first, first + design.demonstrations)
-        for pair in design.pairs
+        for repeat, pair in sorted(blocks, key=itemgetter(0))
     ]
 
 

@@ -1,8 +1,10 @@
 """The factors of a study, and the conditions that they span."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import product
+from math import prod
 from typing import Any, Self
 
 from pydantic_core import core_schema
@@ -11,6 +13,7 @@ from pairlab.errors import UserError, suggest
 
 MAX_LEVELS = 100
 MAX_FACTORS = 8
+MAX_CONDITIONS = 500_000
 
 Position = tuple[float, float]
 """Metres on the table from the arm's base: x away from it, y to its left."""
@@ -29,6 +32,10 @@ class Condition(tuple[str, ...]):
 
     def __str__(self) -> str:
         return "-".join(self) or "the task"
+
+    def with_level(self, side: int, level: str) -> "Condition":
+        """With another level of the factor at this index."""
+        return Condition(*self[:side], level, *self[side + 1 :])
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: object) -> core_schema.CoreSchema:
@@ -56,6 +63,11 @@ class Factor:
     """Costly to change, so that demonstrations and trials are grouped by it."""
     held_out: tuple[str, ...] = ()
     """Levels that no design demonstrates, and that a plan may test."""
+
+    def without_held_out(self) -> "Factor":
+        levels = tuple(level for level in self.levels if level not in self.held_out)
+        positions = {level: at for level, at in self.positions.items() if level in levels}
+        return replace(self, levels=levels, positions=positions, held_out=())
 
 
 @dataclass(frozen=True)
@@ -87,17 +99,49 @@ class Matrix:
         return bool(self.targets and self.targets.positions and self.goals and self.goals.positions)
 
     @property
+    def shape(self) -> tuple[int, ...]:
+        """How many levels each factor has."""
+        return tuple(len(factor.levels) for factor in self.factors.values())
+
+    @property
+    def size(self) -> int:
+        """How many conditions there are. Unlike `pairs`, it lists none."""
+        return prod(self.shape)
+
+    @cached_property
     def pairs(self) -> list[Condition]:
         """Every condition, row by row, forbidden ones too. Without a factor there is one."""
         return [Condition(*levels) for levels in product(*(one.levels for one in self.factors.values()))]
 
-    @property
+    @cached_property
     def testable(self) -> list[Condition]:
         return [pair for pair in self.pairs if pair not in self.forbidden]
 
-    @property
+    @cached_property
     def demonstrable(self) -> list[Condition]:
-        return [pair for pair in self.testable if pair not in self.reserved]
+        return list(filter(self.is_demonstrable, self.pairs))
+
+    def is_demonstrable(self, condition: Condition) -> bool:
+        return not (condition in self.forbidden or condition in self.reserved or self.is_held_out(condition))
+
+    def is_held_out(self, condition: Condition) -> bool:
+        """Whether any of its levels is."""
+        return bool(self._held_out) and not self._held_out.isdisjoint(enumerate(condition))
+
+    @cached_property
+    def _held_out(self) -> set[tuple[int, str]]:
+        return {(side, level) for side, one in enumerate(self.factors.values()) for level in one.held_out}
+
+    def without_held_out(self) -> "Matrix":
+        """The part that designs are drawn on."""
+        if not self._held_out:
+            return self
+        targets, goals = (role and role.without_held_out() for role in (self.targets, self.goals))
+        forbidden, reserved = (
+            frozenset(pair for pair in pairs if not self.is_held_out(pair))
+            for pairs in (self.forbidden, self.reserved)
+        )
+        return Matrix(targets, goals, forbidden, reserved, tuple(map(Factor.without_held_out, self.others)))
 
     def levels_of(self, condition: Condition) -> dict[str, str]:
         """By the keys of `factors`."""
@@ -136,3 +180,8 @@ class Matrix:
                 raise UserError(
                     f"{factor.name} has {len(factor.levels):,} levels. Give it from 1 to {MAX_LEVELS}."
                 )
+        if self.size > MAX_CONDITIONS:
+            raise UserError(
+                f"{' x '.join(map(str, self.shape))} levels make {self.size:,} conditions, and the limit is "
+                f"{MAX_CONDITIONS:,}. Take out some levels, or a factor."
+            )

@@ -4,16 +4,19 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 from typing import Any
 
 from pairlab.design.chance import shuffled, uniform, within
 from pairlab.design.matrix import Condition, Matrix
+from pairlab.design.order import grouped_by_slow_levels
 from pairlab.design.placement import Placement, place
-from pairlab.design.selection import select_pairs
+from pairlab.design.selection import DEFAULT_PAIRS, select_pairs
 from pairlab.design.settings import MAX_TRIALS, PlanSettings
 from pairlab.design.strategies import Design
 from pairlab.errors import UserError
 from pairlab.naming import digest
+from pairlab.wording import counted
 
 DEFAULT_SEQUENTIAL_TRIALS = 100
 _RULES = {"scores", "seconds", "comparisons", "margin", "alpha", "sequential", "scorer"}
@@ -51,14 +54,23 @@ def make_plan(matrix: Matrix, designs: Sequence[Design], settings: PlanSettings)
     """The same plan for the same inputs. `designs` holds every draw of every design in the study."""
     matrix.check_size()
     pairs = select_pairs(matrix, designs, settings)
-    blocks = _drawn_blocks(pairs, settings) if settings.sequential else _fixed_blocks(pairs, settings)
-    return Plan(tuple(_placement(matrix, pair, repeat, settings) for pair, repeat in blocks), settings)
+    blocks = _drawn_blocks(pairs, settings) if settings.sequential else _fixed_blocks(matrix, pairs, settings)
+    placements = [_placement(matrix, pair, repeat, settings) for pair, repeat in blocks]
+    # A sequential test may stop at any block, so a long run of one level would decide for that level alone.
+    if not settings.sequential:
+        placements = grouped_by_slow_levels(matrix, placements, "trials", settings.seed)
+    return Plan(tuple(placements), settings)
 
 
-def _fixed_blocks(pairs: Sequence[Condition], settings: PlanSettings) -> list[tuple[Condition, int]]:
-    """Passes over all the pairs, each in an order of its own, so that drift falls on all alike."""
-    needed = len(pairs) * (settings.repeats or 1)
-    asked = f"{len(pairs):,} pairs x {settings.repeats or 1:,} make {needed:,} trials"
+def _fixed_blocks(
+    matrix: Matrix, pairs: Sequence[Condition], settings: PlanSettings
+) -> list[tuple[Condition, int]]:
+    """Passes over all the conditions, each in an order of its own, so that drift falls on all alike."""
+    repeats = settings.repeats or 1
+    if len(matrix.factors) != 2 and not (settings.pairs or settings.trials or settings.repeats):
+        repeats = ceil(DEFAULT_PAIRS / len(pairs))
+    needed = len(pairs) * repeats
+    asked = f"{counted(len(pairs), matrix.noun)} x {repeats:,} make {needed:,} trials"
     if needed > MAX_TRIALS:
         raise UserError(f"The plan's {asked}, and the limit is {MAX_TRIALS:,}. Test fewer.")
     if settings.trials and needed > settings.trials:

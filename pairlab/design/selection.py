@@ -1,4 +1,4 @@
-"""Which pairs a plan tests."""
+"""Which conditions a plan tests."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ DEFAULT_PAIRS = 30
 
 
 def select_pairs(matrix: Matrix, designs: Sequence[Design], settings: PlanSettings) -> list[Condition]:
-    """The pairs to test. Where they are chosen, a larger budget only adds to the end of the list."""
+    """The conditions to test. Where they are chosen, a larger budget only adds to the end of the list."""
     if isinstance(settings.pairs, tuple):
         matrix.check_levels(settings.pairs)
         if forbidden := [pair for pair in settings.pairs if pair in matrix.forbidden]:
@@ -23,35 +23,46 @@ def select_pairs(matrix: Matrix, designs: Sequence[Design], settings: PlanSettin
             )
         return list(settings.pairs)
     if settings.pairs == "all":
-        return matrix.testable
+        return list(matrix.testable)
     reserved = [pair for pair in matrix.testable if pair in matrix.reserved]
     if settings.pairs == "reserved":
         if not reserved:
-            raise UserError('The plan tests the "reserved" pairs, and there are none. Reserve some first.')
+            raise UserError(
+                f'The plan tests the "reserved" {matrix.noun}s, and there are none. Reserve some first.'
+            )
         return reserved
 
     shown = list(dict.fromkeys(frozenset(design.pairs) for design in designs))
     seen = frozenset[Condition]().union(*shown)
+    reserved = [pair for pair in reserved if not matrix.is_held_out(pair)]
     unseen = [pair for pair in matrix.demonstrable if pair not in seen]
-    if len(shown) > 1 and not reserved and not unseen:
+    held_out = list(filter(matrix.is_held_out, matrix.testable))
+    if len(shown) > 1 and not (reserved or unseen or held_out):
         raise UserError(
-            "No pair is novel to every design, so the designs cannot be compared. Reserve some pairs for "
-            'testing, or give the plan pairs = "all".'
+            f"No {matrix.noun} is novel to every design, so the designs cannot be compared. Reserve some "
+            f'{matrix.noun}s for testing, or give the plan pairs = "all".'
         )
-    novel = chain(*(stratified_order(matrix, pairs, settings.seed) for pairs in (reserved, unseen)))
-    in_turn = chain.from_iterable(zip_longest(novel, _seen_order(matrix, shown, settings.seed)))
-    return list(islice(filter(None, in_turn), _count(settings, len(seen), len(reserved) + len(unseen))))
+    in_turn = zip_longest(
+        chain(*(stratified_order(matrix, pairs, settings.seed) for pairs in (reserved, unseen))),
+        _seen_order(matrix, shown, settings.seed),
+        stratified_order(matrix, held_out, settings.seed),
+    )
+    count = _count(matrix, settings, [len(seen), len(reserved) + len(unseen), len(held_out)])
+    return list(islice((pair for turn in in_turn for pair in turn if pair is not None), count))
 
 
-def _count(settings: PlanSettings, seen: int, novel: int) -> int:
+def _count(matrix: Matrix, settings: PlanSettings, kinds: list[int]) -> int:
+    """`kinds` counts the seen, the novel and the held-out conditions."""
     if isinstance(settings.pairs, int):
-        if settings.pairs > seen + novel:
+        if settings.pairs > sum(kinds):
             raise UserError(
-                f"The plan asks for {settings.pairs} pairs, and {seen + novel} can be tested. Lower 'pairs'."
+                f"The plan asks for {settings.pairs} {matrix.noun}s, and {sum(kinds)} can be tested. "
+                "Lower 'pairs'."
             )
         return settings.pairs
     if settings.sequential:
-        return 2 * min(seen, novel) or seen + novel
+        present = [count for count in kinds if count]
+        return len(present) * min(present)
     return settings.trials // (settings.repeats or 1) if settings.trials else DEFAULT_PAIRS
 
 

@@ -27,7 +27,7 @@ STRATEGY_KEYS: dict[Strategy, tuple[str, ...]] = {
     "optimal": ("pairs", "seed", "redraw"),
     "manual": ("pairs",),
 }
-"""What each strategy reads, besides `demonstrations` and `scatter`."""
+"""What each strategy reads, besides `demonstrations`, `counts` and `scatter`."""
 
 
 def _two_names(value: Any, example: str) -> tuple[str, str]:
@@ -60,6 +60,22 @@ def _count_or_pair_list(value: Any) -> int | tuple[Condition, ...] | None:
     return value
 
 
+def _counts(value: Any) -> tuple[tuple[str | int, ...], ...]:
+    example = 'such as [["T1", "G8", 6]]'
+    if not isinstance(value, list | tuple) or not all(isinstance(row, list | tuple) and row for row in value):
+        raise ValueError(
+            f"give a list in which each condition's levels are followed by its count, {example}."
+        )
+    for *_, count in value:
+        if type(count) is not int or not 1 <= count <= MAX_DEMONSTRATIONS_A_PAIR:
+            raise ValueError(
+                f"{count!r} is no count from 1 to {MAX_DEMONSTRATIONS_A_PAIR:,}. End each so, {example}."
+            )
+    if value:
+        _pair_list([levels for *levels, _ in value])
+    return tuple(map(tuple, value))
+
+
 def _choice(value: Any, choices: tuple[str, ...], kind: str) -> str:
     if (folded := str(value).strip().casefold()) not in choices:
         raise ValueError(f"there is no {kind} {value!r}. {suggest(folded, choices)}")
@@ -67,20 +83,23 @@ def _choice(value: Any, choices: tuple[str, ...], kind: str) -> str:
 
 
 class DesignSettings(Settings):
-    """Which pairs to demonstrate, and how often."""
+    """Which conditions to demonstrate, and how often."""
 
     strategy: Strategy
     """One of l, diagonal, l+diagonal, stair, random, complete, optimal and manual."""
     pairs: Annotated[int | tuple[Condition, ...] | None, BeforeValidator(_count_or_pair_list)] = None
-    """For random and optimal, how many pairs (absent: as many as l+diagonal). For manual, their list."""
+    """For random and optimal, how many conditions (absent: as many as l+diagonal). For manual, a list."""
     demonstrations: StrictInt = Field(default=4, ge=1, le=MAX_DEMONSTRATIONS_A_PAIR)
-    """Demonstrations a pair."""
+    """Demonstrations a condition."""
+    counts: Annotated[tuple[tuple[str | int, ...], ...], BeforeValidator(_counts)] = ()
+    """Conditions with their own number of demonstrations, such as [["T1", "G8", 6]]. One that the strategy
+    does not choose is added."""
     scatter: bool = False
     """Put target and goal anywhere within the recording's `shift` from the first demonstration on."""
     base: Annotated[Condition, BeforeValidator(_pair)] | None = None
-    """The [target, goal] where the arms of the L cross. Absent: the most central pair."""
+    """The condition where the arms of the L cross, as one level of each factor. Absent: the most central."""
     diagonal: Annotated[tuple[Condition, ...], BeforeValidator(_pair_list)] | None = None
-    """The diagonal as a list of [target, goal] that shows every level. Absent: drawn from the seed."""
+    """The diagonal as a list of conditions that shows every level. Absent: drawn from the seed."""
     seed: StrictInt = 0
     """Another seed gives another draw."""
     redraw: bool = False
@@ -114,12 +133,12 @@ class PlanSettings(Settings):
     """The trials that every checkpoint gets, and how they will be judged."""
 
     pairs: Literal["all", "reserved"] | int | tuple[Condition, ...] | None = None
-    """What to test: "all", "reserved", a list of [target, goal], or how many pairs to choose, half of them
-    novel. Absent: as many as `trials` allows."""
+    """What to test: "all", "reserved", a list of conditions, or how many to choose, in equal shares of
+    seen, novel and held out. Absent: as many as `trials` allows."""
     trials: StrictInt | None = Field(default=None, ge=1, le=MAX_TRIALS)
-    """The budget of trials for each checkpoint. Without it and `pairs`: 30 pairs. Sequential: 100."""
+    """The budget of trials for each checkpoint. Without it and `pairs`: 30 conditions. Sequential: 100."""
     repeats: StrictInt | None = Field(default=None, ge=1, le=MAX_TRIALS)
-    """Trials a pair. Absent: one, or as many as fill `trials` once the pairs run out."""
+    """Trials a condition. Absent: one, or as many as fill `trials` once the conditions run out."""
     shift: float = Field(default=0.015, ge=0)
     """Metres by which target and goal may each lie off their positions, in x and in y."""
     yaw: float = Field(default=10.0, ge=0, le=180)
@@ -168,11 +187,13 @@ class PlanSettings(Settings):
         if not isinstance(value, list | tuple) or any(isinstance(names, str) for names in value):
             raise ValueError('give a list of pairs of policies, such as [["pi05", "act"]].')
         comparisons = [_two_names(names, '["pi05", "act"]') for names in value]
-        for index, (a, b) in enumerate(comparisons):
+        earlier: set[frozenset[str]] = set()
+        for a, b in comparisons:
             if a == b:
                 raise ValueError(f"{a!r} is compared with itself. Name two policies.")
-            if {(a, b), (b, a)} & set(comparisons[:index]):
+            if {a, b} in earlier:
                 raise ValueError(f"{a!r} and {b!r} are compared twice. List them once.")
+            earlier.add(frozenset((a, b)))
         return comparisons
 
     @model_validator(mode="after")

@@ -1,79 +1,107 @@
-"""The L and the stair: the two designs that join every level with the fewest pairs."""
+"""The L and the stair: the two designs that join every level with the fewest conditions."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 from math import dist
+from operator import contains, getitem, ne
 
 from pairlab.design.matrix import Condition, Factor, Matrix
 
+Line = tuple[tuple[str, ...], tuple[str, ...]]
+"""The conditions that differ in one factor only: the levels before that factor's, and those after it."""
 
-def central_pair(matrix: Matrix, candidates: Iterable[Condition]) -> Condition:
-    """The candidate whose L meets the fewest forbidden or reserved pairs; of those, the most central."""
-    blocked = matrix.forbidden | matrix.reserved
-    targets = _centrality(matrix.targets, [pair.target for pair in blocked])
-    goals = _centrality(matrix.goals, [pair.goal for pair in blocked])
 
-    def cost(pair: Condition) -> list[float]:
-        return [a + b for a, b in zip(targets[pair.target], goals[pair.goal], strict=True)]
+def central_pair(
+    matrix: Matrix, candidates: Iterable[Condition], recorded: Iterable[Condition] = ()
+) -> Condition:
+    """The candidate whose L holds the most of `recorded`, meets the fewest blocked, and is most central."""
+    kept, blocked = (
+        Counter(line for pair in pairs for line in _lines(pair))
+        for pairs in (recorded, matrix.forbidden | matrix.reserved)
+    )
+    remoteness = [_remoteness(factor) for factor in matrix.factors.values()]
+
+    def cost(pair: Condition) -> tuple[int, int, float]:
+        arms = list(_lines(pair)) if kept or blocked else []
+        held, met = (sum(lines.get(arm, 0) for arm in arms) for lines in (kept, blocked))
+        return -held, met, sum(map(getitem, remoteness, pair))
 
     return min(candidates, key=cost)
 
 
 def l_pairs(matrix: Matrix, base: Condition, *, avoid: Iterable[Condition] = ()) -> list[Condition]:
-    """Every target with the base's goal, and every goal with its target.
+    """The base, and each factor swept alone from it.
 
-    A level whose pair is forbidden or reserved takes the partner next nearest to the base instead, and
-    if it can, one that makes no pair in `avoid`.
+    A level whose condition is forbidden or reserved takes the partners next nearest to the base instead,
+    and if it can, ones that make no condition in `avoid`.
     """
-    free, avoided = set(matrix.demonstrable), set(avoid)
-    near_targets = _nearest_first(matrix.targets, base.target)
-    near_goals = _nearest_first(matrix.goals, base.goal)
-    sweeps = [[Condition(target, goal) for goal in near_goals] for target in near_targets[1:]]
-    sweeps += [[Condition(target, goal) for target in near_targets] for goal in near_goals[1:]]
-    pairs = [base] + [sweep[0] for sweep in sweeps if sweep[0] in free]
-    for sweep in (sweep for sweep in sweeps if sweep[0] not in free):
-        targets, goals = {pair.target for pair in pairs}, {pair.goal for pair in pairs}
-        detours = [pair for pair in sweep if pair in free and pair not in pairs]
-        detours.sort(
-            key=lambda pair: (pair.target not in targets and pair.goal not in goals, pair in avoided)
-        )
-        pairs += detours[:1]
+    ranks = list(map(_nearest_first, matrix.factors.values(), base))
+    sweeps = {
+        (side, level): base.with_level(side, level)
+        for side, levels in enumerate(ranks)
+        for level in list(levels)[1:]
+    }
+    pairs, avoided = [base, *filter(matrix.is_demonstrable, sweeps.values())], set(avoid)
+
+    def cost(pair: Condition) -> tuple[bool, bool, int, int]:
+        is_adrift = sum(map(contains, shown, pair)) < len(pair) - 1
+        return is_adrift, pair in avoided, sum(map(ne, pair, base)), sum(map(getitem, ranks, pair))
+
+    for (side, level), straight in sweeps.items():
+        if not matrix.is_demonstrable(straight):
+            shown, taken = [set(levels) for levels in zip(*pairs, strict=True)], set(pairs)
+            if detours := [pair for pair in matrix.demonstrable if pair[side] == level and pair not in taken]:
+                pairs.append(min(detours, key=cost))
     return pairs
 
 
 def stair_pairs(matrix: Matrix) -> list[Condition]:
-    """A walk that takes one new level at each step, from the two factors in turn.
+    """A walk that takes one new level at each step, from the factors in rotation.
 
-    The larger factor gets its extra steps evenly. Where the next pair is forbidden or reserved, the walk
-    takes a later level first, or branches from the latest level that allows it.
+    A larger factor gets its extra steps evenly. Where the next condition is forbidden or reserved, the walk
+    takes a later level first, or branches from the latest levels that allow it.
     """
-    waiting = matrix.demonstrable
-    sizes = len(matrix.targets.levels), len(matrix.goals.levels)
-    visited: tuple[dict[str, int], dict[str, int]] = {}, {}
+    visited: list[dict[str, int]] = [{} for _ in matrix.factors]
     pairs: list[Condition] = []
-    while waiting:
-        due = int((len(visited[1]) - 0.5) * (sizes[0] - 1) <= (len(visited[0]) - 0.5) * (sizes[1] - 1))
-        steps = [
-            (len(visited[1 - side]) - visited[1 - side][pair[1 - side]], side != due, index)
-            for index, pair in enumerate(waiting)
-            for side in (0, 1)
-            if pair[1 - side] in visited[1 - side]
-        ]
-        pairs.append(waiting[min(steps)[-1] if steps else 0])
-        for levels, level in zip(visited, pairs[-1], strict=True):
+    starts = (pair for pair in matrix.demonstrable if not pairs or not all(map(contains, visited, pair)))
+    while (pair := _step(matrix, pairs, visited) or next(starts, None)) is not None:
+        pairs.append(pair)
+        for levels, level in zip(visited, pair, strict=True):
             levels.setdefault(level, len(levels))
-        waiting = [pair for pair in waiting if pair.target not in visited[0] or pair.goal not in visited[1]]
     return pairs
 
 
-def _centrality(factor: Factor, blocked: list[str]) -> dict[str, tuple[int, float]]:
+def _step(matrix: Matrix, walk: Sequence[Condition], visited: Sequence[dict[str, int]]) -> Condition | None:
+    levels = [factor.levels for factor in matrix.factors.values()]
+    steps = []
+    for side, done in enumerate(visited):
+        if not (waiting := [level for level in levels[side] if level not in done]):
+            continue
+        progress = Fraction(2 * len(done) - 1, max(len(levels[side]) - 1, 1))
+        for start in walk:
+            onward = (start.with_level(side, level) for level in waiting)
+            if pair := next(filter(matrix.is_demonstrable, onward), None):
+                age = sum(len(own) - own[start[other]] for other, own in enumerate(visited) if other != side)
+                steps.append((age, progress, -side, pair))
+    return min(steps)[-1] if steps else None
+
+
+def _lines(pair: Condition) -> Iterator[Line]:
+    return ((pair[:side], pair[side + 1 :]) for side in range(len(pair)))
+
+
+def _remoteness(factor: Factor) -> dict[str, float]:
     return {
-        level: (blocked.count(level), round(sum(_apart(factor, level, other) for other in factor.levels), 7))
+        level: round(sum(_apart(factor, level, other) for other in factor.levels), 7)
         for level in factor.levels
     }
 
 
-def _nearest_first(factor: Factor, centre: str) -> list[str]:
-    return sorted(factor.levels, key=lambda level: (level != centre, round(_apart(factor, level, centre), 7)))
+def _nearest_first(factor: Factor, centre: str) -> dict[str, int]:
+    """Each level's rank."""
+    order = sorted(factor.levels, key=lambda one: (one != centre, round(_apart(factor, one, centre), 7)))
+    return {level: rank for rank, level in enumerate(order)}
 
 
 def _apart(factor: Factor, one: str, other: str) -> float:

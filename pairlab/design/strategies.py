@@ -1,6 +1,8 @@
-"""From a `[designs.NAME]` table to the pairs that get demonstrated."""
+"""From a `[designs.NAME]` table to the conditions that get demonstrated."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from pairlab.design.chance import shuffled
 from pairlab.design.diagonal import check_diagonal, diagonal_pairs
@@ -18,77 +20,115 @@ class Design:
     pairs: tuple[Condition, ...]
     """Row by row; for a stair in the order of its steps, and for a manual design as typed."""
     demonstrations: int
-    """For each pair."""
+    """For each condition that has no count of its own."""
     scatter: bool = False
+    own_counts: tuple[tuple[Condition, int], ...] = ()
+
+    @cached_property
+    def counts(self) -> dict[Condition, int]:
+        """How many demonstrations each condition gets, in the order of `pairs`."""
+        return dict.fromkeys(self.pairs, self.demonstrations) | dict(self.own_counts)
+
+    @cached_property
+    def levels(self) -> set[tuple[int, str]]:
+        """Those that it shows, each with its factor's index."""
+        return {level for pair in self.pairs for level in enumerate(pair)}
 
 
 def draw_design(matrix: Matrix, settings: DesignSettings, training_seed: int | None = None) -> Design:
     """The same design for the same inputs. `training_seed` matters only where `settings.redraw` is set."""
+    return design_of(matrix, settings, draw_pairs(matrix, settings, training_seed))
+
+
+def draw_pairs(
+    matrix: Matrix, settings: DesignSettings, training_seed: int | None, recorded: Sequence[Condition] = ()
+) -> list[Condition]:
+    """What the strategy chooses. Where it is free to, it keeps `recorded`, from the first on."""
     matrix.check_size()
     matrix.check_levels(sorted(matrix.forbidden | matrix.reserved))
+    listed = settings.pairs if isinstance(settings.pairs, tuple) else ()
+    _check_typed(matrix, [*listed, *(settings.diagonal or ()), *([settings.base] if settings.base else [])])
+    matrix = matrix.without_held_out()
     if not matrix.demonstrable:
-        raise UserError("Every pair is forbidden or reserved. Leave some to demonstrate.")
+        raise UserError(f"Every {matrix.noun} is forbidden, reserved or held out. Leave some to demonstrate.")
+    possible = set(matrix.demonstrable) if recorded else set()
     redrawn = settings.redraw and training_seed is not None
-    pairs = _draw(matrix, settings, seed_from(settings.seed, training_seed) if redrawn else settings.seed)
-    if (total := len(pairs) * settings.demonstrations) > MAX_DEMONSTRATIONS:
+    seed = seed_from(settings.seed, training_seed) if redrawn else settings.seed
+    pairs = _draw(matrix, settings, seed, [pair for pair in recorded if pair in possible])
+    if settings.strategy in ("stair", "manual"):
+        return pairs
+    drawn = set(pairs)
+    return [pair for pair in matrix.pairs if pair in drawn]
+
+
+def design_of(matrix: Matrix, settings: DesignSettings, pairs: Sequence[Condition]) -> Design:
+    """`pairs` with their counts. A condition with a count of its own is added if it is not among them."""
+    own = tuple((Condition(*map(str, levels)), int(count)) for *levels, count in settings.counts)
+    _check_typed(matrix, [pair for pair, _ in own])
+    design = Design(
+        tuple(dict.fromkeys([*pairs, *dict(own)])), settings.demonstrations, settings.scatter, own
+    )
+    if (total := sum(design.counts.values())) > MAX_DEMONSTRATIONS:
         raise UserError(
             f"The design asks for {total:,} demonstrations, and the limit is {MAX_DEMONSTRATIONS:,}. "
-            "Lower 'demonstrations', which counts those of one pair."
+            f"Lower 'demonstrations', which counts those of one {matrix.noun}, or show fewer {matrix.noun}s."
         )
-    if settings.strategy not in ("stair", "manual"):
-        drawn = set(pairs)
-        pairs = [pair for pair in matrix.pairs if pair in drawn]
-    return Design(tuple(pairs), settings.demonstrations, settings.scatter)
+    return design
 
 
-def _draw(matrix: Matrix, settings: DesignSettings, seed: int) -> list[Condition]:
+def _draw(matrix: Matrix, settings: DesignSettings, seed: int, recorded: list[Condition]) -> list[Condition]:
     if isinstance(settings.pairs, tuple):
-        return _typed(matrix, settings.pairs)
+        return list(settings.pairs)
     if settings.diagonal:
-        check_diagonal(matrix, _typed(matrix, settings.diagonal))
+        check_diagonal(matrix, settings.diagonal)
     match settings.strategy:
         case "l":
-            return l_pairs(matrix, _base(matrix, settings))
-        case "diagonal":
-            return list(settings.diagonal or diagonal_pairs(matrix, matrix.demonstrable, seed))
+            return l_pairs(matrix, _base(matrix, settings, recorded))
+        case "diagonal" if matrix.factors:
+            return list(settings.diagonal or diagonal_pairs(matrix, matrix.demonstrable, seed, recorded))
         case "l+diagonal":
-            base = _base(matrix, settings)
-            arms = l_pairs(matrix, base, avoid=settings.diagonal or ())
-            rest = set(matrix.demonstrable).difference(arms)
-            off_arms = [pair for pair in rest if pair.target != base.target and pair.goal != base.goal]
-            return list({*arms, *(settings.diagonal or diagonal_pairs(matrix, off_arms, seed))})
+            base = _base(matrix, settings, recorded)
+            arms = {*l_pairs(matrix, base, avoid=settings.diagonal or ())}
+            of_base = {level for level, size in zip(enumerate(base), matrix.shape, strict=True) if size > 1}
+            off_arms = [
+                pair
+                for pair in matrix.demonstrable
+                if pair not in arms and of_base.isdisjoint(enumerate(pair))
+            ]
+            return [*arms, *(settings.diagonal or diagonal_pairs(matrix, off_arms, seed, recorded))]
         case "stair":
             return stair_pairs(matrix)
         case "random":
-            return shuffled(matrix.demonstrable, "random", seed)[: _budget(matrix, settings.pairs)]
+            count = _budget(matrix, settings.pairs)
+            return list(dict.fromkeys(recorded + shuffled(matrix.demonstrable, "random", seed)))[:count]
         case "optimal":
             from pairlab.design.optimal import optimal_pairs  # loads NumPy
 
-            return optimal_pairs(matrix, _budget(matrix, settings.pairs), seed)
+            count = _budget(matrix, settings.pairs)
+            return optimal_pairs(matrix, count, seed, recorded[:count])
         case _:
             return matrix.demonstrable
 
 
-def _base(matrix: Matrix, settings: DesignSettings) -> Condition:
-    if settings.base:
-        return _typed(matrix, (settings.base,))[0]
-    return central_pair(matrix, settings.diagonal or matrix.demonstrable)
+def _base(matrix: Matrix, settings: DesignSettings, recorded: Sequence[Condition]) -> Condition:
+    return settings.base or central_pair(matrix, settings.diagonal or matrix.demonstrable, recorded)
 
 
 def _budget(matrix: Matrix, asked: int | None) -> int:
     available = len(matrix.demonstrable)
     if asked is None:
-        fewer, more = sorted((len(matrix.targets.levels), len(matrix.goals.levels)))
-        return min(fewer + 2 * more - 2, available)
+        return min(sum(matrix.shape) - len(matrix.shape) + max(matrix.shape, default=1), available)
     if asked > available:
-        raise UserError(f"The design asks for {asked} pairs, and {available} can be shown. Lower 'pairs'.")
+        raise UserError(
+            f"The design asks for {asked} {matrix.noun}s, and {available} can be shown. Lower 'pairs'."
+        )
     return asked
 
 
-def _typed(matrix: Matrix, pairs: tuple[Condition, ...]) -> list[Condition]:
+def _check_typed(matrix: Matrix, pairs: Sequence[Condition]) -> None:
     matrix.check_levels(pairs)
     for pair in pairs:
-        if pair in matrix.forbidden or pair in matrix.reserved:
-            status = "forbidden" if pair in matrix.forbidden else "reserved for testing"
+        if not matrix.is_demonstrable(pair):
+            status = "reserved for testing" if pair in matrix.reserved else "held out"
+            status = "forbidden" if pair in matrix.forbidden else status
             raise UserError(f"The design names {pair}, which is {status}. Take it out of one of the two.")
-    return list(pairs)

@@ -73,10 +73,11 @@ class Draws:
         designs = list(self.designs.values())
         choices = {"pairs", "trials", "repeats", "shift", "yaw", "seed", "sequential"}
         inputs = settings.model_dump(mode="json", include=choices), sorted({d.pairs for d in designs})
+        slow = [key for key, factor in self.matrix.factors.items() if factor.slow]
         placements = self._once(
             _PLACEMENTS,
             lambda: make_plan(self.matrix, designs, settings).placements,
-            ["plan", _identity(self.matrix), inputs],
+            ["plan", _identity(self.matrix), inputs, *slow],
         )
         return Plan(placements, settings)
 
@@ -106,7 +107,7 @@ class Draws:
         return self._once(
             _PLACEMENTS,
             lambda: tuple(demonstration_placements(self.matrix, design, **options)),
-            [*inputs, "scatter"] if design.scatter else inputs,
+            [*inputs, *(["scatter"] if design.scatter else []), *design.own_counts],
         )
 
     def _once[T](self, kind: TypeAdapter[T], draw: Callable[[], T], inputs: list[Any]) -> T:
@@ -119,5 +120,8 @@ class Draws:
 
 
 def _identity(matrix: Matrix) -> list[Any]:
-    factors = [(factor.levels, factor.positions) for factor in (matrix.targets, matrix.goals)]
-    return [factors, sorted(matrix.forbidden), sorted(matrix.reserved)]
+    """What a draw reads of the matrix. A target and a goal with no level held out are the default."""
+    factors = [(factor.levels, factor.positions) for factor in matrix.factors.values()]
+    held_out = [(key, sorted(factor.held_out)) for key, factor in matrix.factors.items()]
+    further = [] if held_out == [("target", []), ("goal", [])] else [held_out]
+    return [factors, sorted(matrix.forbidden), sorted(matrix.reserved), *further]

@@ -4,9 +4,11 @@ from typing import Any
 
 from pairlab.analysis.forecast import forecast
 from pairlab.design.describe import describe, render
+from pairlab.design.matrix import Matrix
+from pairlab.design.order import in_recording_order, slow_changes
 from pairlab.evaluation.limits import check_size
 from pairlab.store.draws import Draws
-from pairlab.wording import level
+from pairlab.wording import counted, level
 
 
 def overview(draws: Draws) -> dict[str, Any]:
@@ -17,10 +19,15 @@ def overview(draws: Draws) -> dict[str, Any]:
         {"name": name, "seed": seed} | describe(draws.matrix, design, seconds_an_episode=seconds)
         for (name, seed), design in draws.designs.items()
     ]
-    episodes = len({one.id for placements in draws.demonstrations.values() for one in placements})
+    wanted = {one.id: one for placements in draws.demonstrations.values() for one in placements}
     plan = forecast(draws.plan, list(draws.designs.values())) | {"id": draws.plan.id}
     plan["tested"] = sorted({placement.condition for placement in draws.plan.placements})
-    return designs[0] | {"designs": designs, "episodes_to_record": episodes, "plan": plan}
+    changes = {
+        "recording": slow_changes(draws.matrix, in_recording_order(draws.matrix, wanted.values())),
+        "trials": slow_changes(draws.matrix, draws.plan.placements),
+    }
+    whole = {"designs": designs, "episodes_to_record": len(wanted), "plan": plan, "slow_changes": changes}
+    return designs[0] | whole
 
 
 def render_overview(draws: Draws) -> str:
@@ -32,19 +39,38 @@ def render_overview(draws: Draws) -> str:
         parts.append(
             f"The designs need {facts['episodes_to_record']:,} episodes in all; shared ones count once."
         )
-    return "\n\n".join([*parts, _plan_text(facts["plan"])])
+    parts.append(_plan_text(facts["plan"], draws.matrix))
+    return "\n\n".join(filter(None, [*parts, _changes_text(facts)]))
 
 
-def _plan_text(plan: dict[str, Any]) -> str:
+def _plan_text(plan: dict[str, Any], matrix: Matrix) -> str:
     widths = [
-        f"{part} {plan[f'{part}_width']:.2f}"
-        for part in ("overall", "seen", "novel", "gap")
+        f"{part.replace('_', ' ')} {plan[f'{part}_width']:.2f}"
+        for part in (("overall", "seen", "novel", "new_level", "gap") if matrix.factors else ("overall",))
         if plan[f"{part}_width"] is not None
     ]
-    assumed = plan["assumed"]
-    return (
-        f"Plan {plan['id']}: {'up to ' if plan['sequential'] else ''}{plan['trials']:,} trials a checkpoint, "
-        f"on {plan['pairs']:,} pairs ({plan['seen_pairs']:,} seen, {plan['novel_pairs']:,} novel).\n"
-        f"Expected widths of the {level(assumed['alpha'])} intervals, at scores near "
-        f"{assumed['score']}: {', '.join(widths) or 'none, with so few pairs'}."
+    assumed, new = plan["assumed"], plan["new_level_pairs"]
+    tested = (
+        f", on {counted(plan['pairs'], matrix.noun)} ({plan['seen_pairs']:,} seen, "
+        f"{plan['novel_pairs']:,} novel{f', {new:,} with a new level' if new else ''})"
     )
+    return (
+        f"Plan {plan['id']}: {'up to ' if plan['sequential'] else ''}{counted(plan['trials'], 'trial')} "
+        f"a checkpoint{tested if matrix.factors else ''}.\n"
+        f"Expected widths of the {level(assumed['alpha'])} intervals, at scores near "
+        f"{assumed['score']}: {', '.join(widths) or f'none, with so few {matrix.noun}s'}."
+    )
+
+
+def _changes_text(facts: dict[str, Any]) -> str:
+    changes = facts["slow_changes"]
+    lines = [
+        f"The slow factor {name} changes {counted(changes['recording'][name], 'time')} in the recording, "
+        f"and {counted(count, 'time')} in the trials."
+        for name, count in changes["trials"].items()
+    ]
+    if lines and facts["plan"]["sequential"]:
+        lines.append(
+            "A sequential test needs each block drawn at random. Without `sequential`, trials are grouped."
+        )
+    return "\n".join(lines)

@@ -34,15 +34,25 @@ def table(rows=9, columns=9, *, positions=True, forbidden=(), reserved=()):
     )
 
 
+def labels(*sizes, slow="", held_out=()):
+    """Factors a, b, c and so on, with the levels a1, a2 and so on, and neither a target nor a goal."""
+    factors = []
+    for name, size in zip("abcdefgh", sizes, strict=False):
+        levels = tuple(f"{name}{number + 1}" for number in range(size))
+        out = tuple(level for level in levels if level in held_out)
+        factors.append(Factor(name, levels, slow=name in slow, held_out=out))
+    return Matrix(others=tuple(factors))
+
+
 def draw(matrix, strategy, training_seed=None, **keys):
     return draw_design(matrix, DesignSettings(strategy=strategy, **keys), training_seed)
 
 
 def uses(matrix, pairs):
-    """How often each target, and each goal, appears in `pairs`."""
+    """How often each level of each factor appears in `pairs`."""
     return [
         [sum(pair[side] == level for pair in pairs) for level in factor.levels]
-        for side, factor in enumerate((matrix.targets, matrix.goals))
+        for side, factor in enumerate(matrix.factors.values())
     ]
 
 
@@ -63,3 +73,12 @@ def tables_with_blocked_pairs(draw):
     matrix = draw(tables)
     blocked = draw(st.permutations(matrix.pairs))[: draw(st.integers(0, len(matrix.pairs) - 1))]
     return replace(matrix, forbidden=frozenset(blocked[::2]), reserved=frozenset(blocked[1::2]))
+
+
+@st.composite
+def matrices(draw):
+    """From no factor to five, with or without a target, a goal and their positions."""
+    roles = table(draw(st.integers(1, 3)), draw(st.integers(1, 3)), positions=draw(st.booleans()))
+    others = labels(*draw(st.lists(st.integers(1, 3), max_size=3))).others
+    targets, goals = (draw(st.sampled_from([role, None])) for role in (roles.targets, roles.goals))
+    return Matrix(targets, goals, others=others)

@@ -18,7 +18,7 @@ def test_levels_are_used_evenly(matrix, seed):
 @given(st.integers())
 def test_the_only_permutation_left_is_found(seed):
     matrix = table(6, 6)
-    triangle = [pair for pair in matrix.pairs if pair.goal[1] <= pair.target[1]]
+    triangle = [pair for pair in matrix.pairs if pair[1][1] <= pair[0][1]]
     assert set(diagonal_pairs(matrix, triangle, seed)) == {(f"T{i}", f"G{i}") for i in range(1, 7)}
 
 

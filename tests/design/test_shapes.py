@@ -11,7 +11,7 @@ def test_the_base_is_central_unless_its_arms_are_blocked():
     assert central_pair(table(), table().pairs) == ("T5", "G5")
     assert central_pair(table(positions=False), table().pairs) == ("T1", "G1")
     blocked = table(forbidden=[("T5", "G1")])
-    assert central_pair(blocked, blocked.demonstrable).target != "T5"
+    assert central_pair(blocked, blocked.demonstrable)[0] != "T5"
 
 
 def test_an_arm_steps_round_a_blocked_pair_to_the_nearest_level():

@@ -15,7 +15,7 @@ def test_strata_are_equal_and_ordered_by_distance():
     strata = stratify(matrix, matrix.pairs, 0)
     assert set(Counter(strata.values()).values()) == {9}
     far = {
-        pair: round(dist(matrix.targets.positions[pair.target], matrix.goals.positions[pair.goal]), 6)
+        pair: round(dist(matrix.targets.positions[pair[0]], matrix.goals.positions[pair[1]]), 6)
         for pair in strata
     }
     short, middle, long = ([far[pair] for pair in strata if strata[pair][0] == third] for third in range(3))

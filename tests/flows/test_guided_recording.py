@@ -3,8 +3,8 @@ import pytest
 
 from hardware.console.calibration import calibration_marks
 from hardware.operator.address import console_secret
-from hardware.operator.demonstrations import in_recording_order
 from pairlab.dataset.demonstrations import missing_demonstrations, recorded_episodes
+from pairlab.design.order import in_recording_order
 from pairlab.store.folder import Study
 from tests.hardware.emulator import EmulatedTable
 from tests.hardware.emulator.client import HOME, SHOWN
@@ -42,7 +42,7 @@ def test_from_the_doctor_to_a_trained_policy(tmp_path, prefect, browser):
             calibrate(console, emulator, calibration_marks(study.draws.matrix))
             assert not emulator.log(), "nothing reaches the motors before the first go"
             console.hit(" ", "start")
-            for placement in in_recording_order(missing_demonstrations(study)):
+            for placement in in_recording_order(study.draws.matrix, missing_demonstrations(study)):
                 demonstrate(console, emulator, placement)
             output = command.communicate(timeout=120)[0]
             assert command.returncode == 0, output

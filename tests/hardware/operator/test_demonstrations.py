@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from hardware.operator.client import Table, at_the_table
-from hardware.operator.demonstrations import in_recording_order
 from pairlab.dataset.demonstrations import latest_episodes, missing_demonstrations
 from pairlab.dataset.episode import BEGAN_ELSEWHERE
+from pairlab.design.order import in_recording_order
 from pairlab.errors import UserError
 from pairlab.store.folder import Study, working_on
 from pairlab.study.presets import init_study
@@ -63,7 +63,8 @@ def keep(study, operator):
 
 
 def test_each_pass_over_the_pairs_has_an_order_of_its_own(tmp_path):
-    order = in_recording_order(missing_demonstrations(Study(init_study(tmp_path, "sim").parent)))
+    study = Study(init_study(tmp_path, "sim").parent)
+    order = in_recording_order(study.draws.matrix, missing_demonstrations(study))
     passes = [tuple(one.condition for one in order[start : start + 25]) for start in range(0, 100, 25)]
     assert len(set(passes)) == 4
     assert {len(set(one)) for one in passes} == {25}
@@ -91,7 +92,7 @@ def test_redo_keeps_nothing_and_asks_for_the_same_placement(recording):
     with working_on(study.folder):  # as a second command would: it must leave the table's draft alone
         assert study.dataset.draft.exists()
     operator.press("redo")
-    assert in_recording_order(missing)[0].condition.goal in operator.wait_for("go")["panel"]
+    assert in_recording_order(study.draws.matrix, missing)[0].condition[1] in operator.wait_for("go")["panel"]
     assert missing_demonstrations(study) == missing
 
 
