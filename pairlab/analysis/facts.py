@@ -44,6 +44,8 @@ class CheckpointFacts:
     """Why it should not have driven an arm, as a phrase that follows "its checkpoint"."""
     trained_on: Mapping[Condition, int] | None = None
     """Its demonstrations by condition. None where they are unknown."""
+    caveat: str | None = None
+    """A sentence on why its split is unknown, or may be wrong."""
 
 
 @dataclass(frozen=True)

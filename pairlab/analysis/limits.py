@@ -72,11 +72,7 @@ def _of_training(policies: list[Json]) -> Iterator[str]:
 
 
 def _of_checkpoints(policies: list[Json], checkpoints: Sequence[CheckpointFacts]) -> Iterator[str]:
-    if names := list(dict.fromkeys(one.policy for one in checkpoints if one.seed is None)):
-        yield (
-            f"The study did not train {listed(names)}. Seen and novel hold only if that was done on "
-            "exactly the pairs of the study's design."
-        )
+    yield from (one.caveat for one in checkpoints if one.caveat)
     last = {(one.policy, one.design, one.seed): one for one in sorted(checkpoints, key=lambda c: c.step or 0)}
     unmatched = []
     for fact, noun in {"step": "steps", "samples_seen": "samples seen", "episodes": "episodes"}.items():

@@ -15,12 +15,14 @@ from pairlab.config.options import (
     refuse_unknown,
 )
 from pairlab.config.recipes import PRESETS, RESNET_STAGES, Preset
+from pairlab.design.matrix import Condition
 from pairlab.errors import suggest
 from pairlab.naming import digest
 from pairlab.settings import Settings, Unit
 from pairlab.sources import identity, located
 
 MAX_CHECKPOINTS = 100
+_FOR_A_CHECKPOINT = {"checkpoint", "cameras", "unit", "trained_on"}
 ONLY_FINE_TUNED = ("pi0", "pi0_fast", "xvla")
 
 
@@ -33,6 +35,9 @@ class Recipe(Settings):
     """A folder or Hub repo (`owner/name@revision`) to evaluate in place of training."""
     unit: Unit | None = None
     """Of a `checkpoint`'s joints: "degrees", or "percent" for -100 to 100. Absent: as its statistics show."""
+    trained_on: str | tuple[Condition, ...] | None = None
+    """What a `checkpoint` was trained on: a design's name, or a list such as [["T1", "G8"], ["T2", "G7"]].
+    Absent: as its files show, or else unknown."""
     steps: int | None = Field(None, ge=1, strict=True)
     """Training steps; the recipe's own if left out."""
     batch_size: int | None = Field(None, ge=1, strict=True)
@@ -61,6 +66,18 @@ class Recipe(Settings):
             )
         return name
 
+    @field_validator("trained_on", mode="before")
+    @classmethod
+    def _name_or_conditions(cls, value: object) -> object:
+        if not isinstance(value, str | None) and not (
+            isinstance(value, list | tuple)
+            and all(isinstance(one, list | tuple) and all(isinstance(n, str) for n in one) for one in value)
+        ):
+            raise ValueError(
+                'give a design\'s name, or one level of each factor in lists, such as [["T1", "G8"]].'
+            )
+        return value.strip() if isinstance(value, str) else value
+
     @field_validator("options")
     @classmethod
     def _passable(cls, table: dict[str, JsonValue]) -> dict[str, JsonValue]:
@@ -74,12 +91,14 @@ class Recipe(Settings):
             raise ValueError("give either `recipe`, to train a policy, or `checkpoint`, to evaluate one.")
         if self.checkpoint is None:
             self._check_training_keys(self.resolved())
-        elif unused := self.model_dump(exclude_defaults=True).keys() - {"checkpoint", "cameras", "unit"}:
+        elif unused := self.model_dump(exclude_defaults=True).keys() - _FOR_A_CHECKPOINT:
             raise ValueError(f"a `checkpoint` is not trained, so remove `{min(unused)}`.")
         return self
 
     def _check_training_keys(self, preset: Preset) -> None:
         refuse_unknown(self.options, preset.policy_type)
+        if self.trained_on is not None:
+            raise ValueError("a `recipe` is trained on each of the study's designs. Remove `trained_on`.")
         if self.unit == "percent":
             raise ValueError("a policy that the study trains learns in degrees. Remove `unit`.")
         if preset.policy_type in ONLY_FINE_TUNED and not preset.base:

@@ -138,8 +138,9 @@ class StudySettings(Settings):
     factors: dict[FactorName, FactorSettings] = Field(default={})
     """Whatever else varies, such as the object or the light. A study has up to eight factors in all."""
     pairs: PairSettings = PairSettings()
-    designs: dict[Name, DesignSettings] = Field(min_length=1)
-    """With no factor it may be left out, and the task then gets 50 demonstrations."""
+    designs: dict[Name, DesignSettings] = Field(default={})
+    """A study that only evaluates existing checkpoints needs none. With no factor it may be left out too, and
+    the task then gets 50 demonstrations."""
     recording: RecordingSettings = RecordingSettings()
     policies: dict[Name, Recipe] = Field(default={})
     training: TrainingSettings = TrainingSettings()
@@ -222,11 +223,19 @@ class StudySettings(Settings):
                 )
         if self.follow and self.hub and self.follow.dataset.partition("@")[0] == self.hub.repo:
             raise ValueError("publishing would overwrite the dataset in [follow]. Give [hub] another repo.")
-        one_design = len(self.designs) == 1 and not any(design.redraw for design in self.designs.values())
+        if not self.designs and not (self.policies and all(one.checkpoint for one in self.policies.values())):
+            raise ValueError(
+                "there is no design to record and train on. Add one, such as [designs.all] with strategy = "
+                '"complete", or give every policy a `checkpoint`.'
+            )
         for name, recipe in self.policies.items():
-            if recipe.checkpoint and not one_design:
-                raise ValueError(
-                    f"the policy {name!r} is an existing checkpoint, so the study needs exactly one design, "
-                    "without `redraw`: the one that it was trained on."
-                )
+            if isinstance(design := recipe.trained_on, str):
+                claim = f"the policy {name!r} is `trained_on` {design!r}, which is"
+                if design not in self.designs:
+                    hint = (
+                        suggest(design, self.designs) if self.designs else "Add it, or list the conditions."
+                    )
+                    raise ValueError(f"{claim} no design. {hint}")
+                if self.designs[design].redraw:
+                    raise ValueError(f"{claim} drawn again for each seed. List the conditions instead.")
         return self

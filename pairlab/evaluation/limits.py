@@ -10,9 +10,9 @@ MAX_TRIALS_IN_ALL = 1_000_000
 def check_size(draws: Draws) -> None:
     settings, trials_a_checkpoint = draws.settings, len(draws.plan.placements)
     recipes, designs, seeds = settings.policies.values(), len(settings.designs), len(settings.training.seeds)
-    if len(recipes) * designs > MAX_ENTRIES:
+    if (rows := sum(1 if one.checkpoint else designs for one in recipes)) > MAX_ENTRIES:
         raise UserError(
-            f"The policies and designs make {len(recipes) * designs:,} rows of a report, which holds at most "
+            f"The policies and designs make {rows:,} rows of a report, which holds at most "
             f"{MAX_ENTRIES}. Take some out of study.toml, or split the study."
         )
     checkpoints = sum(1 if one.checkpoint else designs * seeds * one.checkpoints for one in recipes)

@@ -21,12 +21,7 @@ def judge_candidates(study: Study) -> None:
     """Decide once for each policy that has new checkpoints, and only when the plan has run to its end."""
     if not (unjudged := unjudged_candidates(study)) or due_trials(study, lineup := plan_trials(study)):
         return
-    # The table needs a design of today's to call a pair seen or novel, which plays no part here.
-    design, seed = next(iter(study.draws.designs))
-    planned_trials = [
-        replace(planned, checkpoint=replace(planned.checkpoint, comparator=False, design=design, seed=seed))
-        for planned in lineup
-    ]
+    planned_trials = [replace(one, checkpoint=replace(one.checkpoint, comparator=False)) for one in lineup]
     trials = trial_table(study, planned_trials).drop_duplicates("trial")
     by_checkpoint = trials.assign(policy=trials["checkpoint"]).drop(
         columns=["design", "seed", "step", "split"]

@@ -17,7 +17,7 @@ from pairlab.naming import digest
 from pairlab.report.folder import own_files
 from pairlab.store.datasets.layout import INFO
 from pairlab.store.folder import Study
-from pairlab.training.runs import current_checkpoints
+from pairlab.training.runs import current_checkpoints, keep_training_sets
 
 if TYPE_CHECKING:
     from pairlab.report.write import Report
@@ -36,6 +36,7 @@ def write_study_report(study: Study) -> "Report":
         raise UserError("No trial of the present plan is scored yet. Run `pairlab evaluate` first.")
     refuse_while_blind(study)
     note_amendment(study)
+    keep_training_sets(study, current_checkpoints(study))
     note_reported(study, planned_trials)
     (study.report / STAMP).unlink(missing_ok=True)
     clips = {
@@ -80,7 +81,10 @@ def _contents(study: Study) -> str:
 
 
 def _inputs(study: Study) -> str:
-    checkpoints = [checkpoint.manifest.id for checkpoint in current_checkpoints(study)]
+    checkpoints = [
+        (one.manifest.id, sorted((one.trained_on.episodes or {}).items()), one.trained_on.caveat)
+        for one in current_checkpoints(study)
+    ]
     return digest(
         version("pairlab"), study.settings.model_dump(mode="json"), checkpoints, study.ledger.trials.changes()
     )

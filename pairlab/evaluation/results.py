@@ -7,10 +7,11 @@ from dataclasses import replace
 import pandas as pd
 
 from pairlab.analysis.facts import CheckpointFacts, DesignFacts, Facts
-from pairlab.analysis.trials import complete
+from pairlab.analysis.trials import column_of, complete
 from pairlab.dataset.demonstrations import design_episodes
 from pairlab.design.matrix import Condition
 from pairlab.design.strategies import Design
+from pairlab.design.training_set import splitter
 from pairlab.evaluation.planned import PlannedTrial
 from pairlab.evaluation.plans import plan_facts
 from pairlab.store.draws import Draws
@@ -25,27 +26,32 @@ def trial_table(study: Study, planned_trials: Sequence[PlannedTrial]) -> pd.Data
     for row in study.ledger.trials.all():
         trials.setdefault(row.planned, []).append(row)
     rubric, matrix = study.settings.plan.scores, study.draws.matrix
-    seen = {key: set(design.pairs) for key, design in study.draws.designs.items()}
-    policies, designs = list(study.settings.policies), list(study.settings.designs)
+    columns = [column_of(key) for key in matrix.factors]
+    policies, designs = (
+        list(study.settings.policies),
+        {name: n for n, name in enumerate(study.settings.designs)},
+    )
+    learnt = {_run(planned.checkpoint): planned.checkpoint.trained_on.episodes for planned in planned_trials}
+    splits = {run: splitter(episodes) for run, episodes in learnt.items() if episodes is not None}
     rounds = {name: row.number for name, row in study.ledger.rounds.all().items()}
     rows = []
     for planned in sorted(
         (planned for planned in planned_trials if not planned.checkpoint.comparator),
         key=lambda planned: (
             policies.index(planned.checkpoint.policy),
-            designs.index(planned.checkpoint.design),
+            designs.get(planned.checkpoint.design, 0),
         ),
     ):
         checkpoint, placement = planned.checkpoint, planned.placement
-        is_seen = placement.condition in seen[study.draws.design_key(checkpoint.design, checkpoint.seed)]
+        split = splits.get(_run(checkpoint))
         shifts = (*placement.target_shift, *placement.goal_shift)
         common = {
             "policy": checkpoint.policy,
-            "design": checkpoint.design,
+            "design": checkpoint.design or None,
             "seed": checkpoint.seed,
             "step": checkpoint.manifest.step,
-            **matrix.levels_of(placement.condition),
-            "split": "seen" if is_seen else "novel",
+            **dict(zip(columns, placement.condition, strict=True)),
+            "split": split(placement.condition) if split else None,
             "placement": placement.id,
             "block": planned.block,
             "round": rounds.get(planned.round, max(rounds.values(), default=1)),
@@ -58,7 +64,11 @@ def trial_table(study: Study, planned_trials: Sequence[PlannedTrial]) -> pd.Data
             rows.append(
                 trial._asdict() | common | {"score": None if void else score, "void": void, "note": note}
             )
-    return complete(pd.DataFrame(rows))
+    return complete(pd.DataFrame(rows) if rows else pd.DataFrame(columns=columns))
+
+
+def _run(checkpoint: Checkpoint) -> tuple[str, str, int | None]:
+    return checkpoint.policy, checkpoint.design, checkpoint.seed
 
 
 def study_facts(study: Study) -> Facts:
@@ -77,7 +87,7 @@ def design_facts(draws: Draws) -> list[DesignFacts]:
         return draws.settings.designs[name].strategy + (", scattered" if design.scatter else "")
 
     return [
-        DesignFacts(name, seed, dict.fromkeys(design.pairs, design.demonstrations), strategy(name, design))
+        DesignFacts(name, seed, design.counts, strategy(name, design))
         for (name, seed), design in draws.designs.items()
     ]
 
@@ -95,10 +105,15 @@ def demonstrated(study: Study) -> list[DesignFacts]:
 
 def _checkpoint_facts(study: Study, checkpoint: Checkpoint) -> CheckpointFacts:
     from_manifest = checkpoint.manifest.model_dump(
-        include=set(CheckpointFacts.__dataclass_fields__) - {"seed"}
+        include=set(CheckpointFacts.__dataclass_fields__) - {"seed", "trained_on"}
     )
     facts = CheckpointFacts(
-        policy=checkpoint.policy, design=checkpoint.design, seed=checkpoint.seed, **from_manifest
+        policy=checkpoint.policy,
+        design=checkpoint.design,
+        seed=checkpoint.seed,
+        trained_on=checkpoint.trained_on.episodes,
+        caveat=checkpoint.trained_on.caveat,
+        **from_manifest,
     )
     if (joints := checkpoint.joints) is None:
         return facts

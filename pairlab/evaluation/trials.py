@@ -7,6 +7,7 @@ from pairlab.evaluation.planned import PlannedTrial
 from pairlab.evaluation.plans import lock_plan
 from pairlab.evaluation.scores import Answer, Source, add_score
 from pairlab.store.folder import Study
+from pairlab.training.runs import keep_training_sets
 
 
 @dataclass
@@ -33,6 +34,7 @@ class Sitting:
                 placement=PLACEMENT.dump_json(planned.placement).decode(),
                 **numbers | measured,
             )
+            keep_training_sets(self.study, [planned.checkpoint])
             if scored:
                 add_score(self.study, trial, *scored)
         self._numbers = numbers

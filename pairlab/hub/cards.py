@@ -31,9 +31,13 @@ def dataset_card(study: Study) -> bytes:
 def checkpoint_card(
     study: Study, checkpoint: Checkpoint, *, repo: Repo, tag: str, dataset: Pinned | None
 ) -> bytes:
-    design = study.draws.design_key(checkpoint.design, checkpoint.seed)
+    design: DesignKey = checkpoint.design, None  # a named checkpoint may have none of the study's
+    if checkpoint.design in study.settings.designs:
+        design = study.draws.design_key(checkpoint.design, checkpoint.seed)
     trained_here = not study.settings.policies[checkpoint.policy].checkpoint
-    facts = checkpoint.manifest.model_dump(exclude={"checkpoint", "losses", "versions"}, exclude_none=True)
+    facts = checkpoint.manifest.model_dump(
+        exclude={"checkpoint", "losses", "versions", "trained_on"}, exclude_none=True
+    )
     rows = [
         {"Fact": name.replace("_", " "), "Value": f"{value:,.0f}" if isinstance(value, float) else str(value)}
         for name, value in ({"seed": checkpoint.seed} | facts | checkpoint.manifest.versions).items()

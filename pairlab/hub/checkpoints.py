@@ -53,7 +53,7 @@ def check_checkpoint(study: Study, checkpoint: Checkpoint) -> None:
 def checkpoint_tag(checkpoint: Checkpoint) -> str:
     numbers = {"seed": checkpoint.seed, "step": checkpoint.manifest.step}
     known = [f"{name}{number}" for name, number in numbers.items() if number is not None]
-    return "-".join([slug(checkpoint.design), *known, checkpoint.manifest.id])
+    return "-".join([slug(checkpoint.design or "named"), *known, checkpoint.manifest.id])
 
 
 def tag_best(study: Study, checkpoint: Checkpoint) -> Pinned:

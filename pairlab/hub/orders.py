@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from pairlab.config.hub import HubSettings, Pinned
 from pairlab.config.recipe import Recipe
+from pairlab.design.training_set import TrainingSet
 from pairlab.errors import UserError
 from pairlab.hub.datasets import fetch_dataset
 from pairlab.hub.portable import is_on_hub
@@ -25,6 +26,7 @@ class RunOrder(BaseModel):
     dataset_revision: str
     recipe: Recipe
     episodes: list[int]
+    trained_on: TrainingSet | None = None
     seed: int
     cache_gb: float
 

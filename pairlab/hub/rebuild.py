@@ -131,10 +131,13 @@ def _restore_runs(study: Study, record: Record) -> None:
         if sorted(one.step or 0 for one in manifests) != run.recipe.kept_steps():
             raise DamageError(f"{RECORD_FILE} does not name each checkpoint of {run} once.")
         record_run(study, run, manifests)
-    for recipe in study.settings.policies.values():
+    trained_on = {one.policy: one.trained_on for one in record.checkpoints}
+    for policy, recipe in study.settings.policies.items():
         if recipe.checkpoint:
             vet_checkpoint(folder := base_folder(recipe.checkpoint), recipe.checkpoint)
             verify_checkpoint(folder, saved_as=None)
+            if learnt := trained_on.get(policy):
+                study.ledger.training_sets.put(recipe.checkpoint, learnt)
 
 
 def _restore_checkpoint(at: Pinned, output: Path, steps: list[int]) -> Manifest:

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from pairlab.config.hub import Pinned
 from pairlab.damage import DamageError
+from pairlab.design.training_set import TrainingSet
 from pairlab.evaluation.planned import plan_trials
 from pairlab.store.folder import Study
 from pairlab.store.ledger import FORMAT_VERSION, Row
@@ -23,6 +24,8 @@ class PublishedCheckpoint(BaseModel):
     design: str
     seed: int | None
     at: Pinned
+    trained_on: TrainingSet | None = None
+    """Of a named checkpoint, whose dataset the reader may not have."""
 
 
 class Record(BaseModel):

@@ -57,7 +57,13 @@ def publish_study(study: Study, on_part: Callable[[str, Pinned], None] = lambda 
         name = f"{one.policy} {checkpoint_tag(one)}"
         parts[name] = publish_checkpoint(study, one, parts.get("dataset"))
         checkpoints.append(
-            PublishedCheckpoint(policy=one.policy, design=one.design, seed=one.seed, at=parts[name])
+            PublishedCheckpoint(
+                policy=one.policy,
+                design=one.design,
+                seed=one.seed,
+                at=parts[name],
+                trained_on=one.trained_on.record,
+            )
         )
         on_part(name, parts[name])
     for best, _ in best_checkpoints(study):

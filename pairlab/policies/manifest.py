@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, FiniteFloat
 
+from pairlab.design.training_set import TrainingSet
 from pairlab.policies.checks import base_folder, fetch_companions, read_config, require_extra
 from pairlab.sources import located, remembered_weights_digest
 
@@ -38,6 +39,7 @@ class Manifest(BaseModel):
     precision: str | None = None
     versions: dict[str, str] = {}
     episodes: int | None = None
+    trained_on: TrainingSet | None = None
     fps: float | None = None
     """Of the episodes, and so the rate at which its actions must be played."""
     start: Start | None = None
@@ -96,12 +98,15 @@ def _recorded_facts(folder: Path) -> dict[str, object]:
         return {}
     config = read_config(folder, "train_config.json", needs="dataset")
     # The configuration's own `steps` is what was planned, not what this checkpoint reached.
+    listed = set(config["dataset"].get("episodes") or ()) - set(
+        config["dataset"].get("exclude_episodes") or ()
+    )
     state = folder.parent / "training_state" / "training_step.json"
     info = Path(config["dataset"].get("root") or folder, "meta", "info.json")
     return {
         "fps": json.loads(info.read_bytes()).get("fps") if info.exists() else None,
         "step": json.loads(state.read_bytes())["step"] if state.exists() else None,
         "batch_size": config.get("batch_size"),
-        "episodes": len(config["dataset"].get("episodes") or ()) or None,
+        "episodes": len(listed) or None,
         "dataset_revision": config["dataset"].get("revision"),
     }

@@ -8,3 +8,7 @@ CREATE TABLE unverified (folder TEXT PRIMARY KEY);
 
 -- The rows, as JSON, that described a folder before its owner set it aside in `kept_in`.
 CREATE TABLE set_aside (folder TEXT NOT NULL, kept_in TEXT NOT NULL, rows TEXT NOT NULL, set_aside_at TEXT NOT NULL);
+
+-- What a named checkpoint was trained on, kept for when its dataset is gone. `checkpoint` is its id; or, for one
+-- that has not been tried or reported since a migration or a rebuild, its reference in study.toml.
+CREATE TABLE training_sets (checkpoint TEXT PRIMARY KEY, record TEXT NOT NULL);

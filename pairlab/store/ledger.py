@@ -11,7 +11,7 @@ from pathlib import Path
 from pairlab.errors import UserError
 from pairlab.files import write_whole
 from pairlab.store.database import Database
-from pairlab.store.tables.checkpoints import Best, Checkpoints
+from pairlab.store.tables.checkpoints import Best, Checkpoints, TrainingSets
 from pairlab.store.tables.draws import KeptDraws
 from pairlab.store.tables.episodes import Episodes, Rollouts
 from pairlab.store.tables.rounds import Plans, Rounds
@@ -38,7 +38,7 @@ class Ledger(Database):
     def __init__(self, path: Path, migration_steps: Callable[[], None] = lambda: None) -> None:
         super().__init__(path)
         self.draws, self.episodes, self.rollouts = KeptDraws(self), Episodes(self), Rollouts(self)
-        self.checkpoints, self.best = Checkpoints(self), Best(self)
+        self.checkpoints, self.best, self.training_sets = Checkpoints(self), Best(self), TrainingSets(self)
         self.plans, self.rounds, self.trials = Plans(self), Rounds(self), Trials(self)
         self.scores, self.forms = Scores(self), Forms(self)
         self._migration_steps = migration_steps

@@ -8,10 +8,14 @@ that is restored from a published study of format 1. So a step changes no file, 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from pairlab.store.declared_designs import keep_declared_designs
+
 if TYPE_CHECKING:
     from pairlab.store.folder import Study
 
-STEPS: "list[Callable[[Study], None]]" = []
+STEPS: "list[Callable[[Study], None]]" = [
+    keep_declared_designs,
+]
 
 
 def run_steps(study: "Study") -> None:

@@ -13,6 +13,7 @@ from filelock import FileLock
 from pydantic import BaseModel, Field, TypeAdapter
 
 from pairlab.config.recipe import Recipe
+from pairlab.design.training_set import TrainingSet
 from pairlab.errors import UserError
 from pairlab.files import write_whole
 from pairlab.policies.checks import IMAGES, check_recipe, read_config
@@ -42,6 +43,8 @@ class RunSpec(BaseModel):
     dataset: Path
     dataset_revision: str
     episodes: list[int] = Field(min_length=1)
+    trained_on: TrainingSet | None = None
+    """For the manifests."""
     seed: int
     output: Path
     cache: Path

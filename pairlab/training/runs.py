@@ -1,22 +1,27 @@
 """The study's training runs, one for each design, policy and seed, and their checkpoints."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import product
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count, product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pairlab.config.recipe import Recipe, run_id
 from pairlab.dataset.demonstrations import design_episodes, missing_demonstrations
 from pairlab.dataset.episode import Episode, revision
+from pairlab.design.matrix import Condition
+from pairlab.design.training_set import TrainingSet
 from pairlab.errors import UserError
 from pairlab.naming import digest
 from pairlab.policies.manifest import Manifest, existing_checkpoint
 from pairlab.settings import Unit
 from pairlab.store.folder import Study
 from pairlab.store.tables.checkpoints import CheckpointRow
+from pairlab.training.eval_split import without_eval_split
 from pairlab.training.parallel_jobs import ALONE, ParallelJobs
 from pairlab.training.run import RunSpec
+from pairlab.training.trained_on import TrainedOn, trained_on
 
 if TYPE_CHECKING:
     from pairlab.policies.statistics import JointStatistics
@@ -39,6 +44,7 @@ class Run:
 class Checkpoint:
     policy: str
     design: str
+    """For a named one, the design that it was trained on, a name for its own set, or empty if unknown."""
     seed: int | None
     folder: Path
     manifest: Manifest
@@ -48,6 +54,7 @@ class Checkpoint:
     """The one that it is run in."""
     joints: "JointStatistics | None" = None
     """None for one that the study trained."""
+    trained_on: TrainedOn = field(default_factory=TrainedOn)
 
     def tested_as(self, study: Study) -> str:
         """Its name among a round's members, which covers all that decides how it drives."""
@@ -91,12 +98,20 @@ def run_spec(study: Study, run: Run, jobs: ParallelJobs = ALONE) -> RunSpec:
         dataset=study.dataset.root,
         dataset_revision=revision(run.episodes),
         episodes=[episode.index for episode in run.episodes],
+        trained_on=TrainingSet.of(study.draws.matrix, _conditions_learnt(study, run)),
         seed=run.seed,
         output=study.runs / run.id,
         cache=study.cache,
         cache_gb=study.settings.training.cache_gb,
         threads=jobs.threads,
         jobs=jobs.number,
+    )
+
+
+def _conditions_learnt(study: Study, run: Run) -> list[Condition]:
+    conditions = [episode.placement.condition for episode in run.episodes]
+    return without_eval_split(
+        conditions, run.recipe.options.get("dataset.eval_split"), study.settings.instruction
     )
 
 
@@ -114,7 +129,7 @@ def current_checkpoints(study: Study) -> list[Checkpoint]:
     settings, finished = study.settings, finished_runs(study)
     if not settings.policies:
         raise UserError("The study has no policy. Add a [policies.NAME] table to study.toml.")
-    checkpoints = [named_checkpoint(study, name) for name, one in settings.policies.items() if one.checkpoint]
+    checkpoints = _named_checkpoints(study)
     for named in checkpoints:
         if named.manifest.fps not in (None, settings.rig.fps):
             raise UserError(
@@ -124,20 +139,50 @@ def current_checkpoints(study: Study) -> list[Checkpoint]:
     for run in planned_runs(study):
         if run.id not in finished:
             raise UserError(f"{run} is not trained yet. Run `pairlab train` first.")
-        checkpoints += [Checkpoint(run.policy, run.design, run.seed, *kept) for kept in finished[run.id]]
+        learnt = TrainedOn(Counter(_conditions_learnt(study, run)), run.design)
+        checkpoints += [
+            Checkpoint(run.policy, run.design, run.seed, *kept, trained_on=learnt)
+            for kept in finished[run.id]
+        ]
     return sorted(checkpoints, key=lambda checkpoint: list(settings.policies).index(checkpoint.policy))
 
 
+def _named_checkpoints(study: Study) -> list[Checkpoint]:
+    """Those with the same training set share a name for it, as those of one design do."""
+    spare = (f"own set{f' {n}' if n > 1 else ''}" for n in count(1))
+    names: dict[frozenset[Condition], str] = {}
+    checkpoints = []
+    for policy in (name for name, recipe in study.settings.policies.items() if recipe.checkpoint):
+        named = named_checkpoint(study, policy)
+        learnt = trained_on(study, policy, named.folder, named.manifest)
+        design = learnt.design or ""
+        if not design and learnt.episodes is not None:
+            if (conditions := frozenset(learnt.episodes)) not in names:
+                names[conditions] = next(name for name in spare if name not in study.settings.designs)
+            design = names[conditions]
+        checkpoints.append(replace(named, design=design, trained_on=learnt))
+    return checkpoints
+
+
+def keep_training_sets(study: Study, checkpoints: Iterable[Checkpoint]) -> None:
+    """So that a named checkpoint keeps its split when its dataset is moved or deleted."""
+    sets = study.ledger.training_sets
+    for one in checkpoints:
+        if (record := one.trained_on.record) and record != sets.get(one.manifest.id):
+            sets.put(one.manifest.id, record, in_place_of=study.settings.policies[one.policy].checkpoint)
+
+
 def named_checkpoint(study: Study, policy: str) -> Checkpoint:
+    """Without its training set, which `current_checkpoints` adds."""
     from pairlab.policies.statistics import joint_statistics  # loads numpy, which `status` can often spare
 
-    recipe, design = study.settings.policies[policy], next(iter(study.settings.designs))
+    recipe = study.settings.policies[policy]
     assert recipe.checkpoint
     folder, manifest = existing_checkpoint(recipe.checkpoint, study.folder)
     joints = joint_statistics(folder, by_pairlab=manifest.by_pairlab)
     converts = joints.unit == "percent" and not _only_ran_unconverted(study, manifest.id)
     unit = recipe.unit or ("percent" if converts else "degrees")
-    return Checkpoint(policy, design, None, folder, manifest, unit=unit, joints=joints)
+    return Checkpoint(policy, "", None, folder, manifest, unit=unit, joints=joints)
 
 
 def _only_ran_unconverted(study: Study, checkpoint_id: str) -> bool:

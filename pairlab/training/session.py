@@ -176,6 +176,7 @@ class Session:
             "device": device.device_name(self.device),
             "precision": "fp32" if mixed == "no" else mixed,
             "episodes": self.dataset.num_episodes,
+            "trained_on": self.spec.trained_on,
             "fps": self.dataset.fps,
             "start": episodes.start(self.dataset),
             "dataset_revision": self.spec.dataset_revision,

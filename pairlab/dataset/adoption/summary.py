@@ -73,11 +73,8 @@ def _of_the_designs(study: Study) -> Iterator[str]:
         yield f"No policy trains on {len(unused):,} of the adopted episodes: no design has {_some(pairs)}."
     barred = {*study.settings.pairs.forbidden, *study.settings.pairs.reserved}
     factors = list(matrix.factors.values())
-    shown = {
-        condition
-        for condition in {episode.placement.condition for episode in counted_episodes(study)} - barred
-        if not any(level in factor.held_out for level, factor in zip(condition, factors, strict=True))
-    }
+    shown = {episode.placement.condition for episode in counted_episodes(study)} - barred
+    shown = {condition for condition in shown if not matrix.is_held_out(condition)}
     if factors and shown and (missing or any(episode.placement.condition in shown for episode in unused)):
         in_order = sorted(
             shown, key=lambda one: [f.levels.index(n) for f, n in zip(factors, one, strict=True)]

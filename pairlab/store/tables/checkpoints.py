@@ -1,8 +1,11 @@
-"""The checkpoints of finished runs, and each policy's best one."""
+"""The checkpoints of finished runs, each policy's best one, and what named ones were trained on."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from pydantic import ValidationError
+
+from pairlab.design.training_set import TrainingSet
 from pairlab.store.database import Table
 
 
@@ -48,3 +51,19 @@ class Best(Table):
 
     def add(self, row: BestRow) -> None:
         self._database.insert("best", **row._asdict())
+
+
+class TrainingSets(Table):
+    def get(self, checkpoint: str) -> TrainingSet | None:
+        record = self._database.value("SELECT record FROM training_sets WHERE checkpoint = ?", checkpoint)
+        try:
+            return None if record is None else TrainingSet.model_validate_json(record)
+        except ValidationError:
+            raise self._database.damaged("a row of training_sets is no training set") from None
+
+    def put(self, checkpoint: str, record: TrainingSet, *, in_place_of: str | None = None) -> None:
+        with self._database.transaction():
+            self._database.write(
+                "DELETE FROM training_sets WHERE checkpoint IN (?, ?)", checkpoint, in_place_of
+            )
+            self._database.insert("training_sets", checkpoint=checkpoint, record=record.model_dump_json())
