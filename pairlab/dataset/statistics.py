@@ -14,17 +14,3 @@ def describe(rows: np.ndarray, quantiles: Sequence[float] = DEFAULT_QUANTILES) -
         **{f"q{round(100 * share):02}": values.T for share, values in zip(quantiles, found, strict=True)},
         "count": np.array([len(rows)]),
     }
-
-
-class Collected:
-    """Stands in for LeRobot's `RunningQuantileStats`, which fills 15,000 bins for each frame."""
-
-    def __init__(self, quantile_list: Sequence[float] | None = None) -> None:
-        self._quantiles = quantile_list or DEFAULT_QUANTILES
-        self._rows: list[np.ndarray] = []
-
-    def update(self, batch: np.ndarray) -> None:
-        self._rows.append(batch.reshape(-1, batch.shape[-1]).copy())  # a view would keep its whole frame
-
-    def get_statistics(self) -> dict[str, np.ndarray]:
-        return describe(np.concatenate(self._rows), self._quantiles)

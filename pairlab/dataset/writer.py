@@ -1,28 +1,35 @@
-"""Labelled episodes, written by LeRobot's own writer into the store's draft."""
+"""Labelled episodes, written into the store's draft in LeRobot's format, with LeRobot's own metadata."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
 from itertools import chain, islice
-from typing import Any
-from unittest import mock
-from uuid import uuid4
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import av
 import datasets
 import numpy as np
-from lerobot.configs import RGBEncoderConfig
-from lerobot.datasets import LeRobotDataset, compute_stats, dataset_writer
+import pyarrow as pa
+import pyarrow.parquet as pq
+from lerobot.datasets import LeRobotDatasetMetadata
+from lerobot.datasets.compute_stats import compute_episode_stats
+from lerobot.datasets.feature_utils import get_hf_features_from_features
+from lerobot.datasets.io_utils import write_info
+from lerobot.datasets.utils import update_chunk_file_indices
+from lerobot.datasets.video_utils import concatenate_video_files
 
-from pairlab.dataset.episode import Episode
-from pairlab.dataset.statistics import Collected
+from pairlab.dataset.encoding import ENCODER, Encoder
+from pairlab.dataset.episode import TAKEN_AT, Episode
+from pairlab.dataset.statistics import describe
 from pairlab.design.matrix import Matrix
 from pairlab.design.placement import Placement
+from pairlab.store.datasets.columns import Columns
 from pairlab.store.datasets.store import DatasetStore
 
 REPO_ID = "local/demonstrations"
 MIN_FRAMES = 2
-PIXELS_SAMPLED_ACROSS = 32
 SHIFT = {
     "dtype": "float32",
     "shape": (5,),
@@ -42,43 +49,61 @@ def labels_of(matrix: Matrix, placement: Placement) -> dict[str, Any]:
     return dict(zip(label_features(matrix), values, strict=True))
 
 
+class Filmed(NamedTuple):
+    """An episode in the latest file of one camera."""
+
+    start: float
+    """Seconds."""
+    sample: Sequence[np.ndarray]
+    """Some of its images, for the statistics."""
+
+
 class DraftWriter:
-    """Nothing that it adds is in the dataset until `finish` and then the store's `commit_draft`."""
+    """Nothing that it adds is in the dataset until `finish` and then the store's `commit_draft`.
+
+    The episodes of one writer are either all recorded, by `add`, or all copied, by `add_columns`.
+    """
 
     def __init__(
-        self, store: DatasetStore, matrix: Matrix, *, fps: int, features: dict[str, Any], robot_type: str
+        self,
+        store: DatasetStore,
+        matrix: Matrix,
+        *,
+        fps: int,
+        features: dict[str, Any],
+        robot_type: str | None,
     ) -> None:
+        """`features` and `robot_type` are for a dataset that has no episode yet."""
         av.logging.set_libav_level(av.logging.ERROR)  # or each episode prints a page about its encoding
+        datasets.disable_progress_bars()
         store.open_draft()
-        self._matrix = matrix
-        options = {
-            "root": store.draft,
-            "rgb_encoder": RGBEncoderConfig(vcodec="h264", crf=18, preset="veryfast"),
-            "streaming_encoding": True,
-            "encoder_drop_on_full": False,  # LeRobot would drop the image and keep its row
-            "video_backend": "pyav",
-        }
         if store.episode_count():
-            self._dataset = LeRobotDataset.resume(REPO_ID, **options)
+            meta = LeRobotDatasetMetadata(REPO_ID, root=store.draft)
         else:
             features = features | label_features(matrix)
-            self._dataset = LeRobotDataset.create(REPO_ID, fps, features, robot_type=robot_type, **options)
-        datasets.disable_progress_bars()  # resuming turns them on
+            meta = LeRobotDatasetMetadata.create(REPO_ID, fps, features, robot_type, root=store.draft)
+        self._meta, self._matrix, self._is_new = meta, matrix, not meta.total_episodes
+        self._files: dict[str, Any] = {} if self._is_new else dict(meta.episodes[-1])
+        self._schema = get_hf_features_from_features(meta.features).arrow_schema
+        self._rows: list[pa.Table] = []
+        self._parts: dict[str, list[Path]] = {key: [] for key in meta.video_keys}
+        self._frames = 0
 
     def add(self, frames: Iterable[dict[str, np.ndarray]], placement: Placement, *, task: str) -> Episode:
-        labels = labels_of(self._matrix, placement)
-        content = hashlib.sha256(f"{placement.id} {task}".encode())
-        meta = self._dataset.meta
-        index, first_frame = meta.total_episodes, meta.total_frames
-        with _without_needless_work(has_stills=bool(meta.image_keys)):
+        meta, content, rows = self._meta, hashlib.sha256(f"{placement.id} {task}".encode()), []
+        with ExitStack() as encoding:
+            encoders = {key: encoding.enter_context(closing(self._encoder(key))) for key in meta.video_keys}
             for frame in frames:
                 for key in sorted(frame):
                     content.update(np.ascontiguousarray(frame[key]).data)
-                # A dataset adopted from elsewhere may lack our columns.
-                columns = {key: value for key, value in (frame | labels).items() if key in meta.features}
-                self._dataset.add_frame(columns | {"task": task})
-            self._dataset.save_episode()
-        return Episode(index, placement, meta.total_frames - first_frame, content.hexdigest()[:12])
+                for key, encoder in encoders.items():
+                    encoder.add(frame[key])
+                rows.append({key: frame[key] for key in frame if key in self._schema.names})
+        columns = {key: np.stack([row[key] for row in rows]) for key in rows[0]}
+        columns |= {key: one[:, 0] for key, one in columns.items() if one.shape[1:] == (1,)}
+        filmed = {key: Filmed(self._frames / meta.fps, one.sample) for key, one in encoders.items()}
+        index = self.add_columns(columns, len(rows), filmed, placement, task=task)
+        return Episode(index, placement, len(rows), content.hexdigest()[:12])
 
     def add_if_moving(
         self, frames: Iterator[dict[str, np.ndarray]], placement: Placement, *, task: str
@@ -87,23 +112,94 @@ class DraftWriter:
         opening = list(islice(frames, MIN_FRAMES))
         return self.add(chain(opening, frames), placement, task=task) if opening[MIN_FRAMES - 1 :] else None
 
+    def next_video(self, key: str) -> Path:
+        """Begin another file of this camera, for the caller to write."""
+        self._next_file(f"videos/{key}")
+        return self._video(key)
+
+    def add_columns(
+        self, given: Columns, frames: int, filmed: Mapping[str, Filmed], placement: Placement, *, task: str
+    ) -> int:
+        """Return the episode's index."""
+        meta, index = self._meta, self._meta.total_episodes
+        meta.save_episode_tasks([task])
+        if not self._rows:
+            self._next_file("data")
+        numbers = np.arange(frames)
+        times = (numbers / meta.fps).astype(np.float32)
+        labels = labels_of(self._matrix, placement)
+        constants = labels | {"episode_index": index, "task_index": meta.get_task_index(task)}
+        columns = (
+            {TAKEN_AT: times} | given | {key: np.array([one] * frames) for key, one in constants.items()}
+        )
+        columns |= {"timestamp": times, "frame_index": numbers, "index": meta.total_frames + numbers}
+        columns = {key: columns[key] for key in self._schema.names}
+        self._rows.append(pa.table({key: one.tolist() for key, one in columns.items()}, self._schema))
+        statistics = compute_episode_stats(columns, meta.features)
+        place = {f"data/{part}": number for part, number in self._numbers("data").items()}
+        for key, (start, sample) in sorted(filmed.items()):
+            statistics[key] = _image_statistics(sample)
+            span = {"from_timestamp": start, "to_timestamp": start + frames / meta.fps}
+            place |= {
+                f"videos/{key}/{part}": one for part, one in (self._numbers(f"videos/{key}") | span).items()
+            }
+        meta.save_episode(index, frames, [task], statistics, place)
+        self._frames += frames
+        return int(index)
+
     def finish(self) -> None:
-        self._dataset.finalize()
+        meta = self._meta
+        meta.finalize()
+        if not self._rows:
+            return
+        data = meta.root / meta.data_path.format(**self._numbers("data"))
+        data.parent.mkdir(parents=True, exist_ok=True)
+        with pq.ParquetWriter(data, self._schema) as writer:
+            for rows in self._rows:  # a row group for each episode
+                writer.write_table(rows)
+        for key, parts in self._parts.items():
+            if parts:
+                _join(parts, self._video(key))
+                if self._is_new:
+                    meta.update_video_info(key, ENCODER)
+                    write_info(meta.info, meta.root)
+
+    def _encoder(self, key: str) -> Encoder:
+        """Each episode is encoded alone, so that its images do not depend on its company."""
+        parts = self._parts[key]
+        video = self._video(key) if parts else self.next_video(key)
+        parts.append(video.with_name(f"part-{len(parts)}.mp4"))
+        return Encoder(parts[-1], tuple(self._meta.features[key]["shape"]), self._meta.fps)
+
+    def _video(self, key: str) -> Path:
+        name = self._meta.video_path.format(video_key=key, **self._numbers(f"videos/{key}"))
+        return Path(self._meta.root, name)
+
+    def _next_file(self, kind: str) -> None:
+        begun = f"{kind}/file_index" in self._files
+        numbers = (
+            update_chunk_file_indices(*self._numbers(kind).values(), self._meta.chunks_size)
+            if begun
+            else (0, 0)
+        )
+        self._files[f"{kind}/chunk_index"], self._files[f"{kind}/file_index"] = numbers
+
+    def _numbers(self, kind: str) -> dict[str, Any]:
+        return {part: self._files[f"{kind}/{part}"] for part in ("chunk_index", "file_index")}
 
 
-@contextmanager
-def _without_needless_work(*, has_stills: bool) -> Iterator[None]:
-    """LeRobot searches rows for stills, hashes them for a cache that it never reads, and bins pixels."""
+def _join(parts: Sequence[Path], video: Path) -> None:
+    if len(parts) == 1:
+        parts[0].rename(video)
+        return
+    concatenate_video_files(parts, video)
+    shutil.copymode(parts[0], video)  # it comes by way of a temporary file, which only its owner may read
+    for part in parts:
+        part.unlink()
 
-    def sample(image: np.ndarray) -> np.ndarray:
-        step = max(1, image.shape[2] // PIXELS_SAMPLED_ACROSS)
-        return image[:, step // 2 :: step, step // 2 :: step]
 
-    embed = dataset_writer.embed_images if has_stills else lambda rows: rows
-    with (
-        mock.patch.object(dataset_writer, "embed_images", embed),
-        mock.patch.object(compute_stats, "auto_downsample_height_width", sample),
-        mock.patch.object(compute_stats, "RunningQuantileStats", Collected),
-        mock.patch.object(datasets.arrow_dataset, "generate_fingerprint", lambda _rows: uuid4().hex),
-    ):
-        yield
+def _image_statistics(sample: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
+    found = describe(np.reshape(sample, (-1, 3)) / 255)
+    return {name: one.reshape(3, 1, 1) for name, one in found.items() if name != "count"} | {
+        "count": np.array([len(sample)])
+    }
