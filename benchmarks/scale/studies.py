@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-from pairlab.dataset.demonstrations import PLACEMENT
+from pairlab.design.placement import PLACEMENT
 from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.queue import open_trials
 from pairlab.evaluation.scores import Answer, add_score

@@ -16,6 +16,7 @@ from pairlab.design.matrix import Condition
 from pairlab.errors import UserError
 from pairlab.settings import Unit
 from pairlab.store.folder import Study, working_on
+from pairlab.study.hand_edits import refuse_unexplained_corrections
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ def adopt_dataset(
             "These options are for a dataset that you name. Name it after DIR, or leave them out."
         )
     with working_on(folder) as study:
+        refuse_unexplained_corrections(study)
         if dataset is None:
             adoption = follow(study)
         else:

@@ -3,12 +3,14 @@
 from importlib import import_module
 from pathlib import Path
 
+from deployments.commands.edit import accept, confirm
 from deployments.commands.status import show_status
 from deployments.printing import print_results
 from pairlab.errors import UserError
 from pairlab.evaluation.blinding import unblind
 from pairlab.evaluation.reporting import read_summary
 from pairlab.store.folder import Study, working_on
+from pairlab.study.hand_edits import refuse_unexplained_corrections
 from pairlab.study.presets import init_demo
 from pairlab.study.status import study_status
 
@@ -17,6 +19,7 @@ FLOWS = {"record": "record", "train": "train", "evaluate": "evaluate", "report":
 
 def run_stage(command: str, folder: Path) -> None:
     study = Study(folder)
+    found = refuse_unexplained_corrections(study)
     stages = study_status(study)
     asked_for = [stage for stage in stages if command in (stage.command, "run")]
     unfinished = [stage.command for stage in stages if not stage.finished]
@@ -25,6 +28,9 @@ def run_stage(command: str, folder: Path) -> None:
         raise UserError(
             f"It is too early to {command}. Run `pairlab {unfinished[0]}` first, or `pairlab run`."
         )
+    if found:
+        confirm(str(found), ask=not all(stage.finished for stage in asked_for))
+        accept(folder)
     if not all(stage.finished for stage in asked_for):  # otherwise even the server can stay off
         from deployments.launch import run_flow
 

@@ -5,19 +5,25 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from pairlab.dataset.demonstrations import unused_episodes
+from pairlab.dataset.demonstrations import Snapshot, unused_episodes
 from pairlab.store.folder import Study
+from pairlab.study.hand_edits import notice
 from pairlab.study.status import StageStatus, study_status
 
 
 def show_status(folder: Path, *, as_json: bool) -> None:
-    study = Study(folder)
+    found = notice(study := Study(folder))
+    study = Snapshot(study)
     stages, unused = study_status(study), len(unused_episodes(study))
     if as_json:
-        print(json.dumps({"stages": [asdict(stage) for stage in stages], "unused_episodes": unused}))
+        counts = {"stages": [asdict(stage) for stage in stages], "unused_episodes": unused}
+        print(json.dumps(counts | {"cost": found and found.as_json()}))
     else:
+        if found:
+            print(found)
         if unused:
-            print(f"No policy trains on {unused:,} of the adopted episodes: no design has their pairs.")
+            noun = study.settings.matrix.noun
+            print(f"No policy trains on {unused:,} of the adopted episodes: no design has their {noun}s.")
         _print_stages(stages)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from http import HTTPStatus
 from importlib.resources import files
 from math import ceil
 from typing import Any, get_args
@@ -13,8 +14,10 @@ from pydantic import BaseModel
 
 from hardware.console.serving import render
 from pairlab.dataset.clips import clips
-from pairlab.dataset.demonstrations import PLACEMENT, latest_episodes
+from pairlab.dataset.demonstrations import latest_episodes, missing_demonstrations
 from pairlab.dataset.episode import Episode
+from pairlab.design.matrix import Condition
+from pairlab.design.placement import PLACEMENT
 from pairlab.errors import UserError
 from pairlab.evaluation.rescoring import rescore, scored_trial, why_it_stays_void
 from pairlab.evaluation.rollouts import trial_clips
@@ -22,6 +25,7 @@ from pairlab.evaluation.scores import Answer, Reached, in_a_word
 from pairlab.stages import STAGE_MEANINGS
 from pairlab.store.folder import Study
 from pairlab.store.tables.trials import TrialRow
+from pairlab.study.costs import cost_of_rejecting
 
 CARDS_A_PAGE = 12
 CHOICES = {
@@ -33,6 +37,8 @@ CHOICES = {
 
 class Verdict(BaseModel):
     rejected: bool
+    confirmed: str = ""
+    """The cost that the operator was shown."""
 
 
 def review_routes(study: Study, *, live: bool) -> APIRouter:
@@ -58,15 +64,29 @@ def review_routes(study: Study, *, live: bool) -> APIRouter:
         found = sorted(latest_episodes(study), key=lambda episode: (not episode.flags, -episode.index))
         cards, place = _paged(found, page)
         videos = clips(study.dataset, [episode.index for episode in cards])
-        return show("episodes.html", tab="demonstrations", cards=cards, clips=videos, **place)
+        return show(
+            "episodes.html",
+            tab="demonstrations",
+            cards=cards,
+            clips=videos,
+            again=_asked_again(study),
+            **place,
+        )
 
     @router.get("/episodes/{index}", response_class=HTMLResponse)
     def episode_verdict(index: int) -> str:
-        return show("episode_verdict.html", card=_latest_episode(study, index))
+        return show("episode_verdict.html", card=_latest_episode(study, index), again=_asked_again(study))
 
     @router.post("/episodes/{index}")
-    def judge(index: int, verdict: Verdict) -> None:
-        study.ledger.episodes.set_rejected(_latest_episode(study, index).index, rejected=verdict.rejected)
+    def judge(index: int, verdict: Verdict) -> Response:
+        """Where a run or a trial is at stake, the answer is a question, and nothing is saved yet."""
+        episode = _latest_episode(study, index)
+        cost = cost_of_rejecting(study, index, rejected=verdict.rejected)
+        if (cost.runs or cost.trials) and verdict.confirmed != str(cost):
+            question = show("episode_question.html", card=episode, cost=cost)
+            return HTMLResponse(question, HTTPStatus.PRECONDITION_REQUIRED)
+        study.ledger.episodes.set_rejected(index, rejected=verdict.rejected)
+        return Response()
 
     @router.get("/review/trials", response_class=HTMLResponse)
     def trials(page: int = 1) -> str:
@@ -92,6 +112,11 @@ def _latest_episode(study: Study, index: int) -> Episode:
     raise UserError(
         f"Episode {index} is no longer in use: its placement was recorded again. Reload the page."
     )
+
+
+def _asked_again(study: Study) -> set[Condition]:
+    """A design may have enough episodes of a condition without the rejected one."""
+    return {placement.condition for placement in missing_demonstrations(study)}
 
 
 def _trial_card(study: Study, trial: TrialRow) -> dict[str, Any]:

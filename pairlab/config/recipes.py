@@ -6,6 +6,7 @@ from typing import Any
 
 FAMILIES = ("act", "smolvla", "pi05")
 """The policy types whose needs and habits pairlab knows. Others run as LeRobot runs them."""
+_WITHOUT_TEXT = ("act", "diffusion", "tdmpc", "vqbet")
 RESNET_STAGES = 4
 IMAGENET_RESNET18 = "timm/resnet18.tv_in1k"
 """torchvision's ImageNet weights, from the Hub."""
@@ -84,3 +85,8 @@ PRESETS = {
         policy_type="act", steps=1000, batch_size=64, memory_gb=2, sees_positions=True, options=SMALL_ACT
     ),
 }
+
+
+def reads_text(policy_type: str) -> bool:
+    """True for any type that is not known to ignore the instruction."""
+    return policy_type not in _WITHOUT_TEXT

@@ -1,28 +1,42 @@
 """Which demonstrations are recorded, and which are still to be."""
 
 import json
-from collections.abc import Sequence
-from functools import lru_cache
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from pydantic import TypeAdapter
-
+from pairlab.config.study import StudySettings
 from pairlab.damage import DamageError
 from pairlab.dataset.episode import Episode
-from pairlab.design.placement import Placement
-from pairlab.design.strategies import MAX_DEMONSTRATIONS
+from pairlab.design.matrix import Condition
+from pairlab.design.placement import PLACEMENT, Placement
 from pairlab.errors import UserError
 from pairlab.store.database import now
 from pairlab.store.draws import DesignKey
 from pairlab.store.folder import Study
 from pairlab.store.tables.episodes import EpisodeRow
 
-PLACEMENT = TypeAdapter(Placement)
 TWO_FACTORS = ["target", "goal"]
 
 
+class Snapshot(Study):
+    """A study with its episodes read once: as it stands, or as it would with other settings or rejections."""
+
+    def __init__(
+        self, study: Study, settings: StudySettings | None = None, rejected: frozenset[int] | None = None
+    ) -> None:
+        vars(self).update(vars(study))
+        if settings:
+            self.use(settings)
+        self.episodes: list[Episode] = _read_episodes(self) if settings else latest_episodes(study)
+        if rejected is not None:
+            self.episodes = [replace(one, rejected=one.index in rejected) for one in self.episodes]
+
+
 def recorded_episodes(study: Study) -> dict[str, Episode]:
-    """Those recorded in this study that count, by placement id."""
-    return {episode.placement.id: episode for episode in counted_episodes(study) if not episode.origin}
+    """Those recorded in this study that count for their own placement, by its id."""
+    return {episode.placement.id: episode for episode in counted_episodes(study) if episode.as_designed}
 
 
 def counted_episodes(study: Study) -> list[Episode]:
@@ -31,52 +45,64 @@ def counted_episodes(study: Study) -> list[Episode]:
 
 
 def design_episodes(study: Study) -> dict[DesignKey, list[Episode]]:
-    """What each design trains on: its own placements, and every adopted episode of its pairs."""
+    """What each design trains on: its own placements, and every adopted episode of its conditions."""
     episodes, taken = sorted(counted_episodes(study), key=lambda episode: episode.index), {}
-    names = [episode.placement.condition if episode.origin else episode.placement.id for episode in episodes]
     for key, placements in study.draws.demonstrations.items():
-        wanted = {name for placement in placements for name in (placement.condition, placement.id)}
-        taken[key] = [episode for episode, name in zip(episodes, names, strict=True) if name in wanted]
+        names = {placement.id for placement in placements}
+        adopted = {one.index for own in _adopted(episodes, placements).values() for one in own}
+        taken[key] = [
+            one
+            for one in episodes
+            if (one.placement.id in names if one.as_designed else one.index in adopted)
+        ]
     return taken
 
 
 def unused_episodes(study: Study) -> list[Episode]:
-    """Adopted, on pairs that no design has."""
-    pairs = {pair for design in study.draws.designs.values() for pair in design.pairs}
-    return [one for one in counted_episodes(study) if one.origin and one.placement.condition not in pairs]
+    """Adopted, and in no design."""
+    used = {episode.index for episodes in design_episodes(study).values() for episode in episodes}
+    return [one for one in counted_episodes(study) if one.origin and one.index not in used]
 
 
 def latest_episodes(study: Study) -> list[Episode]:
     """Where a placement was recorded again, only the later episode."""
-    count = study.dataset.episode_count()
-    rows = study.ledger.episodes.all()
-    if len(rows) != count:  # a kill leaves rows without an episode, but so does stale metadata
-        study.dataset.check()
-    rows = [row for row in rows if row.episode < count]
-    if len(rows) < count:
-        raise DamageError(
-            f"{study.dataset.root} has {count} episodes, but the ledger knows the pairs of {len(rows)}.",
-            "Restore ledger.sqlite from a backup, or move the dataset away to record again.",
-        )
-    if rows:
-        _check_unchanged(json.loads(rows[0].conditions), recording_conditions(study))
-    return list({one.index if one.origin else one.placement.id: one for one in map(_episode, rows)}.values())
+    return study.episodes if isinstance(study, Snapshot) else _read_episodes(study)
 
 
-def wanted_demonstrations(study: Study) -> dict[str, Placement]:
-    """By id, so that one that two designs share counts once. A study that only evaluates wants none."""
-    policies = study.settings.policies.values()
-    if policies and all(recipe.checkpoint for recipe in policies):
-        return {}
-    # However many there are, a pair's adopted episodes stand in for all that its design would ask for.
-    adopted = {episode.placement.condition for episode in counted_episodes(study) if episode.origin}
-    designed = (one for placements in study.draws.demonstrations.values() for one in placements)
-    return {one.id: one for one in designed if one.condition not in adopted}
+def missing_by_design(study: Study) -> dict[DesignKey, list[Placement]]:
+    """An adopted episode stands for one demonstration. A study that only evaluates misses none."""
+    designs = study.draws.demonstrations
+    if _only_evaluates(study):
+        return {key: [] for key in designs}
+    episodes = latest_episodes(study)
+    recorded = {one.placement.id for one in episodes if one.as_designed and not one.rejected}
+    missing: dict[DesignKey, list[Placement]] = {}
+    for key, placements in designs.items():
+        asked, missing[key] = Counter(one.condition for one in placements), []
+        covered = {
+            condition: _stand_for(own, asked[condition])
+            for condition, own in _adopted(episodes, placements).items()
+        }
+        for placement in (one for one in placements if one.id not in recorded):
+            if covered.get(placement.condition):
+                covered[placement.condition] -= 1
+            else:
+                missing[key].append(placement)
+    return missing
 
 
 def missing_demonstrations(study: Study) -> list[Placement]:
-    recorded = recorded_episodes(study)
-    return [placement for key, placement in wanted_demonstrations(study).items() if key not in recorded]
+    """One that two designs share counts once."""
+    return list({one.id: one for own in missing_by_design(study).values() for one in own}.values())
+
+
+def wanted_demonstrations(study: Study) -> dict[str, Placement]:
+    """Those that are recorded here or are still to be, by id."""
+    if _only_evaluates(study):
+        return {}
+    study = Snapshot(study)
+    names = recorded_episodes(study).keys() | {one.id for one in missing_demonstrations(study)}
+    return {one.id: one for own in study.draws.demonstrations.values() for one in own if one.id in names}
 
 
 def commit_episodes(study: Study, episodes: Sequence[Episode]) -> None:
@@ -97,6 +123,7 @@ def commit_episodes(study: Study, episodes: Sequence[Episode]) -> None:
         for episode in episodes
     ]
     study.ledger.episodes.append(rows)
+    study.ledger.edits.set_basis(study.settings)
     study.dataset.commit_draft()
 
 
@@ -109,17 +136,81 @@ def recording_conditions(study: Study) -> dict[str, object]:
     return conditions | ({} if factors == TWO_FACTORS else {"factors": factors})
 
 
-@lru_cache(MAX_DEMONSTRATIONS)  # `status` reads every row a dozen times
+def edit_command(study: Study, action: str, *arguments: object, factor: str | None = None) -> str:
+    """As it is typed in a shell. It names the factor only where another has a level of the same name."""
+    others = [one for key, one in study.settings.matrix.factors.items() if key != factor]
+    options = [f"--factor={factor}"] if factor and any(arguments[0] in one.levels for one in others) else []
+    if any(isinstance(one, str) and one.startswith("-") for one in arguments):
+        options.append("--")
+    return shlex.join(["pairlab", "edit", str(study.folder), action, *options, *map(str, arguments)])
+
+
+def _only_evaluates(study: Study) -> bool:
+    policies = study.settings.policies.values()
+    return bool(policies) and all(recipe.checkpoint for recipe in policies)
+
+
+def _adopted(episodes: Iterable[Episode], placements: Iterable[Placement]) -> dict[Condition, list[Episode]]:
+    """Those that count by their label. Like a recorded one, each holds only where its levels stood."""
+    places, found = {one.condition: one for one in placements}, defaultdict(list)
+    for episode in (one for one in episodes if not one.as_designed):
+        own = episode.placement
+        if designed := places.get(own.condition):
+            positions = (own.target_at, designed.target_at), (own.goal_at, designed.goal_at)
+            if all(was == now or not was or not now for was, now in positions):
+                found[own.condition].append(episode)
+    return found
+
+
+def _stand_for(adopted: Sequence[Episode], asked: int) -> int:
+    """For how many demonstrations. What format 1 waived stays waived until the count is raised."""
+    earlier = sum(asked <= (one.stands_for or 0) for one in adopted)
+    return sum(not one.rejected for one in adopted) + (max(asked - earlier, 0) if earlier else 0)
+
+
+def _read_episodes(study: Study) -> list[Episode]:
+    count = study.dataset.episode_count()
+    rows = study.ledger.episodes.all()
+    if len(rows) != count:  # a kill leaves rows without an episode, but so does stale metadata
+        study.dataset.check()
+    rows = [row for row in rows if row.episode < count]
+    if len(rows) < count:
+        raise DamageError(
+            f"{study.dataset.root} has {count} episodes, but the ledger knows the pairs of {len(rows)}.",
+            "Restore ledger.sqlite from a backup.",
+        )
+    if rows:
+        _check_unchanged(study, json.loads(rows[0].conditions))
+    return list(
+        {one.placement.id if one.as_designed else one.index: one for one in map(_episode, rows)}.values()
+    )
+
+
 def _episode(row: EpisodeRow) -> Episode:
-    placement, flags = PLACEMENT.validate_json(row.placement), tuple(json.loads(row.flags))
-    return Episode(row.episode, placement, row.frames, row.digest, flags, bool(row.rejected), row.origin)
+    return Episode(
+        row.episode,
+        PLACEMENT.validate_json(row.placement),
+        row.frames,
+        row.digest,
+        tuple(json.loads(row.flags)),
+        bool(row.rejected),
+        row.origin,
+        relabelled=bool(row.relabelled),
+        reworded=row.first_instruction is not None,
+        stands_for=row.stands_for,
+    )
 
 
-def _check_unchanged(recorded: dict[str, object], wanted: dict[str, object]) -> None:
-    recorded, wanted = ({"factors": TWO_FACTORS} | one for one in (recorded, wanted))
+def _check_unchanged(study: Study, recorded: dict[str, object]) -> None:
+    recorded, wanted = ({"factors": TWO_FACTORS} | one for one in (recorded, recording_conditions(study)))
     for key, value in recorded.items():
         if wanted[key] != value:
+            fix = (
+                f"keep the work under the new words with: {edit_command(study, 'task', wanted[key])}"
+                if key == "task"
+                else "start a new study with `pairlab init`, since one dataset cannot hold both."
+            )
             raise UserError(
                 f"The dataset was recorded with {key} = {value!r}, and study.toml now says {wanted[key]!r}. "
-                "Change it back, or move the dataset folder away to record again."
+                f"Change it back, or {fix}"
             )

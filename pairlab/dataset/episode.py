@@ -27,6 +27,16 @@ class Episode:
     """By the operator, on review. Its placement is then missing again."""
     origin: str | None = None
     """Of an adopted episode: its dataset's name, `#`, and its index there."""
+    relabelled: bool = False
+    reworded: bool = False
+    """An edit has given it another instruction than the one that `digest` covers."""
+    stands_for: int | None = None
+    """Of one adopted in format 1: how many demonstrations its condition was taken to have."""
+
+    @property
+    def as_designed(self) -> bool:
+        """Recorded for its placement. Any other counts as one demonstration of its condition."""
+        return not (self.origin or self.relabelled)
 
 
 def revision(episodes: Iterable[Episode]) -> str:

@@ -1,10 +1,10 @@
 """Where the objects stand for one demonstration or one trial."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, TypeAdapter
 
 from pairlab.design.matrix import Condition, Matrix, Position
 from pairlab.naming import digest
@@ -25,6 +25,8 @@ class Placement:
     goal_shift: Position = (0.0, 0.0)
     target_yaw: float = 0.0
     """Degrees."""
+    first_id: Annotated[str | None, Field(exclude_if=lambda name: name is None)] = None
+    """The id that it keeps, once one of its levels has been renamed or moved."""
 
     @property
     def shifts(self) -> tuple[float, ...]:
@@ -33,12 +35,28 @@ class Placement:
 
     @property
     def fields(self) -> dict[str, Any]:
-        fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
-        return {"pair": fields.pop("condition"), **fields}
+        """Those that say where the objects stand."""
+        return {
+            "pair": self.condition,
+            "repeat": self.repeat,
+            "target_at": self.target_at,
+            "goal_at": self.goal_at,
+            "target_shift": self.target_shift,
+            "goal_shift": self.goal_shift,
+            "target_yaw": self.target_yaw,
+        }
 
     @cached_property
     def id(self) -> str:
-        return digest(*self.fields.values())
+        return self.first_id or digest(*self.fields.values())
+
+    def corrected(self, condition: Condition, target_at: Position | None, goal_at: Position | None) -> Self:
+        """The same placement, with the same id, under other names or with truer positions."""
+        plain = replace(self, condition=condition, target_at=target_at, goal_at=goal_at, first_id=None)
+        return plain if plain.id == self.id else replace(plain, first_id=self.id)
+
+
+PLACEMENT = TypeAdapter(Placement)
 
 
 def place(
@@ -59,14 +77,14 @@ def place(
     return Placement(
         condition=condition,
         repeat=repeat,
-        target_at=target_at and _rounded(target_at),
-        goal_at=goal_at and _rounded(goal_at),
-        target_shift=_rounded(target_shift),
-        goal_shift=_rounded(goal_shift),
+        target_at=target_at and rounded(target_at),
+        goal_at=goal_at and rounded(goal_at),
+        target_shift=rounded(target_shift),
+        goal_shift=rounded(goal_shift),
         target_yaw=round(yaw, 1) + 0.0,
     )
 
 
-def _rounded(position: Position) -> Position:
+def rounded(position: Position) -> Position:
     # Adding 0.0 turns -0.0 and 0 into 0.0, which JSON would spell differently.
     return round(position[0], 5) + 0.0, round(position[1], 5) + 0.0

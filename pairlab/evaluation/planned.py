@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from operator import itemgetter
 
+from pairlab.config.recipes import reads_text
 from pairlab.dataset.demonstrations import recording_conditions
 from pairlab.design.placement import Placement
 from pairlab.evaluation.best import comparators
@@ -34,12 +35,16 @@ class Lineup:
 
     def __init__(self, study: Study) -> None:
         self.checkpoints, settings = [*current_checkpoints(study), *comparators(study)], study.settings
-        tested = [one.tested_as(study) for one in self.checkpoints]
+        wording = _wording(study)
+        tested = [
+            one.tested_as(study) + (wording if reads_text(one.manifest.policy_type) else "")
+            for one in self.checkpoints
+        ]
         self.members = tuple(sorted(set(tested)))
         self.round = _round_of(study, self.members)
         # The simulator gives the same result whenever it is asked. A real table drifts between rounds.
         conditions = digest(
-            recording_conditions(study),
+            recording_conditions(study) | {"task": study.identities.to_first.task or settings.task},
             settings.plan.seconds,
             settings.scorer,
             None if settings.rig.simulated else self.round,
@@ -63,6 +68,21 @@ def plan_trials(study: Study) -> list[PlannedTrial]:
 def planned_names(study: Study) -> set[str]:
     """The ids of `plan_trials`, for a tenth of the time."""
     return set().union(*Lineup(study).names)
+
+
+def _wording(study: Study) -> str:
+    """Empty unless an edit has changed the instruction of a planned trial."""
+    to_first, settings = study.identities.to_first, study.settings
+    if not to_first:
+        return ""
+    matrix, named = settings.matrix, settings.task_factors
+    tested = {
+        level for one in study.draws.plan.placements for level in matrix.levels_of(one.condition).items()
+    }
+    renamed = sorted(
+        (*level, first) for level, first in to_first.names.items() if level in tested and level[0] in named
+    )
+    return f"-{digest(settings.task, renamed)}" if to_first.task or renamed else ""
 
 
 def _round_of(study: Study, members: tuple[str, ...]) -> str:

@@ -6,8 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from pairlab.dataset.demonstrations import PLACEMENT
-from pairlab.design.placement import Placement
+from pairlab.design.placement import PLACEMENT, Placement
 from pairlab.stages import STAGES, Stage
 from pairlab.store.database import now
 from pairlab.store.folder import Study

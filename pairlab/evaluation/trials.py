@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pairlab.dataset.demonstrations import PLACEMENT
+from pairlab.design.placement import PLACEMENT
 from pairlab.evaluation.planned import PlannedTrial
 from pairlab.evaluation.plans import lock_plan
 from pairlab.evaluation.scores import Answer, Source, add_score
@@ -23,6 +23,8 @@ class Sitting:
         """Return the trial's number. Unless `scored`, it waits. `measured` are columns, such as `seconds`."""
         ledger = self.study.ledger
         with ledger.transaction():
+            if not self._numbers:
+                ledger.edits.set_basis(self.study.settings)
             numbers = self._numbers or {
                 "sitting": ledger.trials.begin_sitting(),
                 "plan": lock_plan(self.study),

@@ -14,7 +14,7 @@ from pairlab.store.migration import run_steps
 from pairlab.training.runs import Checkpoint
 
 RECORD_FILE = "study.json"
-DESIGN_TABLES = ("draws", "episodes")
+DESIGN_TABLES = ("draws", "episodes", "edits")
 TRIAL_TABLES = ("plans", "rounds", "sittings", "trials", "scores", "rollouts")
 """In the order in which they refer to one another."""
 

@@ -2,18 +2,23 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from pairlab.config.parsing import read_settings
+from pairlab.config.study import StudySettings
 from pairlab.errors import UserError
 from pairlab.store.confinement import check_confined
 from pairlab.store.datasets.store import DatasetStore
 from pairlab.store.draws import Draws
+from pairlab.store.edited_draws import EditedDraws
+from pairlab.store.identities import Identities
 from pairlab.store.ledger import Ledger
 from pairlab.store.literal_task import keep_literal_task, literal_task
 from pairlab.store.migration import run_steps
+from pairlab.store.staging import finish_edit, settings_folder
 
 
 class StudyBusyError(UserError):
@@ -28,11 +33,8 @@ class Study:
         self.folder = Path(folder).resolve()
         # First, so that a newer pairlab's study is refused as such and not for a key that is new.
         self.ledger = Ledger(self.folder / "ledger.sqlite", lambda: run_steps(self))
-        self.settings = read_settings(self.folder / settings_in)
-        if literal_task(self.ledger, self.settings.task) == self.settings.task:
-            self.settings = self.settings.with_literal_task()
-        _ = self.settings.task_factors  # refuses an unknown field
-        self.draws = Draws(self.settings, self.ledger)
+        place = self.folder / settings_in if settings_in else settings_folder(self.folder, self.ledger)
+        self.use(read_settings(place))
         self.dataset = DatasetStore(self.folder / "dataset")
         self.runs = self.folder / "runs"
         self.cache = self.folder / "cache"
@@ -40,6 +42,24 @@ class Study:
         self.rollout_dataset = DatasetStore(self.rollouts / "dataset")
         self.report = self.folder / "report"
         self.table = self.folder / ".table"
+
+    def use(self, settings: StudySettings) -> None:
+        self.settings = settings
+        if literal_task(self.ledger, settings.task) == settings.task:
+            self.settings = settings.with_literal_task()
+        _ = self.settings.task_factors  # refuses an unknown field
+        for derived in ("identities", "draws"):
+            vars(self).pop(derived, None)
+
+    @cached_property
+    def identities(self) -> Identities:
+        return Identities(self.settings, self.ledger.edits.all())
+
+    @cached_property
+    def draws(self) -> Draws:
+        if self.identities.to_present:
+            return EditedDraws(self.settings, self.ledger, self.identities)
+        return Draws(self.settings, self.ledger)
 
     def table_lock(self) -> FileLock:
         """Held by the table's process, which outlives commands, while it may write episodes and trials."""
@@ -68,6 +88,14 @@ def _is_held(lock: FileLock) -> bool:
 @contextmanager
 def working_on(folder: Path | str) -> Iterator[Study]:
     """The study, held against other processes and repaired after a kill. Nested flows may take it again."""
+    with holding(folder) as study:
+        study.draws.keep()
+        yield study
+
+
+@contextmanager
+def holding(folder: Path | str) -> Iterator[Study]:
+    """As `working_on`, but nothing is drawn, so study.toml may be halfway through a correction."""
     study = Study(folder)
     lock = FileLock(study.folder / ".lock", blocking=False, is_singleton=True, thread_local=False)
     if not lock.is_locked:
@@ -80,9 +108,9 @@ def working_on(folder: Path | str) -> Iterator[Study]:
         ) from None
     with held:
         study.ledger.create()
+        finish_edit(study.folder, study.ledger)
         with suppress(Timeout), study.table_lock().acquire(blocking=False):  # a live table's draft is in use
             study.dataset.recover()
             study.rollout_dataset.recover()
         keep_literal_task(study.ledger, study.settings.task)
-        study.draws.keep()
         yield study

@@ -12,3 +12,16 @@ CREATE TABLE set_aside (folder TEXT NOT NULL, kept_in TEXT NOT NULL, rows TEXT N
 -- What a named checkpoint was trained on, kept for when its dataset is gone. `checkpoint` is its id; or, for one
 -- that has not been tried or reported since a migration or a rebuild, its reference in study.toml.
 CREATE TABLE training_sets (checkpoint TEXT PRIMARY KEY, record TEXT NOT NULL);
+
+-- What `pairlab edit` corrected. The other tables hold the present names; draws and ids rest on the first ones.
+CREATE TABLE edits (number INTEGER PRIMARY KEY, record TEXT NOT NULL, edited_at TEXT NOT NULL);
+
+-- The settings and the rejections under which work was last done, so that a change can be given its cost.
+CREATE TABLE basis (only INTEGER PRIMARY KEY CHECK (only = 1), settings TEXT NOT NULL, rejected TEXT NOT NULL);
+
+-- A relabelled episode counts for its condition, as an adopted one does, and no longer for its placement.
+ALTER TABLE episodes ADD COLUMN relabelled INTEGER NOT NULL DEFAULT 0;
+-- The instruction that it was stored with, while an edit has given it another.
+ALTER TABLE episodes ADD COLUMN first_instruction TEXT;
+-- In format 1, however few a condition's adopted episodes were, they stood for this many demonstrations.
+ALTER TABLE episodes ADD COLUMN stands_for INTEGER;

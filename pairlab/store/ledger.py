@@ -13,6 +13,7 @@ from pairlab.files import write_whole
 from pairlab.store.database import Database
 from pairlab.store.tables.checkpoints import Best, Checkpoints, TrainingSets
 from pairlab.store.tables.draws import KeptDraws
+from pairlab.store.tables.edits import Edits
 from pairlab.store.tables.episodes import Episodes, Rollouts
 from pairlab.store.tables.rounds import Plans, Rounds
 from pairlab.store.tables.scores import Forms, Scores
@@ -40,6 +41,7 @@ class Ledger(Database):
         self.draws, self.episodes, self.rollouts = KeptDraws(self), Episodes(self), Rollouts(self)
         self.checkpoints, self.best, self.training_sets = Checkpoints(self), Best(self), TrainingSets(self)
         self.plans, self.rounds, self.trials = Plans(self), Rounds(self), Trials(self)
+        self.edits = Edits(self)
         self.scores, self.forms = Scores(self), Forms(self)
         self._migration_steps = migration_steps
         self._preview: tuple[tuple[int, int], sqlite3.Connection] | None = None

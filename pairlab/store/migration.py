@@ -9,12 +9,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pairlab.store.declared_designs import keep_declared_designs
+from pairlab.store.earlier_work import keep_earlier_work
 
 if TYPE_CHECKING:
     from pairlab.store.folder import Study
 
 STEPS: "list[Callable[[Study], None]]" = [
     keep_declared_designs,
+    keep_earlier_work,
 ]
 
 

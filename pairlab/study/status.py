@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pairlab.dataset.demonstrations import design_episodes, missing_demonstrations
+from pairlab.dataset.demonstrations import Snapshot, design_episodes, missing_demonstrations
 from pairlab.evaluation.planned import plan_trials, planned_names
 from pairlab.evaluation.queue import count_scored, due_trials
 from pairlab.evaluation.reporting import report_is_current, report_is_published
@@ -24,6 +24,7 @@ class StageStatus:
 
 
 def study_status(study: Study) -> list[StageStatus]:
+    study = Snapshot(study)
     counters = [
         ("record", "demonstrations", _recorded),
         ("train", "runs", _trained),

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pairlab.config.recipe import Recipe, run_id
+from pairlab.config.recipes import reads_text
 from pairlab.dataset.demonstrations import design_episodes, missing_demonstrations
 from pairlab.dataset.episode import Episode, revision
 from pairlab.design.matrix import Condition
@@ -70,6 +71,11 @@ def converted_mark(checkpoint_id: str) -> str:
 def planned_runs(study: Study) -> list[Run]:
     if missing := missing_demonstrations(study):
         raise UserError(f"{len(missing)} demonstrations are not recorded yet. Run `pairlab record` first.")
+    return designed_runs(study)
+
+
+def designed_runs(study: Study) -> list[Run]:
+    """On the episodes that there are, even where more are to come."""
     taken, settings = design_episodes(study), study.settings
     trained_here = {
         name: recipe.located(study.folder)
@@ -81,9 +87,16 @@ def planned_runs(study: Study) -> list[Run]:
         settings.training.seeds, settings.designs, trained_here.items()
     ):
         episodes = tuple(taken[study.draws.design_key(design, seed)])
-        name = run_id(recipe, [episode.digest for episode in episodes], seed)
+        name = run_id(recipe, [_as_learnt(study, recipe, episode) for episode in episodes], seed)
         runs.append(Run(name, policy, design, seed, recipe, episodes))
     return runs
+
+
+def _as_learnt(study: Study, recipe: Recipe, episode: Episode) -> str:
+    """A digest of all that this recipe reads of it."""
+    if episode.reworded and reads_text(recipe.resolved().policy_type):
+        return digest(episode.digest, study.settings.instruction(episode.placement.condition))
+    return episode.digest
 
 
 def untrained_runs(study: Study) -> list[Run]:
@@ -122,6 +135,7 @@ def record_run(study: Study, run: Run, manifests: Sequence[Manifest]) -> None:
         for one in manifests
     )
     study.ledger.checkpoints.replace(run.id, rows)
+    study.ledger.edits.set_basis(study.settings)
 
 
 def current_checkpoints(study: Study) -> list[Checkpoint]:

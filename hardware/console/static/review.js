@@ -1,5 +1,6 @@
 // Saves a card's form and redraws that card's verdict alone. What is typed and not saved is kept for the tab.
 const QUIET_MS = 700; // a redrawn card takes no press until the presses that saved it have stopped for this long
+const QUESTION = 428; // the reply is a verdict that asks first, since this would cost work
 const REPLY_MS = 30_000;
 const NO_REPLY = "The console did not answer, so this may not be saved. If it has closed, run `pairlab review` and save again.";
 
@@ -45,6 +46,7 @@ async function ask(address, options) {
 function inWords(reply) {
   if (!reply) return NO_REPLY;
   if (reply.ok) return "Saved.";
+  if (reply.status === QUESTION) return "Not saved yet.";
   return `Not saved. ${reply.status === 409 ? reply.text : `The console answered with error ${reply.status}. Reload the page.`}`;
 }
 
@@ -58,12 +60,13 @@ async function save(form) {
   outcome.focus({ preventScroll: true }); // so that a second Enter finds no button, and Tab goes on from here
   const reply = await ask(form.action, { method: "POST", headers: { "content-type": "application/json" }, body });
   if (reply?.ok && sessionStorage.getItem(draftKey(form)) === sent) sessionStorage.removeItem(draftKey(form));
-  const redrawn = reply && (await ask(verdict.dataset.src));
-  if (redrawn?.ok) verdict.innerHTML = redrawn.text;
+  const asks = reply?.status === QUESTION;
+  const redrawn = asks ? reply : reply && (await ask(verdict.dataset.src));
+  if (asks || redrawn?.ok) verdict.innerHTML = redrawn.text;
   restore(verdict);
   lockUntilQuiet(verdict);
   outcome.textContent = inWords(reply);
-  outcome.classList.toggle("warning", !reply?.ok);
+  outcome.classList.toggle("warning", !reply?.ok && !asks);
   if (!reply?.ok && document.activeElement === outcome) outcome.scrollIntoView({ block: "nearest" });
 }
 

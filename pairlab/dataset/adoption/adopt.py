@@ -11,7 +11,7 @@ from filelock import Timeout
 from pairlab.dataset.adoption.corrections import with_corrections
 from pairlab.dataset.adoption.import_plan import ImportPlan, inspect
 from pairlab.dataset.adoption.labels import SHIFT, Labels, labels_in_sheet
-from pairlab.dataset.demonstrations import commit_episodes, latest_episodes
+from pairlab.dataset.demonstrations import commit_episodes, edit_command, latest_episodes
 from pairlab.design.placement import Placement, place
 from pairlab.errors import UserError
 from pairlab.store.folder import Study
@@ -51,9 +51,15 @@ def check_labels(study: Study, import_plan: ImportPlan, labels: Labels) -> None:
         if labels.get(index, pair) != pair:
             raise UserError(
                 f"Episode {index} of {import_plan.source.name} is in the study as {pair}, and is now "
-                f"labelled {labels[index]}. Label it as before, "
-                f"or move {study.dataset.root} away and adopt all again."
+                f"labelled {labels[index]}. Label it as before, or correct the study with: "
+                + edit_command(study, "relabel", _own_index(study, import_plan, index), *labels[index])
             )
+
+
+def _own_index(study: Study, import_plan: ImportPlan, index: int) -> object:
+    """In the study's dataset. It is not known once the source has been renamed."""
+    origin = f"{import_plan.source.name}#{index}"
+    return next((one.index for one in latest_episodes(study) if one.origin == origin), "EPISODE")
 
 
 def adopt(

@@ -79,10 +79,12 @@ def _of_the_designs(study: Study) -> Iterator[str]:
         in_order = sorted(
             shown, key=lambda one: [f.levels.index(n) for f, n in zip(factors, one, strict=True)]
         )
+        held = Counter(episode.placement.condition for episode in counted_episodes(study))
+        fewest = min(held[condition] for condition in shown)
         listed = json.dumps(in_order, ensure_ascii=False)
         yield (
             "To train on exactly what the study now holds, put this in place of its designs:\n\n"
-            f'[designs.adopted]\nstrategy = "manual"\npairs = {listed}\n'
+            f'[designs.adopted]\nstrategy = "manual"\npairs = {listed}\ndemonstrations = {fewest}\n'
         )
 
 

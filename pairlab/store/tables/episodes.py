@@ -16,6 +16,9 @@ class EpisodeRow(NamedTuple):
     flags: str
     rejected: bool
     origin: str | None
+    relabelled: bool = False
+    first_instruction: str | None = None
+    stands_for: int | None = None
 
 
 class Episodes(Table):
@@ -28,6 +31,10 @@ class Episodes(Table):
 
     def set_rejected(self, episode: int, *, rejected: bool) -> None:
         self._database.write("UPDATE episodes SET rejected = ? WHERE episode = ?", rejected, episode)
+
+    def update(self, row: EpisodeRow) -> None:
+        columns = ", ".join(f"{name} = ?" for name in row._fields)
+        self._database.write(f"UPDATE episodes SET {columns} WHERE episode = ?", *row, row.episode)
 
     def append(self, rows: Sequence[EpisodeRow]) -> None:
         """In place of any from the first one's index on, which a kill has left without an episode."""

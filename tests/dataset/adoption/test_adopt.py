@@ -46,6 +46,11 @@ def take(study, source, pairs, **options):
     return adopt(study, import_plan, labels)
 
 
+def with_one_demonstration_a_pair(study):
+    edit_study(study.folder, "demonstrations = 2", "demonstrations = 1")
+    return Study(study.folder)
+
+
 def contents(root):
     return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in root.rglob("*") if path.is_file()}
 
@@ -68,15 +73,16 @@ def assert_stock_lerobot_reads(study, expected):
             )
 
 
-def test_a_design_takes_all_adopted_episodes_of_its_pairs_and_asks_only_for_other_pairs(study, source):
+def test_a_design_takes_all_adopted_episodes_of_its_pairs_and_asks_for_the_rest(study, source):
     before = contents(source)
     said = "\n".join(summarize_adoption(study, take(study, source, "T1-G1 T1-G1 T1-G1 T1-G2 ? T2-G2 ?")))
-    assert [str(one.condition) for one in missing_demonstrations(study)] == ["T2-G1"] * 2
-    for words in ("Adopted 5 of the 7", "indices: 4, 6", "2 demonstrations, on T2-G1", "no design has T2-G2"):
+    assert [str(one.condition) for one in missing_demonstrations(study)] == ["T2-G1", "T1-G2", "T2-G1"]
+    for words in ("Adopted 5 of the 7", "indices: 4, 6", "3 demonstrations, on T2-G1", "no design has T2-G2"):
         assert words in said
     assert len(tomllib.loads(said[said.index("[designs") :])["designs"]["adopted"]["pairs"]) == 3
 
     assert take(study, source, "? ? ? T1-G2 T2-G1").adopted == [4]
+    study = with_one_demonstration_a_pair(study)
     [run], [design] = planned_runs(study), demonstrated(study)
     assert [one.origin for one in run.episodes] == [f"cubes#{index}" for index in range(5)]
     assert design.demonstrations == {
@@ -110,6 +116,7 @@ def test_recording_and_adopting_can_follow_each_other(study, source):
     writer.finish()
     commit_episodes(study, [recorded])
     take(study, source, "? ? T2-G1")
+    study = with_one_demonstration_a_pair(study)
     assert [one.index for one in planned_runs(study)[0].episodes] == [0, 1, 2, 3]
     assert_stock_lerobot_reads(study, [(0, "T1-G1"), (1, "T1-G2"), (9, "T2-G1"), (2, "T2-G1")])
 
