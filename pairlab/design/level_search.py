@@ -14,10 +14,10 @@ from pairlab.design.model import Model, signed_noise
 from pairlab.design.pair_search import TOLERANCE, first_least
 from pairlab.naming import seed_from
 
-MAX_STARTS = 40
+MIN_STARTS, MAX_STARTS = 8, 250
 MOVES_WEIGHED = 300
 """At each step, of each kind; a larger design weighs a sample of its moves."""
-EFFORT = 150_000_000
+EFFORT = 500_000_000
 """Entries of a covariance to read or write in all. A clock in its place would make machines disagree."""
 EFFORT_A_STEP = 50_000
 _TIE_BREAKS = 2**20
@@ -28,7 +28,7 @@ def search_levels(matrix: Matrix, count: int, seed: int, fixed: Sequence[Conditi
     model, factors = Model(matrix), matrix.factors.values()
     free = all_but(matrix, matrix.forbidden | matrix.reserved | frozenset(fixed))
     searches, effort = [], 0
-    for start in range(MAX_STARTS):
+    for start in range(min(max(matrix.size // 4, MIN_STARTS), MAX_STARTS)):
         # Unlike Generator's methods, a bit generator's raw stream is fixed across NumPy versions.
         bits = np.random.PCG64(seed_from("optimal", seed, start))
         search = _Search(model, free.copy(), indices(matrix, fixed).T, count, bits)

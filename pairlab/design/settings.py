@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, StrictInt, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PlainSerializer, StrictInt, field_validator, model_validator
 
 from pairlab.design.matrix import Condition
 from pairlab.errors import suggest
@@ -60,7 +60,7 @@ def _count_or_pair_list(value: Any) -> int | tuple[Condition, ...] | None:
     return value
 
 
-def _counts(value: Any) -> tuple[tuple[str | int, ...], ...]:
+def _counts(value: Any) -> tuple[tuple[Condition, int], ...]:
     example = 'such as [["T1", "G8", 6]]'
     if not isinstance(value, list | tuple) or not all(isinstance(row, list | tuple) and row for row in value):
         raise ValueError(
@@ -71,9 +71,12 @@ def _counts(value: Any) -> tuple[tuple[str | int, ...], ...]:
             raise ValueError(
                 f"{count!r} is no count from 1 to {MAX_DEMONSTRATIONS_A_PAIR:,}. End each so, {example}."
             )
-    if value:
-        _pair_list([levels for *levels, _ in value])
-    return tuple(map(tuple, value))
+    pairs = _pair_list([levels for *levels, _ in value]) if value else ()
+    return tuple(zip(pairs, (row[-1] for row in value), strict=True))
+
+
+def _count_rows(counts: tuple[tuple[Condition, int], ...]) -> list[list[str | int]]:
+    return [[*pair, count] for pair, count in counts]
 
 
 def _choice(value: Any, choices: tuple[str, ...], kind: str) -> str:
@@ -91,7 +94,9 @@ class DesignSettings(Settings):
     """For random and optimal, how many conditions (absent: as many as l+diagonal). For manual, a list."""
     demonstrations: StrictInt = Field(default=4, ge=1, le=MAX_DEMONSTRATIONS_A_PAIR)
     """Demonstrations a condition."""
-    counts: Annotated[tuple[tuple[str | int, ...], ...], BeforeValidator(_counts)] = ()
+    counts: Annotated[
+        tuple[tuple[Condition, int], ...], BeforeValidator(_counts), PlainSerializer(_count_rows)
+    ] = ()
     """Conditions with their own number of demonstrations, such as [["T1", "G8", 6]]. One that the strategy
     does not choose is added."""
     scatter: bool = False

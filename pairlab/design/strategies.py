@@ -1,7 +1,7 @@
 """From a `[designs.NAME]` table to the conditions that get demonstrated."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pairlab.design.chance import shuffled
@@ -43,7 +43,7 @@ def draw_design(matrix: Matrix, settings: DesignSettings, training_seed: int | N
 def draw_pairs(
     matrix: Matrix, settings: DesignSettings, training_seed: int | None, recorded: Sequence[Condition] = ()
 ) -> list[Condition]:
-    """What the strategy chooses. Where it is free to, it keeps `recorded`, from the first on."""
+    """What the strategy chooses. Where it is free to, it keeps `recorded` and fills in around them."""
     matrix.check_size()
     matrix.check_levels(sorted(matrix.forbidden | matrix.reserved))
     listed = settings.pairs if isinstance(settings.pairs, tuple) else ()
@@ -63,7 +63,7 @@ def draw_pairs(
 
 def design_of(matrix: Matrix, settings: DesignSettings, pairs: Sequence[Condition]) -> Design:
     """`pairs` with their counts. A condition with a count of its own is added if it is not among them."""
-    own = tuple((Condition(*map(str, levels)), int(count)) for *levels, count in settings.counts)
+    own = settings.counts
     _check_typed(matrix, [pair for pair, _ in own])
     design = Design(
         tuple(dict.fromkeys([*pairs, *dict(own)])), settings.demonstrations, settings.scatter, own
@@ -98,16 +98,23 @@ def _draw(matrix: Matrix, settings: DesignSettings, seed: int, recorded: list[Co
             return [*arms, *(settings.diagonal or diagonal_pairs(matrix, off_arms, seed, recorded))]
         case "stair":
             return stair_pairs(matrix)
-        case "random":
-            count = _budget(matrix, settings.pairs)
-            return list(dict.fromkeys(recorded + shuffled(matrix.demonstrable, "random", seed)))[:count]
-        case "optimal":
-            from pairlab.design.optimal import optimal_pairs  # loads NumPy
-
-            count = _budget(matrix, settings.pairs)
-            return optimal_pairs(matrix, count, seed, recorded[:count])
+        case "random" | "optimal":
+            return _within_budget(matrix, settings, seed, recorded)
         case _:
             return matrix.demonstrable
+
+
+def _within_budget(
+    matrix: Matrix, settings: DesignSettings, seed: int, recorded: list[Condition]
+) -> list[Condition]:
+    count = _budget(matrix, settings.pairs)
+    if len(recorded) > count:  # choose among them
+        matrix, recorded = replace(matrix, reserved=frozenset(matrix.testable).difference(recorded)), []
+    if settings.strategy == "random":
+        return list(dict.fromkeys(recorded + shuffled(matrix.demonstrable, "random", seed)))[:count]
+    from pairlab.design.optimal import optimal_pairs  # loads NumPy
+
+    return optimal_pairs(matrix, count, seed, recorded)
 
 
 def _base(matrix: Matrix, settings: DesignSettings, recorded: Sequence[Condition]) -> Condition:

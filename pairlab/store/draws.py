@@ -13,9 +13,11 @@ from pairlab.design.matrix import Condition, Matrix
 from pairlab.design.placement import Placement
 from pairlab.design.plan import Plan, make_plan
 from pairlab.design.reserve import reserve_pairs
-from pairlab.design.strategies import Design, draw_design
+from pairlab.design.settings import DesignSettings
+from pairlab.design.strategies import Design, design_of, draw_pairs
 from pairlab.errors import UserError
 from pairlab.naming import digest
+from pairlab.store.draw_history import History, Version, likely_predecessors
 from pairlab.store.ledger import Ledger
 
 DesignKey = tuple[str, int | None]
@@ -23,16 +25,20 @@ DesignKey = tuple[str, int | None]
 
 _SEARCHING = ("random", "optimal", "complete")
 _PAIRS, _DESIGN = TypeAdapter(list[Condition]), TypeAdapter(Design)
-_PLACEMENTS = TypeAdapter(tuple[Placement, ...])
+_PLACEMENT, _PLACEMENTS = TypeAdapter(Placement), TypeAdapter(tuple[Placement, ...])
 
 
 class Draws:
-    """Each is drawn once for its inputs and then read from the ledger, since people's hours hang on it."""
+    """Each is drawn once for its inputs and then read from the ledger, since people's hours hang on it.
+
+    When the inputs change, a design keeps the conditions that were recorded for it and fills in around them.
+    """
 
     def __init__(self, settings: StudySettings, ledger: Ledger | None = None) -> None:
         self.settings = settings
         self._ledger = ledger
         self._new: dict[str, str] = {}
+        self._latest: list[tuple[History, Version]] = []
 
     @cached_property
     def matrix(self) -> Matrix:
@@ -43,19 +49,28 @@ class Draws:
         if not pairs.reserve:
             return matrix
         # A design that is a shape or a list keeps its pairs; one that searches works around the reserved.
-        shapes = [one for one in settings.designs.values() if one.strategy not in _SEARCHING]
-        taken = sorted({pair for shape in shapes for pair in draw_design(matrix, shape).pairs})
-        chosen = self._once(
-            _PAIRS,
-            lambda: sorted(reserve_pairs(matrix, pairs.reserve, pairs.seed, outside=taken)),
-            ["reserved", _identity(matrix), pairs.reserve, pairs.seed, taken],
-        )
+        shapes = [name for name, one in settings.designs.items() if one.strategy not in _SEARCHING]
+        taken = sorted({pair for name in shapes for pair in self._design("shape", matrix, name, None).pairs})
+        history = History(self._ledger, "reserved", pairs.seed)
+
+        def draw() -> list[Condition]:
+            recorded = self._recorded
+            earlier = [pair for last in history.versions()[-1:] for pair in last.pairs] if recorded else []
+            return sorted(
+                reserve_pairs(
+                    matrix, pairs.reserve, pairs.seed, outside=taken, earlier=earlier, recorded=recorded
+                )
+            )
+
+        inputs = ["reserved", _identity(matrix), pairs.reserve, pairs.seed, taken]
+        chosen = self._once(_PAIRS, draw, inputs)
+        self._latest.append((history, Version(digest(inputs), tuple(chosen))))
         return replace(matrix, reserved=matrix.reserved.union(chosen))
 
     @cached_property
     def designs(self) -> dict[DesignKey, Design]:
         return {
-            (name, seed): self._design(name, seed)
+            (name, seed): self._design("design", self.matrix, name, seed)
             for name, design in self.settings.designs.items()
             for seed in (self.settings.training.seeds if design.redraw else [None])
         }
@@ -85,21 +100,53 @@ class Draws:
         """Draw whatever is not drawn yet, and write it to the ledger."""
         assert self._ledger is not None
         _ = self.demonstrations, self.plan
+        for history, version in self._latest:
+            self._new |= history.rows_for(version)
         if self._new:
             self._ledger.draws.add(self._new)
             self._new.clear()
 
-    def _design(self, name: str, seed: int | None) -> Design:
-        settings, matrix = self.settings.designs[name], self.matrix
-        inputs = settings.model_dump(mode="json", exclude_defaults=True)
+    @cached_property
+    def _recorded(self) -> set[Condition]:
+        rows = self._ledger.episodes.all() if self._ledger else []
+        return {_PLACEMENT.validate_json(row.placement).condition for row in rows if not row.rejected}
+
+    def _design(self, purpose: str, matrix: Matrix, name: str, seed: int | None) -> Design:
+        """A "shape" is drawn only to see what `reserve` must leave alone."""
+        settings = self.settings.designs[name]
+        history = History(self._ledger, name, settings.strategy, settings.seed, settings.base, seed)
+        choices = digest(_identity(matrix), settings.pairs, settings.diagonal)
+        versions = history.versions()
+        # Where a version has the same choices, only the demonstrations of its conditions differ.
+        pairs = next((one.pairs for one in versions if one.inputs == choices), None)
+
+        def draw() -> Design:
+            nonlocal pairs
+            if pairs is None:
+                earlier = {pair for one in versions for pair in one.pairs}
+                if not versions and purpose == "design":
+                    earlier = self._before_history(matrix, settings, seed)
+                pairs = tuple(draw_pairs(matrix, settings, seed, sorted(earlier & self._recorded)))
+            return design_of(matrix, settings, pairs)
+
         try:
-            return self._once(
-                _DESIGN,
-                lambda: draw_design(matrix, settings, seed),
-                ["design", _identity(matrix), inputs, seed],
-            )
+            design = self._once(_DESIGN, draw, _design_inputs(purpose, matrix, settings, seed))
         except UserError as mistake:
             raise UserError(f"Design {name!r}: {mistake}") from None
+        if purpose == "design":
+            self._latest.append((history, Version(choices, pairs or design.pairs)))
+        return design
+
+    def _before_history(self, matrix: Matrix, settings: DesignSettings, seed: int | None) -> set[Condition]:
+        """The conditions of a study's only design, as a ledger of format 1 kept them."""
+        if not self._ledger or len(self.settings.designs) > 1 or not self._recorded:
+            return set()
+        keys = (
+            digest(_design_inputs("design", *before, seed))
+            for before in likely_predecessors(matrix, settings, self._recorded)
+        )
+        designs = map(_DESIGN.validate_json, filter(None, map(self._ledger.draws.get, keys)))
+        return {pair for design in designs for pair in design.pairs}
 
     def _demonstrations(self, design: Design) -> tuple[Placement, ...]:
         options = self.settings.recording.model_dump(include={"shift", "yaw", "seed"})
@@ -117,6 +164,10 @@ class Draws:
         value = draw()
         self._new[key] = kind.dump_json(value).decode()
         return value
+
+
+def _design_inputs(purpose: str, matrix: Matrix, settings: DesignSettings, seed: int | None) -> list[Any]:
+    return [purpose, _identity(matrix), settings.model_dump(mode="json", exclude_defaults=True), seed]
 
 
 def _identity(matrix: Matrix) -> list[Any]:

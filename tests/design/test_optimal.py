@@ -7,8 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pairlab.design.optimal import optimal_pairs
-from pairlab.design.variance import mean_effective_resistance, mean_posterior_variance
-from tests.design.tables import draw, pieces, table, tables, uses
+from pairlab.design.variance import (
+    mean_effective_resistance,
+    mean_posterior_variance,
+    mean_prediction_variance,
+)
+from tests.design.tables import draw, labels, pieces, table, tables, uses
 
 
 def is_even(matrix, pairs):
@@ -66,3 +70,33 @@ def test_it_beats_l_and_diagonal_on_30_by_30(positions, measure):
     pairs = optimal_pairs(matrix, 88, 0)
     assert is_even(matrix, pairs)
     assert measure(matrix, pairs) < 0.95 * measure(matrix, draw(matrix, "l+diagonal").pairs)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("sizes", "count", "bound"), [((3, 4, 3, 2), 12, 0.81), ((4,) * 5, 20, 0.91)])
+def test_more_factors_reach_the_known_variances(sizes, count, bound):
+    matrix = labels(*sizes)
+    shown = optimal_pairs(matrix, count, 0)
+    levels = [level for factor in matrix.others for level in factor.levels[1:]]
+    fitted, whole = (
+        np.array([[1.0, *(level in pair for level in levels)] for pair in pairs])
+        for pairs in (shown, matrix.pairs)
+    )
+    variance = np.mean(np.sum(whole @ np.linalg.inv(fitted.T @ fitted) * whole, axis=1))
+    assert variance <= bound
+    assert mean_prediction_variance(matrix, shown) == pytest.approx(variance)
+
+
+def test_with_more_factors_the_positions_still_count():
+    placed, labelled = (replace(table(positions=at), others=labels(2).others) for at in (True, False))
+    with_positions, without = (optimal_pairs(matrix, 20, 0) for matrix in (placed, labelled))
+    assert is_even(placed, with_positions)
+    assert mean_posterior_variance(placed, with_positions) < 0.9 * mean_posterior_variance(placed, without)
+
+
+def test_filling_in_around_recorded_pairs_matches_trying_every_way():
+    matrix = table(3, 4)
+    recorded = optimal_pairs(matrix, 5, 0)
+    ways = [[*recorded, *more] for more in combinations(set(matrix.pairs).difference(recorded), 3)]
+    best = min(mean_posterior_variance(matrix, pairs) for pairs in ways if is_even(matrix, pairs))
+    assert mean_posterior_variance(matrix, optimal_pairs(matrix, 8, 0, recorded)) == pytest.approx(best)

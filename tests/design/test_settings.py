@@ -7,8 +7,15 @@ from tests.design.tables import REFERENCE
 
 
 def test_settings_survive_a_trip_through_json():
-    for settings in (DesignSettings(**REFERENCE), PlanSettings(pairs=[["T1", "G1"]]), PlanSettings(pairs=3)):
+    design = DesignSettings(**REFERENCE, counts=[["T1", "G1", 3]])
+    for settings in (design, PlanSettings(pairs=[["T1", "G1"]]), PlanSettings(pairs=3)):
         assert type(settings).model_validate_json(settings.model_dump_json()) == settings
+
+
+def test_comparisons_are_checked_in_one_pass():
+    comparisons = [["a", f"b{number}"] for number in range(50_000)]
+    with pytest.raises(ValidationError, match="twice"):
+        PlanSettings(comparisons=[*comparisons, ["b0", "a"]])
 
 
 def test_letter_case_is_free_and_missing_stages_keep_their_scores():
@@ -33,6 +40,8 @@ def test_letter_case_is_free_and_missing_stages_keep_their_scores():
         (DesignSettings, {"strategy": "manual", "pairs": ["T1", "G1"]}, "give a list of pairs"),
         (DesignSettings, {"strategy": "manual", "pairs": [["T1", "G1"]] * 2}, "T1-G1 is listed 2 times"),
         (DesignSettings, {"strategy": "l", "base": "T5-G8"}, "not one level of each factor"),
+        (DesignSettings, {"strategy": "l", "counts": [["T1", "G1"]]}, "is no count from 1"),
+        (DesignSettings, {"strategy": "l", "counts": [["T1", 3]] * 2}, "2 times"),
         (PlanSettings, {"pairs": "reserve"}, "Did you mean 'reserved'"),
         (PlanSettings, {"scores": {"grasped": 0.5}}, "Did you mean 'grasp'"),
         (PlanSettings, {"scores": {"grasp": 0.8}}, "lift scores 0.5, less than grasp"),

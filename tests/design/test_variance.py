@@ -3,6 +3,8 @@ from math import dist, exp
 import numpy as np
 import pytest
 
+from pairlab.design.graph import indices
+from pairlab.design.model import Model
 from pairlab.design.variance import mean_effective_resistance, mean_posterior_variance
 from tests.design.tables import REFERENCE, draw, table
 
@@ -27,6 +29,8 @@ def test_posterior_variance_follows_the_textbook_formula():
     links = {pair: np.array([kernel(pair, other) for other in shown]) for pair in matrix.testable}
     expected = np.mean([kernel(pair, pair) - link @ inverse @ link for pair, link in links.items()])
     assert mean_posterior_variance(matrix, shown) == pytest.approx(expected)
+    model = Model(matrix)
+    assert model.mean_variance(model.posterior(indices(matrix, shown).T)) == pytest.approx(expected)
 
 
 def test_resistance_is_the_variance_of_an_additive_least_squares_fit():
