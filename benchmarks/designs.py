@@ -1,5 +1,6 @@
 """The figures in docs/designs.md and docs/sheets.md. Run `OMP_NUM_THREADS=1 python -m benchmarks.designs`."""
 
+import json
 import tempfile
 import time
 from collections import Counter
@@ -11,6 +12,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.measuring import PAIRLAB, measure
+from deployments.commands.design import labels_only
 from pairlab.analysis.forecast import FORECAST_CORRELATION, FORECAST_SCORE, forecast
 from pairlab.analysis.intervals import gap_interval, pool
 from pairlab.analysis.sheet import read_sheet
@@ -70,6 +73,34 @@ def quality() -> None:
         partial(draw_design, table(40, positions=True), DesignSettings(strategy="optimal", pairs=800))
     )
     print(f"  At the limit, optimal with 800 pairs of 40 x 40: {seconds:.1f} s")
+
+
+def more_factors() -> None:
+    print(f"Mean prediction variance with labels: median (worst) over {len(SEEDS)} seeds")
+    for size, count in (("3x4x3x2", 12), ("4x4x4x4x4", 20)):
+        matrix = labels_only(size)
+        for strategy in ("l", "random", "optimal"):
+            keys = [{}] if strategy == "l" else [{"pairs": count, "seed": seed} for seed in SEEDS]
+            variants = [DesignSettings(strategy=strategy, **one) for one in keys]
+            designs, seconds = zip(
+                *(timed(partial(draw_design, matrix, one)) for one in variants), strict=True
+            )
+            figures = [
+                describe(matrix, design, seconds_an_episode=0)["mean_prediction_variance"] or np.inf
+                for design in designs
+            ]
+            print(
+                f"  {size:9} {strategy:7} {len(designs[0].pairs)} conditions  "
+                f"{np.median(figures):.3f} ({max(figures):.3f})  {np.median(seconds):.2f} s"
+            )
+    for count in (37, 200, 1600):
+        options = ["--strategy", "optimal", "--size", "x".join("5" * 8), "--pairs", count, "--json"]
+        cost = measure([PAIRLAB, "design", *options])
+        print(
+            f"  `pairlab design`, optimal with {count} conditions of 5^8: "
+            f"{json.loads(cost.output)['mean_prediction_variance']:.3f}  "
+            f"{cost.seconds:.1f} s, {cost.gigabytes:.2f} GB"
+        )
 
 
 def textbook_exchange(matrix: Matrix, start: Sequence[Condition]) -> list[Condition]:
@@ -156,6 +187,7 @@ def sheets() -> None:
 
 if __name__ == "__main__":
     quality()
+    more_factors()
     search()
     plans()
     sheets()

@@ -39,7 +39,7 @@ def _show_trial_design(
         draws = Draws(preset_settings(preset))
         matrix, recording = draws.matrix, draws.settings.recording
     else:
-        matrix, recording = _labels_only(size or "9x9"), RecordingSettings()
+        matrix, recording = labels_only(size or "9x9"), RecordingSettings()
     table = {"strategy": "l+diagonal"} | choices
     if any(table["strategy"] == name and "seed" not in keys for name, keys in STRATEGY_KEYS.items()):
         table.pop("seed", None)  # every seed gives the same design, so one line can try each strategy
@@ -49,7 +49,7 @@ def _show_trial_design(
     print(json.dumps(description) if as_json else render(matrix, description))
 
 
-def _labels_only(size: str) -> Matrix:
+def labels_only(size: str) -> Matrix:
     counts = [count.strip() for count in re.split("[xX×]", size)]
     if len(counts) > MAX_FACTORS or not all(
         re.fullmatch(r"\d{1,9}", count) and 1 <= int(count) <= MAX_LEVELS for count in counts

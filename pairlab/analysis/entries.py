@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pairlab.analysis.facts import MAX_ENTRIES, Facts
+from pairlab.analysis.facts import Facts
 from pairlab.analysis.trials import complete
 from pairlab.analysis.verdicts import rules_of
+from pairlab.design.settings import MAX_ENTRIES
 from pairlab.errors import UserError
 
 SPLITS = ("seen", "novel")

@@ -5,9 +5,6 @@ from dataclasses import dataclass, field
 
 from pairlab.design.matrix import Condition, Matrix
 
-MAX_ENTRIES = 64
-"""Policies in a report, counting each design apart."""
-
 
 @dataclass(frozen=True)
 class DesignFacts:

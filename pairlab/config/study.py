@@ -12,7 +12,7 @@ from pairlab.config.retraining import RetrainingSettings
 from pairlab.config.rig import RigSettings
 from pairlab.design.instructions import instruction, named_factors
 from pairlab.design.matrix import MAX_FACTORS, Condition, Factor, Matrix, Position
-from pairlab.design.settings import LARGEST_SHIFT, DesignSettings, PlanSettings
+from pairlab.design.settings import LARGEST_SHIFT, MAX_ENTRIES, DesignSettings, PlanSettings
 from pairlab.errors import suggest
 from pairlab.settings import Settings
 
@@ -189,6 +189,18 @@ class StudySettings(Settings):
         if isinstance(table, dict) and not any(map(table.get, ("targets", "goals", "factors", "designs"))):
             return table | {"designs": {"complete": {"strategy": "complete", "demonstrations": 50}}}
         return table
+
+    @model_validator(mode="after")
+    def _check_rows(self) -> Self:
+        """Here, so that no design of such a study is ever drawn."""
+        designs = len(self.designs)
+        rows = max(designs, sum(1 if one.checkpoint else designs for one in self.policies.values()))
+        if rows > MAX_ENTRIES:
+            raise ValueError(
+                f"the policies and designs make {rows:,} rows of a report, which holds at most "
+                f"{MAX_ENTRIES}. Take some out, or split the study."
+            )
+        return self
 
     @model_validator(mode="after")
     def _check_across_tables(self) -> Self:

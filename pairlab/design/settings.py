@@ -13,6 +13,8 @@ from pairlab.stages import DEFAULT_SCORES, STAGES, Stage
 
 MAX_DEMONSTRATIONS_A_PAIR = 1_000
 MAX_TRIALS = 20_000
+MAX_ENTRIES = 64
+"""Policies in a report, counting each design apart."""
 LARGEST_SHIFT = 0.2
 
 Strategy = Literal["l", "diagonal", "l+diagonal", "stair", "random", "complete", "optimal", "manual"]

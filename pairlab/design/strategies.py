@@ -107,7 +107,7 @@ def _draw(matrix: Matrix, settings: DesignSettings, seed: int, recorded: list[Co
 def _within_budget(
     matrix: Matrix, settings: DesignSettings, seed: int, recorded: list[Condition]
 ) -> list[Condition]:
-    count = _budget(matrix, settings.pairs)
+    count = _budget(matrix, settings.pairs if isinstance(settings.pairs, int) else None)
     if len(recorded) > count:  # choose among them
         matrix, recorded = replace(matrix, reserved=frozenset(matrix.testable).difference(recorded)), []
     if settings.strategy == "random":

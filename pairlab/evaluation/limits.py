@@ -1,6 +1,5 @@
 """Refuse a study that could be trained and tried, but never reported."""
 
-from pairlab.analysis.facts import MAX_ENTRIES
 from pairlab.errors import UserError
 from pairlab.store.draws import Draws
 
@@ -10,11 +9,6 @@ MAX_TRIALS_IN_ALL = 1_000_000
 def check_size(draws: Draws) -> None:
     settings, trials_a_checkpoint = draws.settings, len(draws.plan.placements)
     recipes, designs, seeds = settings.policies.values(), len(settings.designs), len(settings.training.seeds)
-    if (rows := sum(1 if one.checkpoint else designs for one in recipes)) > MAX_ENTRIES:
-        raise UserError(
-            f"The policies and designs make {rows:,} rows of a report, which holds at most "
-            f"{MAX_ENTRIES}. Take some out of study.toml, or split the study."
-        )
     checkpoints = sum(1 if one.checkpoint else designs * seeds * one.checkpoints for one in recipes)
     if checkpoints * trials_a_checkpoint > MAX_TRIALS_IN_ALL:
         raise UserError(
