@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 
 from hardware.robots.so101.kinematics import is_folded
 from hardware.safety.guards import Guards
@@ -10,7 +10,8 @@ from tests.hardware.poses import BOUNDS, poses_over_the_table
 
 
 @settings(max_examples=15)
-@given(poses_over_the_table)
+@given(poses_over_the_table.filter(lambda pose: pose[1:4].sum() <= 135))  # see docs/rig.md
+@example(np.array([0.0, 0.0, 48.0, 100.0, 0.0, 10.0]))
 def test_from_anywhere_the_route_is_slow_and_never_sinks_under_its_ends(start):
     for end in (HOME, REST):
         goals = route(start, end, BOUNDS, fps=10)

@@ -4,14 +4,14 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize(
-    ("lanes", "others_busy", "idle"), [(1, 0, 0), (2, 0, 1), (2, 1, 0), (4, 1, 2), (16, 0, 3)]
+    ("jobs", "others_busy", "idle"), [(1, 0, 0), (2, 0, 1), (2, 1, 0), (4, 1, 2), (16, 0, 3)]
 )
 def test_only_idle_jobs_help_and_the_products_stay_the_same(jobs, others_busy, idle, monkeypatch):
     import time
 
     import torch
 
-    from pairlab.training.fast import spare_cores as spare_cores
+    from pairlab.training.fast import spare_cores
 
     monkeypatch.setattr(spare_cores, "SECONDS_BETWEEN_LOOKS", 0.05)
     monkeypatch.setattr(

@@ -1,0 +1,1 @@
+from tests.hub.fixtures import repo, waits  # noqa: F401
