@@ -188,6 +188,21 @@ def status(folder: Folder = HERE, /, *, as_json: AsJson = False) -> None:
     show_status(folder, as_json=as_json)
 
 
+@app.command(sort_key=(4, 3))
+def check(
+    folder: Folder = HERE, /, *, as_json: AsJson = False, repair: bool = False, set_aside: str | None = None
+) -> None:
+    """Verify every stored file. Exit status 2 names each damaged one and its fix.
+
+    Args:
+        repair: Fetch damaged files from the study's Hub repos.
+        set_aside: Start a part afresh, and keep its files: dataset, rollouts/dataset, runs/ID or table/FILE.
+    """
+    from deployments.commands.check import check
+
+    check(folder, as_json=as_json, repair=repair, part=set_aside)
+
+
 @app.command(sort_key=(4, 1))
 def review(folder: Folder = HERE, /) -> None:
     """Watch the videos in a browser, to reject a demonstration or to score a trial again."""

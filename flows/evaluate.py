@@ -17,6 +17,5 @@ def evaluate_flow(folder: Path) -> None:
         folder: The study folder, on the robot's computer.
     """
     with working_on(folder) as study:
-        study.rollout_dataset.check()
         check_units_of_due_trials(study)
         run_open_trials(study)

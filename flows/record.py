@@ -16,5 +16,4 @@ def record_flow(folder: Path) -> None:
         folder: The study folder, on the robot's computer.
     """
     with working_on(folder) as study:
-        study.dataset.check()
         record_missing(study)

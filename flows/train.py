@@ -7,6 +7,7 @@ from prefect import flow
 from flows.train_run import train_run_flow
 from pairlab.errors import UserError
 from pairlab.store.folder import Study, working_on
+from pairlab.study.checking import verify_sizes
 from pairlab.training.parallel_jobs import parallel_jobs_for
 from pairlab.training.runs import Run, planned_runs, record_run, run_spec, untrained_runs
 from tasks.parallel_jobs import train_in_parallel
@@ -23,7 +24,9 @@ def train_flow(folder: Path) -> None:
         folder: The study folder, on the robot's computer.
     """
     with working_on(folder) as study:
-        runs = untrained_runs(study)
+        verify_sizes(study)
+        if runs := untrained_runs(study):
+            study.dataset.verify()
         check_recipes(study, [run.policy for run in runs])
         if runs and study.settings.training.workers:
             failures = train_on_workers(study, runs, push_dataset(study))

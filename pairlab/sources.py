@@ -13,6 +13,8 @@ HUB_REFERENCE = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(@(?P<revision>\S+))?"
 WEIGHTS = "model*.safetensors"
 CHECKPOINT_FILES = ("config.json", "model*.safetensors*", "*processor*", "tokenizer/*", "*_manifest.json")
 TRAINING_FILE = "train_config.json"
+MODEL_FILES = (*CHECKPOINT_FILES, TRAINING_FILE)
+PROCESSORS = ("policy_preprocessor.json", "policy_postprocessor.json")
 LFS_POINTER = b"version https://git-lfs"
 TEXT_FILES = ("*config.json", "*token*", "vocab.json", "merges.txt", "chat_template.*")
 

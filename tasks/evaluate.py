@@ -12,6 +12,7 @@ from pairlab.evaluation.planned import PlannedTrial, plan_trials
 from pairlab.evaluation.queue import count_scored, due_trials
 from pairlab.evaluation.scores import Question, open_question
 from pairlab.store.folder import Study
+from pairlab.study.checking import verify_for_trials
 from tasks.options import UNCACHED
 from tasks.ui.pause import Pauses
 from tasks.ui.progress import progress
@@ -26,6 +27,7 @@ def run_open_trials(study: Study) -> None:
 def _evaluate(study: Study) -> None:
     check_size(study.draws)
     if due_trials(study, planned_trials := plan_trials(study)):
+        verify_for_trials(study)
         (_simulate if study.settings.scorer == "simulator" else _wait_on_operator)(study, planned_trials)
 
 

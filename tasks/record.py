@@ -8,6 +8,7 @@ from prefect import task
 from hardware.robots.rigs import open_rig
 from pairlab.dataset.demonstrations import missing_demonstrations, wanted_demonstrations
 from pairlab.store.folder import Study
+from pairlab.study.checking import verify_for_recording
 from tasks.options import UNCACHED
 from tasks.ui.progress import progress
 from tasks.ui.sitting import attend, following_edits
@@ -20,6 +21,7 @@ def record_missing(study: Study) -> None:
 
 def _record(study: Study) -> None:
     if missing_demonstrations(study):
+        verify_for_recording(study)
         (_simulate if study.settings.rig.simulated else _guide)(study)
 
 

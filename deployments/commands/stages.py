@@ -10,6 +10,7 @@ from pairlab.errors import UserError
 from pairlab.evaluation.blinding import unblind
 from pairlab.evaluation.reporting import read_summary
 from pairlab.store.folder import Study, working_on
+from pairlab.study.checking import verify_counted_work
 from pairlab.study.hand_edits import refuse_unexplained_corrections
 from pairlab.study.presets import init_demo
 from pairlab.study.status import study_status
@@ -19,6 +20,7 @@ FLOWS = {"record": "record", "train": "train", "evaluate": "evaluate", "report":
 
 def run_stage(command: str, folder: Path) -> None:
     study = Study(folder)
+    verify_counted_work(study, command)
     found = refuse_unexplained_corrections(study)
     stages = study_status(study)
     asked_for = [stage for stage in stages if command in (stage.command, "run")]

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from pairlab.dataset.demonstrations import Snapshot, unused_episodes
 from pairlab.store.folder import Study
+from pairlab.study.checking import verify_sizes
 from pairlab.study.hand_edits import notice
 from pairlab.study.status import StageStatus, study_status
 
 
 def show_status(folder: Path, *, as_json: bool) -> None:
-    found = notice(study := Study(folder))
+    verify_sizes(study := Study(folder))
+    found = notice(study)
     study = Snapshot(study)
     stages, unused = study_status(study), len(unused_episodes(study))
     if as_json:

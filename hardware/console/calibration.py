@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from pydantic import TypeAdapter
 
 from hardware.console.screens import Spot
+from pairlab.damage import reading, with_fix
 from pairlab.design.matrix import Matrix, Position
 from pairlab.errors import UserError
-from pairlab.files import write_whole
 from pairlab.store.folder import Study
 
 MIN_SPAN = 0.1
@@ -57,15 +57,14 @@ def calibration_marks(matrix: Matrix) -> list[Position]:
 
 
 def keep_calibration(study: Study, calibration: Calibration) -> None:
-    path = _path(study)
-    path.parent.mkdir(exist_ok=True)
-    write_whole(path, TypeAdapter(Calibration).dump_json(calibration).decode())
+    study.files.write(_path(study), TypeAdapter(Calibration).dump_json(calibration))
 
 
 def kept_calibration(study: Study) -> Calibration | None:
     """It holds only for the `view` that it names."""
     path = _path(study)
-    return TypeAdapter(Calibration).validate_json(path.read_bytes()) if path.exists() else None
+    with with_fix(study.files.fix(study.files.name(path))), reading(path.parent, path.name):
+        return TypeAdapter(Calibration).validate_json(path.read_bytes()) if path.exists() else None
 
 
 def _path(study: Study) -> Path:

@@ -14,6 +14,7 @@ from pairlab.evaluation.rollouts import commit_rollouts
 from pairlab.evaluation.scores import Answer, Source
 from pairlab.evaluation.trials import Sitting
 from pairlab.store.folder import Study
+from pairlab.store.stored_files import ROLLOUTS
 
 TRIAL = {"trial": {"dtype": "int64", "shape": (1,), "names": None}}
 Verdict = tuple[Answer, Source] | None
@@ -85,5 +86,5 @@ def check_rollouts_fit(study: Study, rig: Rig) -> None:
         if (kept, info["fps"]) != (given, rig.fps):
             raise UserError(
                 "The rollouts so far have other cameras or another rate than [rig] now gives. "
-                f"Move {study.rollout_dataset.root} away; the scores stay."
+                f"Change it back, or start afresh: {study.files.afresh(ROLLOUTS)}."
             )

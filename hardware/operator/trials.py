@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import cache
+from io import BytesIO
 
 import numpy as np
 import torch
@@ -191,8 +192,8 @@ class _Trials:
                     time.sleep(1 / rig.fps)
 
         def judge() -> Verdict:
-            study.last_frame(trial).parent.mkdir(parents=True, exist_ok=True)
-            Image.fromarray(rig.image()).save(study.last_frame(trial), quality=85)
+            Image.fromarray(rig.image()).save(last_frame := BytesIO(), "JPEG", quality=85)
+            study.files.write(study.last_frame(trial), last_frame.getvalue())
             return (
                 (Answer(reached="void", note=fault, scorer="rig"), "rig") if (fault := why_void()) else None
             )

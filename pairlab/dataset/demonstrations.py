@@ -15,6 +15,7 @@ from pairlab.errors import UserError
 from pairlab.store.database import now
 from pairlab.store.draws import DesignKey
 from pairlab.store.folder import Study
+from pairlab.store.stored_files import DATASET
 from pairlab.store.tables.episodes import EpisodeRow
 
 TWO_FACTORS = ["target", "goal"]
@@ -106,8 +107,7 @@ def wanted_demonstrations(study: Study) -> dict[str, Placement]:
 
 
 def commit_episodes(study: Study, episodes: Sequence[Episode]) -> None:
-    """Make the store's draft part of the dataset. The ledger goes first: a row alone counts for nothing."""
-    study.dataset.check_draft(episodes[0].index)
+    """Make the store's draft part of the dataset, together with its rows."""
     rows = [
         EpisodeRow(
             episode=episode.index,
@@ -122,9 +122,9 @@ def commit_episodes(study: Study, episodes: Sequence[Episode]) -> None:
         )
         for episode in episodes
     ]
-    study.ledger.episodes.append(rows)
-    study.ledger.edits.set_basis(study.settings)
-    study.dataset.commit_draft()
+    with study.dataset.appending(episodes[0].index):
+        study.ledger.episodes.append(rows)
+        study.ledger.edits.set_basis(study.settings)
 
 
 def recording_conditions(study: Study) -> dict[str, object]:
@@ -171,7 +171,7 @@ def _stand_for(adopted: Sequence[Episode], asked: int) -> int:
 def _read_episodes(study: Study) -> list[Episode]:
     count = study.dataset.episode_count()
     rows = study.ledger.episodes.all()
-    if len(rows) != count:  # a kill leaves rows without an episode, but so does stale metadata
+    if len(rows) != count:  # a commit may be under way, but stale metadata looks the same
         study.dataset.check()
     rows = [row for row in rows if row.episode < count]
     if len(rows) < count:
@@ -208,7 +208,7 @@ def _check_unchanged(study: Study, recorded: dict[str, object]) -> None:
             fix = (
                 f"keep the work under the new words with: {edit_command(study, 'task', wanted[key])}"
                 if key == "task"
-                else "start a new study with `pairlab init`, since one dataset cannot hold both."
+                else f"start afresh, since one dataset cannot hold both: {study.files.afresh(DATASET)}."
             )
             raise UserError(
                 f"The dataset was recorded with {key} = {value!r}, and study.toml now says {wanted[key]!r}. "

@@ -24,7 +24,7 @@ class EpisodeRecorder:
 
     def __init__(self, store: DatasetStore, settings: StudySettings, **dataset: Any) -> None:
         """`dataset` is the writer's `features` and `robot_type`."""
-        store.check()  # here, and not in the background once the operator has done the work
+        store.check_end()  # here, and not in the background once the operator has done the work
         self.frames, self.task = 0, ""
         """Of the latest episode."""
         self._store, self._settings = store, settings

@@ -53,8 +53,12 @@ def write_study_report(study: Study) -> "Report":
 
 
 def report_is_current(study: Study) -> bool:
+    return report_is_up_to_date(study) and report_is_whole(study)
+
+
+def report_is_up_to_date(study: Study) -> bool:
     files = [study.report / name for name in (STAMP, "index.html", "summary.json", "trials.csv")]
-    return all(file.exists() for file in files) and files[0].read_text() == _inputs(study)
+    return all(file.exists() for file in files) and files[0].read_bytes() == _inputs(study).encode()
 
 
 def report_is_whole(study: Study) -> bool:
@@ -68,7 +72,8 @@ def note_published(study: Study) -> None:
 
 
 def report_is_published(study: Study) -> bool:
-    return (study.report / PUBLISHED).exists() and (study.report / PUBLISHED).read_text() == _inputs(study)
+    path = study.report / PUBLISHED
+    return path.exists() and path.read_bytes() == _inputs(study).encode()
 
 
 def read_summary(study: Study) -> dict[str, Any]:

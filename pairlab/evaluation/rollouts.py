@@ -11,11 +11,10 @@ _log = logging.getLogger(__name__)
 
 
 def commit_rollouts(study: Study, trials: Mapping[int, int]) -> None:
-    """`trials` gives the trial of each episode in the draft. A row alone counts for nothing."""
+    """`trials` gives the trial of each episode in the draft."""
     if trials:
-        study.rollout_dataset.check_draft(min(trials))
-        study.ledger.rollouts.add(trials)
-        study.rollout_dataset.commit_draft()
+        with study.rollout_dataset.appending(min(trials)):
+            study.ledger.rollouts.add(trials)
 
 
 def trial_clips(study: Study, among: Collection[int] | None = None) -> dict[int, dict[str, Clip]]:

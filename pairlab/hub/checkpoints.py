@@ -4,15 +4,18 @@ import json
 from pathlib import Path
 
 from pairlab.config.hub import Pinned, Repo
+from pairlab.damage import raise_first, with_fix
 from pairlab.hub.access import hub_of, open_for_writing
 from pairlab.hub.cards import checkpoint_card
-from pairlab.hub.portable import MODEL_FILES, is_on_hub, portable_files
-from pairlab.hub.verifying import verify_checkpoint
+from pairlab.hub.portable import is_on_hub, portable_files
 from pairlab.hub_client.pulling import references
 from pairlab.hub_client.pushing import move_tag, push
 from pairlab.naming import slug
 from pairlab.policies.manifest import MANIFEST_FILE
+from pairlab.sources import MODEL_FILES
 from pairlab.store.folder import Study
+from pairlab.store.parts import checkpoint_damage
+from pairlab.store.soundness import verify_checkpoint
 from pairlab.training.runs import Checkpoint
 
 BEST = "best"
@@ -46,8 +49,11 @@ def publish_checkpoint(study: Study, checkpoint: Checkpoint, dataset: Pinned | N
 
 def check_checkpoint(study: Study, checkpoint: Checkpoint) -> None:
     source = study.settings.policies[checkpoint.policy].checkpoint
-    if not (source and is_on_hub(source, study.folder)):
-        verify_checkpoint(checkpoint.folder, saved_as=None if source else checkpoint.manifest.id)
+    if not source:
+        raise_first(checkpoint_damage(study.files, checkpoint.folder))
+    elif not is_on_hub(source, study.folder):
+        with with_fix("Restore it from a backup."):
+            verify_checkpoint(checkpoint.folder, saved_as=None)
 
 
 def checkpoint_tag(checkpoint: Checkpoint) -> str:

@@ -10,11 +10,11 @@ from pairlab.dataset.demonstrations import counted_episodes
 from pairlab.errors import UserError
 from pairlab.hub.access import hub_of, open_for_writing
 from pairlab.hub.cards import dataset_card
-from pairlab.hub.verifying import verify_demonstrations
 from pairlab.hub_client.pulling import INFO, cached, dataset_files, listing, pin, read
 from pairlab.hub_client.pushing import move_tag, push
 from pairlab.store.datasets.layout import DATASET_FILES, is_written_once, lerobot_files
 from pairlab.store.folder import Study
+from pairlab.store.stored_files import DATASET
 
 
 def publish_dataset(study: Study) -> Pinned:
@@ -22,7 +22,7 @@ def publish_dataset(study: Study) -> Pinned:
     hub = hub_of(study)
     if not study.dataset.episode_count():
         raise UserError("The study has no episode to publish. Run `pairlab record` or `pairlab adopt` first.")
-    verify_demonstrations(study)
+    study.dataset.verify()
     open_for_writing(hub.dataset, private=hub.private)
     labels = _labels(study)
     continues = _holds_our_episodes(hub.dataset, labels)
@@ -30,13 +30,14 @@ def publish_dataset(study: Study) -> Pinned:
         LABELS_FILE: json.dumps(labels, indent=1).encode(),
         "README.md": dataset_card(study),
     }
+    rewritten = study.ledger.files.rewritten()
     message = f"Hold {study.dataset.episode_count()} episodes"
     pinned = push(
         hub.dataset,
         files,
         message=message,
         owns=DATASET_FILES.fullmatch,
-        is_final=lambda name: continues and is_written_once(name),
+        is_final=lambda name: continues and is_written_once(name) and f"{DATASET}/{name}" not in rewritten,
     )
     move_tag(study.dataset.info()["codebase_version"], pinned)
     return pinned

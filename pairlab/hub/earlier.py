@@ -41,12 +41,12 @@ class Earlier:
         if any(trial in reported for _, trial in self.filmed - _filmed(study)):
             raise UserError(
                 f"{self.repo} holds videos of trials that {study.rollout_dataset.root} lacks, and publishing "
-                f"would delete them. Restore that folder from a backup or from `pairlab init COPY --from "
+                f"would delete them. Restore the study from a backup or with `pairlab init COPY --from "
                 f"{self.repo}`, or name another repo in [hub]."
             )
 
     def has_same_rollouts(self, study: Study) -> bool:
-        """Not after the study's were moved away and begun again, as a change of cameras asks."""
+        """Not after the study's were set aside and begun again, as a change of cameras asks."""
         return bool(self.filmed & _filmed(study))
 
     def files_to_keep(self, study: Study, record: Record) -> set[str]:

@@ -5,11 +5,9 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from pairlab.config.hub import HubSettings
-from pairlab.config.recipes import FAMILIES
 from pairlab.config.study import StudySettings
-from pairlab.sources import CHECKPOINT_FILES, HUB_REFERENCE, located
+from pairlab.sources import HUB_REFERENCE, located
 
-MODEL_FILES = (*CHECKPOINT_FILES, "train_config.json")
 _MAY_BE_UNSET = {"root", "output_dir", "pretrained_path", "checkpoint_path", "config_path"}
 _SHARED_TABLES = ("targets", "goals", "pairs", "designs", "recording", "policies", "training", "plan")
 _SHARED: dict[str, Any] = dict.fromkeys(("title", "task", *_SHARED_TABLES), True) | {
@@ -45,13 +43,6 @@ def portable_settings(settings: StudySettings, hub: HubSettings, folder: Path) -
 
 def is_on_hub(reference: str, folder: Path) -> bool:
     return bool(HUB_REFERENCE.fullmatch(located(reference, folder)))
-
-
-def may_be_rewritten(config: dict[str, Any]) -> bool:
-    """Whether this `config.json` may have lost a local path on its way, which changes the weights' digest."""
-    # The known families name one other model at most. Of a folder, only its last part is left.
-    names = (str(config[key]) for key in config.keys() & {"vlm_model_name", "text_tokenizer_name"})
-    return config["type"] not in FAMILIES or any(PureWindowsPath(name).name == name for name in names)
 
 
 def _portable_json(path: Path) -> Path | bytes:

@@ -11,24 +11,29 @@ import tomli_w
 
 from pairlab.config.hub import LABELS_FILE, REPO_ID, Pinned, Repo
 from pairlab.config.parsing import STUDY_FILE, parse_settings
-from pairlab.damage import DamageError, reading, with_fix
+from pairlab.damage import DamageError, raise_first, reading, with_fix
+from pairlab.dataset.demonstrations import latest_episodes
 from pairlab.errors import UserError
 from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.results import study_facts, trial_table
 from pairlab.files import write_whole
 from pairlab.hub.earlier import SUMMARY
-from pairlab.hub.portable import MODEL_FILES, shared_settings
+from pairlab.hub.portable import shared_settings
 from pairlab.hub.record import DESIGN_TABLES, RECORD_FILE, TRIAL_TABLES, Record, restore_rows, trial_names
 from pairlab.hub.units import with_units_as_run
-from pairlab.hub.verifying import verify_checkpoint, verify_demonstrations, verify_rollouts
 from pairlab.hub.vetting import vet_checkpoint, vet_settings
 from pairlab.hub_client.pulling import copy_to, listing, pin, read
 from pairlab.policies.checks import base_folder
 from pairlab.policies.manifest import MANIFEST_FILE, Manifest
-from pairlab.store.datasets.layout import DATASET_FILES, INFO
+from pairlab.sources import MODEL_FILES
+from pairlab.store.datasets.integrity import verify_episodes
+from pairlab.store.datasets.layout import DATASET_FILES
 from pairlab.store.datasets.store import DatasetStore
 from pairlab.store.folder import Study
 from pairlab.store.ledger import FORMAT_VERSION
+from pairlab.store.parts import record_sound_parts, single_file_damage
+from pairlab.store.soundness import verify_checkpoint
+from pairlab.store.stored_files import LAST_FRAMES
 from pairlab.training.runs import planned_runs, record_run
 
 PUBLISHED_SUMMARY = "published-summary.json"
@@ -65,9 +70,11 @@ def _restore(staging: Path, published: Pinned, record: Record, settings: str, *,
     restore_rows(study, record, DESIGN_TABLES, renamed={})
     if record.dataset:
         copy_to(record.dataset, filter(DATASET_FILES.fullmatch, listing(record.dataset)), study.dataset.root)
-        _require_episodes(study.dataset, record.dataset)
     with reading(published.repo, RECORD_FILE):
-        verify_demonstrations(study)
+        if record.dataset:
+            _accept(study, study.dataset, record)
+        study.ledger.check()
+        latest_episodes(study)
         study.draws.keep()
     if record.checkpoints:
         _restore_runs(study, record)
@@ -81,9 +88,14 @@ def _with_settings(folder: Path, settings: str, published: Pinned) -> Study:
     return Study(folder)
 
 
-def _require_episodes(store: DatasetStore, source: Pinned) -> None:
-    if not store.episode_count():
-        raise DamageError(f"{source.repo} has lost its episodes: there is no {INFO.as_posix()}.")
+def _accept(study: Study, store: DatasetStore, record: Record) -> None:
+    """Give a dataset that has arrived its digests. Its owner's digests do not prove that it is harmless."""
+    is_older = record.format < FORMAT_VERSION and store is study.dataset
+    verify_episodes(store.root, study.ledger.episodes.all() if is_older else None)
+    store.record_digests()
+    for row in study.files.rows(store.root):
+        if record.files.get(row.path, row.digest) != row.digest:
+            raise DamageError(f"{row.path} is not the file that was published with this study.")
 
 
 def _find(reference: str) -> Pinned:
@@ -166,9 +178,10 @@ def _restore_trials(study: Study, record: Record, published: Pinned) -> None:
         study, record, TRIAL_TABLES, renamed={record.names[key]: name for key, name in names.items()}
     )
     copy_to(published, filter(_ROLLOUT_FILES.fullmatch, files := listing(published)), study.folder)
-    if "report/clips.html" in files:  # otherwise the owner had no videos either
-        _require_episodes(study.rollout_dataset, published)
-    verify_rollouts(study)
+    if "report/clips.html" in files or study.rollout_dataset.root.exists():  # or the owner had no videos
+        _accept(study, study.rollout_dataset, record)
+    raise_first(single_file_damage(study.files, LAST_FRAMES))
+    record_sound_parts(study.files)
     with reading(published.repo, RECORD_FILE):
         trial_table(study, plan_trials(study))
         study_facts(study)

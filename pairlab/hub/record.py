@@ -34,7 +34,14 @@ class Record(BaseModel):
     checkpoints: list[PublishedCheckpoint]
     names: dict[str, str]
     """See `trial_names`."""
+    files: dict[str, str] = {}
+    """The digests of the datasets' files, by their paths in a study. Format 1 has none."""
     ledger: dict[str, list[Row]]
+
+
+def shared_digests(study: Study, *, with_trials: bool) -> dict[str, str]:
+    stores = (study.dataset, study.rollout_dataset) if with_trials else (study.dataset,)
+    return {row.path: row.digest for store in stores for row in study.files.rows(store.root)}
 
 
 def shared_rows(study: Study, *, with_trials: bool) -> dict[str, list[Row]]:

@@ -10,15 +10,17 @@ from tempfile import TemporaryDirectory
 from huggingface_hub import HfApi
 
 from pairlab.config.hub import HubSettings, Pinned
-from pairlab.damage import reading, with_fix
+from pairlab.damage import with_fix
 from pairlab.errors import UserError
 from pairlab.hub.access import open_for_writing
-from pairlab.hub.portable import MODEL_FILES, portable_files
-from pairlab.hub.verifying import verify_checkpoint, verify_file
+from pairlab.hub.portable import portable_files
 from pairlab.hub_client.calls import patiently
 from pairlab.hub_client.pulling import copy_to, listing, pin, references
 from pairlab.hub_client.pushing import push
 from pairlab.policies.manifest import MANIFEST_FILE, Manifest, saved_manifests
+from pairlab.sources import MODEL_FILES
+from pairlab.store.soundness import verify_file
+from pairlab.training.run import verify_saved
 
 _MODEL = tuple(f"pretrained_model*/{pattern}" for pattern in MODEL_FILES)
 _STATE, _OPTIMIZER = "training_state/**/*", "training_state/optimizer_state.safetensors"
@@ -50,7 +52,7 @@ def push_run(
         folders = [_folder(step) for step in sorted(steps & {newest, *kept_steps})]
         with with_fix(f"Delete that checkpoint from {output}, and run the command again."):
             for folder in folders:
-                _verify(held, folder)
+                verify_saved(held, folder)
             if not (finished or newest == kept_steps[-1]):
                 verify_file(held, f"{_folder(newest)}/{_OPTIMIZER}")
         parts = _MODEL if finished else (*_MODEL, _STATE)
@@ -88,22 +90,11 @@ def fetch_run(pushed: Pinned, output: Path) -> list[Manifest]:
         if not (output / folder).exists():
             copy_to(pushed, [name for name in names if name.startswith(f"{folder}/")], arriving)
             with with_fix(f"Delete the branch {_branch(output.name)} of {pushed.repo}, and train again."):
-                _verify(arriving, folder)
+                verify_saved(arriving, folder)
             (output / folder).parent.mkdir(exist_ok=True)
             (arriving / folder).rename(output / folder)
     shutil.rmtree(arriving, ignore_errors=True)
     return saved_manifests(output)
-
-
-def _verify(output: Path, checkpoint: str) -> None:
-    for path in sorted(output.glob(f"{checkpoint}/*/**/*")):
-        verify_file(output, (name := path.relative_to(output)).as_posix())
-        if path.name == MANIFEST_FILE:
-            with reading(output, name.as_posix()):
-                manifest = Manifest.model_validate_json(path.read_bytes())
-                if manifest.checkpoint != name.parent.as_posix():
-                    raise ValueError("it names another folder")
-            verify_checkpoint(path.parent, saved_as=manifest.id)
 
 
 def _steps(names: Iterable[str]) -> set[int]:

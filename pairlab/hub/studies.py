@@ -9,22 +9,36 @@ from huggingface_hub import constants
 
 from pairlab.config.hub import Pinned
 from pairlab.config.parsing import STUDY_FILE
+from pairlab.damage import raise_first
 from pairlab.errors import UserError
 from pairlab.evaluation.best import best_checkpoints
 from pairlab.evaluation.blinding import refuse_while_blind
-from pairlab.evaluation.reporting import read_summary, report_is_current, report_is_whole, write_study_report
+from pairlab.evaluation.reporting import (
+    read_summary,
+    report_is_up_to_date,
+    report_is_whole,
+    write_study_report,
+)
 from pairlab.hub.access import check_access, hub_of
 from pairlab.hub.cards import page, study_card
 from pairlab.hub.checkpoints import check_checkpoint, checkpoint_tag, publish_checkpoint, tag_best
 from pairlab.hub.datasets import publish_dataset
 from pairlab.hub.earlier import ROLLOUTS, read_earlier
 from pairlab.hub.portable import portable_settings
-from pairlab.hub.record import RECORD_FILE, PublishedCheckpoint, Record, shared_rows, trial_names
-from pairlab.hub.verifying import verify_demonstrations, verify_rollouts
+from pairlab.hub.record import (
+    RECORD_FILE,
+    PublishedCheckpoint,
+    Record,
+    shared_digests,
+    shared_rows,
+    trial_names,
+)
 from pairlab.hub_client.pushing import push
 from pairlab.report.folder import own_files
 from pairlab.store.datasets.layout import is_written_once, lerobot_files
 from pairlab.store.folder import Study
+from pairlab.store.parts import single_file_damage
+from pairlab.store.stored_files import LAST_FRAMES
 from pairlab.study.status import StageStatus, study_status
 from pairlab.training.runs import current_checkpoints
 
@@ -43,13 +57,14 @@ def publish_study(study: Study, on_part: Callable[[str, Pinned], None] = lambda 
     """Push all that is ready, and tell `on_part` of each. Call it while holding the study."""
     check_access(study)
     hub, parts, checkpoints = hub_of(study), {}, []
-    verify_demonstrations(study)
+    study.dataset.verify()
     trained = current_checkpoints(study) if _stages(study)["train"].finished else []
     for one in trained:
         check_checkpoint(study, one)
     if not (held_back := why_no_results(study)):
-        verify_rollouts(study)
-        held_back = None if report_is_current(study) else "the report is out of date"
+        study.rollout_dataset.verify()
+        raise_first(single_file_damage(study.files, LAST_FRAMES))
+        held_back = None if report_is_up_to_date(study) else "the report is out of date"
     if study.dataset.episode_count():
         parts["dataset"] = publish_dataset(study)
         on_part("dataset", parts["dataset"])
@@ -72,6 +87,7 @@ def publish_study(study: Study, on_part: Callable[[str, Pinned], None] = lambda 
         dataset=parts.get("dataset"),
         checkpoints=checkpoints,
         names={} if held_back else trial_names(study),
+        files=shared_digests(study, with_trials=not held_back),
         ledger=shared_rows(study, with_trials=not held_back),
     )
     earlier = read_earlier(hub.study)

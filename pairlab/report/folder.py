@@ -32,7 +32,7 @@ def replace_report(folder: Path, files: Mapping[str, bytes], *, keep: Path | Non
 def own_files(folder: Path) -> set[str]:
     """Only files that are in the report's own places count, whatever the list says."""
     listing = folder / OWN_FILES
-    claimed = set(listing.read_text(encoding="utf-8").splitlines()) if listing.exists() else set()
+    claimed = set(listing.read_text("utf-8", "replace").splitlines()) if listing.exists() else set()
     present = (path for place in (".", *SUBFOLDERS) for path in (folder / place).glob("*"))
     return claimed & {path.relative_to(folder).as_posix() for path in present}
 

@@ -11,6 +11,9 @@ from typing import Any
 from pairlab.damage import DamageError
 
 SECONDS_TO_WAIT = 30
+RESTORE_LEDGER = (
+    "Restore it from a backup, or rebuild a published study with `pairlab init COPY --from REPO`."
+)
 
 
 class Database:
@@ -62,7 +65,7 @@ class Database:
                 raise self.damaged(finding.splitlines()[-1])
 
     def damaged(self, cause: object) -> DamageError:
-        return DamageError(f"{self.path} cannot be read ({cause}).", "Restore it from a backup.")
+        return DamageError(f"{self.path} cannot be read ({cause}).", RESTORE_LEDGER, self.path)
 
     @contextmanager
     def _transaction_on(self, connection: sqlite3.Connection) -> Iterator[None]:

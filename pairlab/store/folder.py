@@ -9,16 +9,19 @@ from filelock import FileLock, Timeout
 
 from pairlab.config.parsing import read_settings
 from pairlab.config.study import StudySettings
+from pairlab.damage import DamageError
 from pairlab.errors import UserError
 from pairlab.store.confinement import check_confined
 from pairlab.store.datasets.store import DatasetStore
 from pairlab.store.draws import Draws
 from pairlab.store.edited_draws import EditedDraws
 from pairlab.store.identities import Identities
-from pairlab.store.ledger import Ledger
+from pairlab.store.ledger import LEDGER_FILE, Ledger
 from pairlab.store.literal_task import keep_literal_task, literal_task
 from pairlab.store.migration import run_steps
+from pairlab.store.parts import record_sound_parts
 from pairlab.store.staging import finish_edit, settings_folder
+from pairlab.store.stored_files import DATASET, LAST_FRAMES, ROLLOUTS, StoredFiles
 
 
 class StudyBusyError(UserError):
@@ -32,14 +35,15 @@ class Study:
         """`settings_in` is a subfolder with another study.toml."""
         self.folder = Path(folder).resolve()
         # First, so that a newer pairlab's study is refused as such and not for a key that is new.
-        self.ledger = Ledger(self.folder / "ledger.sqlite", lambda: run_steps(self))
+        self.ledger = Ledger(self.folder / LEDGER_FILE, lambda: run_steps(self))
         place = self.folder / settings_in if settings_in else settings_folder(self.folder, self.ledger)
         self.use(read_settings(place))
-        self.dataset = DatasetStore(self.folder / "dataset")
+        self.files = StoredFiles(self.folder, self.ledger)
+        self.dataset = DatasetStore(self.folder / DATASET, self.files)
         self.runs = self.folder / "runs"
         self.cache = self.folder / "cache"
         self.rollouts = self.folder / "rollouts"
-        self.rollout_dataset = DatasetStore(self.rollouts / "dataset")
+        self.rollout_dataset = DatasetStore(self.folder / ROLLOUTS, self.files)
         self.report = self.folder / "report"
         self.table = self.folder / ".table"
 
@@ -76,7 +80,7 @@ class Study:
         return _is_held(self.console_lock()) or self.table_is_held()
 
     def last_frame(self, trial: int) -> Path:
-        return self.rollouts / "last-frames" / f"{trial}.jpg"
+        return self.folder / LAST_FRAMES / f"{trial}.jpg"
 
 
 def _is_held(lock: FileLock) -> bool:
@@ -98,7 +102,8 @@ def holding(folder: Path | str) -> Iterator[Study]:
     """As `working_on`, but nothing is drawn, so study.toml may be halfway through a correction."""
     study = Study(folder)
     lock = FileLock(study.folder / ".lock", blocking=False, is_singleton=True, thread_local=False)
-    if not lock.is_locked:
+    if is_first := not lock.is_locked:
+        study.ledger.check()
         check_confined(study.folder, study.ledger)
     try:
         held = lock.acquire()
@@ -107,10 +112,23 @@ def holding(folder: Path | str) -> Iterator[Study]:
             f"Another pairlab command is working on {study.folder}. Wait for it to end, or stop it."
         ) from None
     with held:
+        if not study.ledger.path.exists():  # a new one must not take the place of one that was lost
+            study.dataset.info()
+            study.rollout_dataset.info()
         study.ledger.create()
         finish_edit(study.folder, study.ledger)
         with suppress(Timeout), study.table_lock().acquire(blocking=False):  # a live table's draft is in use
             study.dataset.recover()
             study.rollout_dataset.recover()
+            if is_first:
+                record_digests(study)
         keep_literal_task(study.ledger, study.settings.task)
         yield study
+
+
+def record_digests(study: Study) -> None:
+    """Of the files that came without, as in format 1. Those that are damaged get none."""
+    for store in (study.dataset, study.rollout_dataset):
+        with suppress(DamageError):
+            store.migrate()
+    record_sound_parts(study.files)

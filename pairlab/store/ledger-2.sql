@@ -1,13 +1,17 @@
 -- What format 2 changes in format 1. A new ledger is made by running both files, and an old one by running this.
 
--- `path` is relative to the study, and `digest` is a SHA-256.
-CREATE TABLE files (path TEXT PRIMARY KEY, size INTEGER NOT NULL, digest TEXT NOT NULL) WITHOUT ROWID;
+-- `path` is relative to the study, and `digest` is a SHA-256. A `rewritten` file had another one before.
+CREATE TABLE files (
+    path TEXT PRIMARY KEY,
+    size INTEGER NOT NULL,
+    digest TEXT NOT NULL,
+    rewritten INTEGER NOT NULL DEFAULT 0
+) WITHOUT ROWID;
 
 -- Folders whose files came without digests. Each gets them once all of it has been read and found sound.
 CREATE TABLE unverified (folder TEXT PRIMARY KEY);
-
--- The rows, as JSON, that described a folder before its owner set it aside in `kept_in`.
-CREATE TABLE set_aside (folder TEXT NOT NULL, kept_in TEXT NOT NULL, rows TEXT NOT NULL, set_aside_at TEXT NOT NULL);
+INSERT INTO unverified
+SELECT 'dataset' FROM episodes UNION SELECT 'rollouts/dataset' FROM rollouts UNION SELECT folder FROM checkpoints;
 
 -- What a named checkpoint was trained on, kept for when its dataset is gone. `checkpoint` is its id; or, for one
 -- that has not been tried or reported since a migration or a rebuild, its reference in study.toml.
@@ -25,3 +29,6 @@ ALTER TABLE episodes ADD COLUMN relabelled INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE episodes ADD COLUMN first_instruction TEXT;
 -- In format 1, however few a condition's adopted episodes were, they stood for this many demonstrations.
 ALTER TABLE episodes ADD COLUMN stands_for INTEGER;
+
+-- Rows of the table `source`, as JSON, whose files are no longer the study's. Any that were left lie in `kept_in`.
+CREATE TABLE set_aside (source TEXT NOT NULL, rows TEXT NOT NULL, kept_in TEXT NOT NULL, at TEXT NOT NULL);

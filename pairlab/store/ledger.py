@@ -15,10 +15,12 @@ from pairlab.store.tables.checkpoints import Best, Checkpoints, TrainingSets
 from pairlab.store.tables.draws import KeptDraws
 from pairlab.store.tables.edits import Edits
 from pairlab.store.tables.episodes import Episodes, Rollouts
+from pairlab.store.tables.files import Files, SetAside
 from pairlab.store.tables.rounds import Plans, Rounds
 from pairlab.store.tables.scores import Forms, Scores
 from pairlab.store.tables.trials import Trials
 
+LEDGER_FILE = "ledger.sqlite"
 _SCRIPTS = ("ledger.sql", "ledger-2.sql")
 FORMAT_VERSION = len(_SCRIPTS)
 Row = dict[str, int | float | str | None]
@@ -30,6 +32,7 @@ _JSON_COLUMNS = {
     "rounds": "members",
     "trials": "placement",
     "best": "manifest",
+    "files": "path || digest",
 }
 
 
@@ -43,6 +46,7 @@ class Ledger(Database):
         self.plans, self.rounds, self.trials = Plans(self), Rounds(self), Trials(self)
         self.edits = Edits(self)
         self.scores, self.forms = Scores(self), Forms(self)
+        self.files, self.set_aside = Files(self), SetAside(self)
         self._migration_steps = migration_steps
         self._preview: tuple[tuple[int, int], sqlite3.Connection] | None = None
         self._preview_lock = threading.RLock()

@@ -13,7 +13,7 @@ from typing import Any
 from lerobot.configs.train import TrainPipelineConfig
 from lerobot.utils.constants import PRETRAINED_MODEL_DIR, PRETRAINED_MODEL_EMA_DIR, TRAINING_STATE_DIR
 
-from pairlab.files import replace_durably, write_whole
+from pairlab.files import seal_folder, write_whole
 from pairlab.policies.manifest import MANIFEST_FILE, Manifest, saved_manifests
 from pairlab.sources import HUB_REFERENCE, weights_digest
 
@@ -53,10 +53,7 @@ class Checkpoints:
                 **facts,
             )
             write_whole(self.partial / model / MANIFEST_FILE, manifest.model_dump_json())
-            for path in list(self.partial.rglob("*")):
-                if path.is_file():
-                    replace_durably(path, path)
-            self.partial.rename(self.folder(step))
+            seal_folder(self.partial, self.folder(step))
         finally:
             shutil.rmtree(self.partial, ignore_errors=True)
         self._drop_what_precedes(step)

@@ -13,12 +13,14 @@ from filelock import FileLock
 from pydantic import BaseModel, Field, TypeAdapter
 
 from pairlab.config.recipe import Recipe
+from pairlab.damage import reading, with_fix
 from pairlab.design.training_set import TrainingSet
 from pairlab.errors import UserError
 from pairlab.files import write_whole
 from pairlab.policies.checks import IMAGES, check_recipe, read_config
-from pairlab.policies.manifest import Manifest, saved_manifests
+from pairlab.policies.manifest import MANIFEST_FILE, Manifest, saved_manifests
 from pairlab.processes import child_module
+from pairlab.store.soundness import verify_checkpoint, verify_file
 
 LOG_FILE = "train.log"
 DISK_FULL = "The disk is full. Free some space and run the command again: training resumes where it stopped."
@@ -78,6 +80,9 @@ def train_run(spec: RunSpec, on_progress: Callable[[Progress], None]) -> list[Ma
     try:
         spec.output.mkdir(parents=True, exist_ok=True)
         with FileLock(spec.output / ".lock"):
+            for folder in spec.output.glob("checkpoints/[0-9]*"):
+                with with_fix(f"Delete {folder}, and run the command again."):
+                    verify_saved(spec.output, folder.relative_to(spec.output).as_posix())
             if not any(manifest.step == kept[-1] for manifest in saved_manifests(spec.output)):
                 check_recipe(spec.recipe, spec.cameras())
                 _supervise(spec, on_progress)
@@ -86,6 +91,18 @@ def train_run(spec: RunSpec, on_progress: Callable[[Progress], None]) -> list[Ma
             raise UserError(DISK_FULL) from None
         raise
     return [manifest for manifest in saved_manifests(spec.output) if manifest.step in kept]
+
+
+def verify_saved(output: Path, checkpoint: str) -> None:
+    """One of a run's checkpoints that the ledger does not know yet, with its optimizer's state."""
+    for path in sorted(output.glob(f"{checkpoint}/*/**/*")):
+        verify_file(output, (name := path.relative_to(output)).as_posix())
+        if path.name == MANIFEST_FILE:
+            with reading(output, name.as_posix()):
+                manifest = Manifest.model_validate_json(path.read_bytes())
+                if manifest.checkpoint != name.parent.as_posix():
+                    raise ValueError("it names another folder")
+            verify_checkpoint(path.parent, saved_as=manifest.id)
 
 
 def stop_trainers() -> None:

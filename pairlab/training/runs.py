@@ -18,6 +18,7 @@ from pairlab.naming import digest
 from pairlab.policies.manifest import Manifest, existing_checkpoint
 from pairlab.settings import Unit
 from pairlab.store.folder import Study
+from pairlab.store.parts import measure_checkpoint
 from pairlab.store.tables.checkpoints import CheckpointRow
 from pairlab.training.eval_split import without_eval_split
 from pairlab.training.parallel_jobs import ALONE, ParallelJobs
@@ -130,12 +131,16 @@ def _conditions_learnt(study: Study, run: Run) -> list[Condition]:
 
 def record_run(study: Study, run: Run, manifests: Sequence[Manifest]) -> None:
     folder = (study.runs / run.id).relative_to(study.folder)
-    rows = (
+    rows = [
         CheckpointRow(run.id, one.step or 0, (folder / one.checkpoint).as_posix(), one.model_dump_json())
         for one in manifests
-    )
-    study.ledger.checkpoints.replace(run.id, rows)
-    study.ledger.edits.set_basis(study.settings)
+    ]
+    digests = [one for row in rows for one in measure_checkpoint(study.files, study.folder / row.folder)]
+    with study.ledger.transaction():
+        study.ledger.checkpoints.replace(run.id, rows)
+        study.ledger.files.forget(folder.as_posix())
+        study.ledger.files.put(digests)
+        study.ledger.edits.set_basis(study.settings)
 
 
 def current_checkpoints(study: Study) -> list[Checkpoint]:
@@ -205,9 +210,9 @@ def _only_ran_unconverted(study: Study, checkpoint_id: str) -> bool:
 
 
 def finished_runs(study: Study) -> dict[str, list[tuple[Path, Manifest]]]:
-    """A run whose checkpoints were deleted counts as not trained."""
+    """By the ledger alone: a checkpoint that was deleted is damage, and not work to do."""
     runs: dict[str, list[tuple[Path, Manifest]]] = {}
     for row in study.ledger.checkpoints.all():
         kept = study.folder / row.folder, Manifest.model_validate_json(row.manifest)
         runs.setdefault(row.run, []).append(kept)
-    return {run: kept for run, kept in runs.items() if all(folder.is_dir() for folder, _ in kept)}
+    return runs

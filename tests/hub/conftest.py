@@ -1,4 +1,5 @@
 import shutil
+from io import BytesIO
 
 import pytest
 from PIL import Image
@@ -15,8 +16,8 @@ def _reported(tmp_path_factory):
     folder = on_hub(finished_study(tmp_path_factory.mktemp("reported") / "study"))
     with working_on(folder) as study:
         write_study_report(study)
-        study.last_frame(1).parent.mkdir()
-        Image.radial_gradient("L").save(study.last_frame(1))
+        Image.radial_gradient("L").save(frame := BytesIO(), "JPEG")
+        study.files.write(study.last_frame(1), frame.getvalue())
     return folder
 
 

@@ -13,6 +13,7 @@ from pairlab.evaluation.rollouts import trial_clips
 from pairlab.evaluation.scores import Answer, add_score
 from pairlab.hub.rebuild import rebuild_study
 from pairlab.store.folder import Study, working_on
+from pairlab.store.set_aside import set_aside
 from tests.hub.studies import commit_count
 from tests.support.damage import DATA, EPISODES, INFO, MODEL, VIDEO, cut, remove, zero
 from tests.support.studies import edit_study
@@ -62,10 +63,8 @@ def test_a_damaged_file_is_named_and_nothing_goes_up(unpublished, hub, name, dam
 @pytest.mark.parametrize(
     ("name", "damage", "refusal"),
     [
-        (f"dataset/{VIDEO}", flip_a_bit, "differs from its copy"),
-        (f"rollouts/dataset/{VIDEO}", flip_a_bit, "differs from its copy"),
-        ("rollouts", remove, "videos of trials"),
-        *((name, remove, None) for name in ("dataset", "runs", FRAME)),
+        *((f"{one}/{VIDEO}", flip_a_bit, "has changed") for one in ("dataset", "rollouts/dataset")),
+        *((name, remove, "is missing") for name in ("dataset", "rollouts", "runs", FRAME)),
         ("report/trials.csv", cut, None),
     ],
 )
@@ -84,8 +83,9 @@ def test_a_study_without_results_keeps_the_parts_that_it_published(unpublished, 
     (unpublished.folder / "report/summary.json").unlink()
     unpublished.publish()
     before = commit_count(hub)
-    for name in ("runs", "dataset"):
-        remove(unpublished.folder / name)
+    for name in (MODEL.partition("/checkpoints")[0], "dataset"):
+        with working_on(unpublished.folder) as study:
+            set_aside(study, name)
         assert "keeps its earlier" in unpublished.publish().held_back
     assert commit_count(hub) == before
 
@@ -103,9 +103,9 @@ def test_rollouts_that_were_begun_again_replace_those_of_an_earlier_round(publis
     from hardware.control.evaluation import evaluate_unattended
     from hardware.robots.rigs import open_rig
 
-    (published.folder / "rollouts/dataset").rename(tmp_path / "earlier rollouts")
     edit_study(published.folder, "seconds = 6", "seconds = 1")
     with working_on(published.folder) as study:
+        set_aside(study, "rollouts/dataset")
         evaluate_unattended(study, open_rig(study.settings.rig), plan_trials(study), lambda: None)
         write_study_report(study)
     assert published.publish().held_back is None

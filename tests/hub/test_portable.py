@@ -4,7 +4,8 @@ import tomli_w
 
 from pairlab.config.hub import HubSettings
 from pairlab.config.parsing import parse_settings
-from pairlab.hub.portable import MODEL_FILES, portable_files, portable_settings
+from pairlab.hub.portable import portable_files, portable_settings
+from pairlab.sources import MODEL_FILES
 from pairlab.study.presets import PRESETS, preset_settings
 from tests.support.foreign import REAL
 

@@ -1,5 +1,6 @@
 """Damaged or stale metadata never costs an episode or its row in the ledger."""
 
+import json
 import re
 import shutil
 from itertools import product
@@ -10,6 +11,8 @@ from pairlab.dataset.demonstrations import missing_demonstrations
 from pairlab.errors import UserError
 from pairlab.evaluation.reporting import report_is_current
 from pairlab.store.folder import Study, working_on
+from pairlab.store.set_aside import set_aside
+from pairlab.study.checking import verify_sizes
 from pairlab.study.status import study_status
 from tests.support.damage import EPISODES, INFO, contents, cut, empty, finished_study, remove, with_keys
 from tests.support.studies import edit_study, pairlab
@@ -69,7 +72,7 @@ def from_backup(path):
 def test_recording_is_refused_and_nothing_changes(folder, name, damage):
     damage(folder / "dataset" / name)
     before = kept(folder)
-    with pytest.raises(UserError, match=rf"{re.escape(str(folder))}.dataset.* meta/.*backup.*move"):
+    with pytest.raises(UserError, match=rf"{re.escape(str(folder))}.dataset.meta/.*backup"):
         record(folder)
     assert kept(folder) == before
 
@@ -85,7 +88,7 @@ def test_a_ledger_and_metadata_from_the_same_backup_do_not_cost_the_later_files(
 
 def test_status_does_not_ask_for_demonstrations_that_are_there(folder):
     from_backup(folder / "dataset" / INFO)
-    with pytest.raises(UserError, match="counts 6 episodes"):
+    with pytest.raises(UserError, match=r"info\.json has changed"):
         study_status(Study(folder))
 
 
@@ -99,19 +102,39 @@ def test_a_dataset_on_an_unplugged_disk_is_not_taken_for_one_that_was_moved_away
 
 
 @pytest.mark.parametrize("replace", [lambda path: path.rename(path.with_name("old")), from_backup])
-def test_a_whole_dataset_may_be_moved_away_or_restored(folder, replace):
+def test_a_dataset_that_was_moved_away_or_put_back_in_time_is_not_missing_work(folder, replace):
     replace(folder / "dataset")
+    before = kept(folder)
+    for command in (record, lambda _: study_status(Study(folder))):
+        with pytest.raises(UserError, match=r"info\.json.*--set-aside dataset"):
+            command(folder)
+    assert kept(folder) == before
+
+
+def test_a_dataset_that_was_set_aside_is_kept_with_its_rows_and_cannot_pass_for_the_new_one(folder):
+    files = list(contents(folder / "dataset").values())
+    with working_on(folder) as study:
+        old = set_aside(study, "dataset")
+    assert sorted(contents(old).values()) == sorted(files)
+    assert len(json.loads(study.ledger.value("SELECT rows FROM set_aside"))) == 9
+    edit_study(folder, 'base = ["T1", "G1"]', 'base = ["T2", "G2"]')
+    edit_study(folder, "demonstrations = 4", "demonstrations = 3")
     record(folder)
-    assert study_status(Study(folder))[0].done == 12
+    assert study_status(Study(folder))[0].done == 9
+    remove(folder / "dataset")
+    old.rename(folder / "dataset")
+    with pytest.raises(UserError, match=r"dataset/.*backup"):
+        verify_sizes(Study(folder))
 
 
 def test_an_operator_is_refused_before_demonstrating(folder):
     from pairlab.dataset.episode_recorder import EpisodeRecorder
 
     study = Study(folder)
+    study.dataset.check()
     from_backup(folder / "dataset/meta")
     with (
-        pytest.raises(UserError, match="file-001"),
+        pytest.raises(UserError, match=r"info\.json"),
         EpisodeRecorder(study.dataset, study.settings, features={}, robot_type="test"),
     ):
         pass

@@ -1,9 +1,8 @@
-import shutil
-
 import pytest
 
 from pairlab.errors import UserError
-from pairlab.store.folder import Study
+from pairlab.store.folder import Study, working_on
+from pairlab.store.set_aside import set_aside
 from pairlab.study.status import next_stage
 from pairlab.training.runs import current_checkpoints
 from tests.support.paper import carry_out
@@ -44,8 +43,9 @@ def test_a_moved_study_is_still_whole(folder):
     assert carry_out(folder.rename(folder.with_name("déplacé"))) == (0, 0, 0)
 
 
-def test_a_deleted_run_is_trained_again(folder):
-    shutil.rmtree(min((folder / "runs").iterdir()))
+def test_a_run_that_was_set_aside_is_trained_again(folder):
+    with working_on(folder) as study:
+        set_aside(study, f"runs/{min(study.runs.iterdir()).name}")
     assert next_stage(Study(folder)) == "train"
     assert carry_out(folder)[:2] == (0, 1)
 

@@ -1,12 +1,13 @@
 """Each camera's reference image, and how far a later image is from it."""
 
+from io import BytesIO
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from pairlab.files import replace_durably
+from pairlab.store.stored_files import StoredFiles
 
 COMPARED_WIDTH = 640
 MIN_MATCHES = 12
@@ -19,11 +20,8 @@ def reference_path(study_folder: Path, camera: str) -> Path:
 
 
 def keep_reference(study_folder: Path, camera: str, image: np.ndarray) -> None:
-    path = reference_path(study_folder, camera)
-    partial = path.with_name(f".{path.name}")
-    path.parent.mkdir(exist_ok=True)
-    Image.fromarray(image).save(partial)
-    replace_durably(partial, path)
+    Image.fromarray(image).save(content := BytesIO(), "PNG")
+    StoredFiles(study_folder).write(reference_path(study_folder, camera), content.getvalue())
 
 
 def read_reference(study_folder: Path, camera: str) -> np.ndarray | None:

@@ -17,9 +17,9 @@ from hardware.robots.so101.kinematics import (
 )
 from hardware.safety.floor import Floor
 from pairlab.errors import UserError
-from pairlab.files import write_whole
 from pairlab.joints import JOINTS
 from pairlab.naming import digest
+from pairlab.store.stored_files import StoredFiles
 
 PoseName = Literal["wrist", "floor", "home", "rest"]
 Pose = tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
@@ -164,6 +164,7 @@ class TaughtFile:
     """`table/arm.json`, for the follower's calibration as it is now."""
 
     def __init__(self, study_folder: Path, calibration_file: Path) -> None:
+        self._study_folder = study_folder
         self._path = study_folder / "table" / "arm.json"
         self._calibration = digest(calibration_file.read_text(encoding="utf-8").split())
 
@@ -173,12 +174,12 @@ class TaughtFile:
         try:
             stored = _Stored.model_validate_json(self._path.read_bytes())
         except ValidationError:
-            raise UserError(f"{self._path} is damaged. Delete it, and teach the table again.") from None
+            fix = StoredFiles(self._study_folder).fix("table/arm.json")
+            raise UserError(f"{self._path} is damaged. {fix}") from None
         return (
             TaughtPoses(**stored.model_dump()) if stored.calibration == self._calibration else TaughtPoses()
         )
 
     def write(self, poses: TaughtPoses) -> None:
         stored = _Stored(calibration=self._calibration, **poses.model_dump())
-        self._path.parent.mkdir(exist_ok=True)
-        write_whole(self._path, stored.model_dump_json(indent=2))
+        StoredFiles(self._study_folder).write(self._path, stored.model_dump_json(indent=2))

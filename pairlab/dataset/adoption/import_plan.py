@@ -24,6 +24,7 @@ from pairlab.store.datasets.columns import Columns, check_columns, read_columns
 from pairlab.store.datasets.metadata import Source
 from pairlab.store.datasets.videos import Cut, find_cuts
 from pairlab.store.folder import Study
+from pairlab.store.stored_files import DATASET
 
 SIMULATED_ROBOT = "so101_sim"
 
@@ -77,7 +78,7 @@ def inspect(
         if one.scale and fingerprint(columns[index]) in ours:
             raise UserError(
                 f"Episode {index} of {source.name} runs from -100 to 100, and the study took it for degrees. "
-                f"Move {study.dataset.root} away and adopt all again."
+                f"Start afresh: {study.files.afresh(DATASET)}."
             )
     columns = [one.in_degrees(own) for one, own in zip(readings, columns, strict=True)]
     # Each of ours stands for one of theirs, so that two episodes that moved alike both count.

@@ -38,6 +38,9 @@ class Checkpoints(Table):
             for row in rows:
                 self._database.insert("checkpoints", **row._asdict())
 
+    def manifest_in(self, folder: str) -> str:
+        return str(self._database.value("SELECT manifest FROM checkpoints WHERE folder = ?", folder))
+
     def folders(self) -> list[str]:
         """Also those of earlier bests."""
         query = "SELECT folder FROM checkpoints UNION SELECT folder FROM best"

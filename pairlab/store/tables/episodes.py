@@ -37,9 +37,7 @@ class Episodes(Table):
         self._database.write(f"UPDATE episodes SET {columns} WHERE episode = ?", *row, row.episode)
 
     def append(self, rows: Sequence[EpisodeRow]) -> None:
-        """In place of any from the first one's index on, which a kill has left without an episode."""
         with self._database.transaction():
-            self._database.write("DELETE FROM episodes WHERE episode >= ?", rows[0].episode)
             for row in rows:
                 self._database.insert("episodes", **row._asdict())
 
@@ -51,4 +49,4 @@ class Rollouts(Table):
 
     def add(self, trials: Mapping[int, int]) -> None:
         with self._database.transaction() as connection:
-            connection.executemany("INSERT OR REPLACE INTO rollouts VALUES (?, ?)", trials.items())
+            connection.executemany("INSERT INTO rollouts VALUES (?, ?)", trials.items())
