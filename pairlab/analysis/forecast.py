@@ -6,6 +6,7 @@ from typing import Any
 from pairlab.design.matrix import Condition
 from pairlab.design.plan import Plan
 from pairlab.design.strategies import Design
+from pairlab.design.training_set import splitter
 
 FORECAST_SCORE = 0.68
 FORECAST_CORRELATION = 0.3
@@ -21,8 +22,9 @@ def forecast(plan: Plan, designs: Sequence[Design]) -> dict[str, Any]:
 
     tested = {placement.condition for placement in plan.placements}
     seen = min((len(tested.intersection(design.pairs)) for design in designs), default=0)
-    unseen = tested.difference(*(design.pairs for design in designs))
-    novel = sum(all(design.levels.issuperset(enumerate(pair)) for design in designs) for pair in unseen)
+    unseen = tested.difference(*(design.pairs for design in designs)) if designs else set()
+    splits = [splitter(design.counts) for design in designs]
+    novel = sum(all(split(pair) == "novel" for split in splits) for pair in unseen)
     units = {"overall": len(tested), "seen": seen, "novel": novel, "new_level": len(unseen) - novel}
     repeats = round(len(plan.placements) / len(tested))
     if tested == {Condition()}:  # with no factor, each placement is a unit of its own

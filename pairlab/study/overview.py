@@ -12,7 +12,7 @@ from pairlab.wording import counted, level
 
 
 def overview(draws: Draws) -> dict[str, Any]:
-    """The first design's description, with that of every design under `designs`."""
+    """The first design's description, if there is one, with that of every design under `designs`."""
     check_size(draws)
     seconds = draws.settings.recording.seconds_an_episode
     designs = [
@@ -27,7 +27,7 @@ def overview(draws: Draws) -> dict[str, Any]:
         "trials": slow_changes(draws.matrix, draws.plan.placements),
     }
     whole = {"designs": designs, "episodes_to_record": len(wanted), "plan": plan, "slow_changes": changes}
-    return designs[0] | whole
+    return (designs[0] if designs else {}) | whole
 
 
 def render_overview(draws: Draws) -> str:
@@ -39,21 +39,20 @@ def render_overview(draws: Draws) -> str:
         parts.append(
             f"The designs need {facts['episodes_to_record']:,} episodes in all; shared ones count once."
         )
-    parts.append(_plan_text(facts["plan"], draws.matrix))
+    parts.append(_plan_text(facts["plan"], draws.matrix, has_split=bool(facts["designs"])))
     return "\n\n".join(filter(None, [*parts, _changes_text(facts)]))
 
 
-def _plan_text(plan: dict[str, Any], matrix: Matrix) -> str:
+def _plan_text(plan: dict[str, Any], matrix: Matrix, *, has_split: bool) -> str:
     widths = [
         f"{part.replace('_', ' ')} {plan[f'{part}_width']:.2f}"
         for part in (("overall", "seen", "novel", "new_level", "gap") if matrix.factors else ("overall",))
         if plan[f"{part}_width"] is not None
     ]
     assumed, new = plan["assumed"], plan["new_level_pairs"]
-    tested = (
-        f", on {counted(plan['pairs'], matrix.noun)} ({plan['seen_pairs']:,} seen, "
-        f"{plan['novel_pairs']:,} novel{f', {new:,} with a new level' if new else ''})"
-    )
+    split = f" ({plan['seen_pairs']:,} seen, {plan['novel_pairs']:,} novel"
+    split += f", {new:,} with a new level)" if new else ")"
+    tested = f", on {counted(plan['pairs'], matrix.noun)}{split if has_split else ''}"
     return (
         f"Plan {plan['id']}: {'up to ' if plan['sequential'] else ''}{counted(plan['trials'], 'trial')} "
         f"a checkpoint{tested if matrix.factors else ''}.\n"
