@@ -6,6 +6,7 @@ from pairlab.design.level_search import search_levels
 from pairlab.design.matrix import Condition, Matrix
 from pairlab.design.model import MAX_PAIRS_MODELLED, can_be_modelled
 from pairlab.design.pair_search import search_pairs
+from pairlab.design.variance import is_table_of_pairs
 from pairlab.errors import UserError
 
 MAX_CHOSEN = 1_600
@@ -15,7 +16,7 @@ def optimal_pairs(
     matrix: Matrix, count: int, seed: int, recorded: Sequence[Condition] = ()
 ) -> list[Condition]:
     """`count` conditions, of which `recorded` are fixed. The matrix holds no level out."""
-    is_pairs = len(matrix.factors) == 2
+    is_pairs = is_table_of_pairs(matrix)
     size = len(matrix.testable) if is_pairs else 0
     if size > MAX_PAIRS_MODELLED or (not is_pairs and not can_be_modelled(matrix)):
         raise UserError(

@@ -11,6 +11,12 @@ from pairlab.design.model import INTERACTION, LABEL_VARIANCE, NOISE, Model, can_
 MAX_PAIRS_FOR_VARIANCE = 1_600
 
 
+def is_table_of_pairs(matrix: Matrix) -> bool:
+    """Two factors, but for those where `prior_covariance` would overlook positions that `Model` uses."""
+    has_any = any(factor.positions for factor in matrix.factors.values())
+    return len(matrix.factors) == 2 and not (matrix.others and has_any)
+
+
 def prior_covariance(matrix: Matrix, these: Sequence[Condition], those: Sequence[Condition]) -> np.ndarray:
     """For two factors. One row for each of `these`, one column for each of `those`."""
     (rows, columns), (other_rows, other_columns) = indices(matrix, these), indices(matrix, those)
@@ -24,7 +30,7 @@ def prior_covariance(matrix: Matrix, these: Sequence[Condition], those: Sequence
 
 def mean_posterior_variance(matrix: Matrix, shown: Sequence[Condition]) -> float | None:
     """Over all conditions that are not forbidden. None without positions, or where it would take too long."""
-    if len(matrix.factors) != 2:
+    if not is_table_of_pairs(matrix):
         if not any(factor.positions for factor in matrix.factors.values()) or not can_be_modelled(matrix):
             return None
         model = Model(matrix)

@@ -17,7 +17,8 @@ from pairlab.design.describe import describe, render
 from pairlab.design.matrix import Condition
 from pairlab.design.plan import make_plan
 from pairlab.design.reserve import reserve_pairs
-from pairlab.design.settings import STRATEGIES, PlanSettings
+from pairlab.design.settings import STRATEGIES, DesignSettings, PlanSettings
+from pairlab.design.strategies import draw_pairs
 from pairlab.errors import UserError
 from tests.design.tables import draw, labels, matrices, table, uses
 
@@ -116,3 +117,14 @@ def test_a_condition_may_have_a_count_of_its_own():
 def test_mistakes_are_named(matrix, keys, message):
     with pytest.raises(UserError, match=message):
         draw(matrix, **keys)
+
+
+@pytest.mark.parametrize("strategy", ["random", "optimal"])
+@settings(max_examples=15)
+@given(matrix=matrices(), data=st.data())
+def test_any_budget_keeps_as_many_recorded_conditions_as_it_can(strategy, matrix, data):
+    recorded = data.draw(st.lists(st.sampled_from(matrix.pairs), unique=True))
+    count = data.draw(st.integers(1, matrix.size))
+    pairs = draw_pairs(matrix, DesignSettings(strategy=strategy, pairs=count), None, recorded)
+    assert len(set(pairs)) == count
+    assert len(set(pairs).intersection(recorded)) == min(count, len(recorded))

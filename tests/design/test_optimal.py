@@ -87,9 +87,12 @@ def test_more_factors_reach_the_known_variances(sizes, count, bound):
     assert mean_prediction_variance(matrix, shown) == pytest.approx(variance)
 
 
-def test_with_more_factors_the_positions_still_count():
-    placed, labelled = (replace(table(positions=at), others=labels(2).others) for at in (True, False))
-    with_positions, without = (optimal_pairs(matrix, 20, 0) for matrix in (placed, labelled))
+@pytest.mark.parametrize(("roles", "count"), [({}, 20), ({"goals": None}, 4)])
+def test_with_other_factors_the_positions_still_count(roles, count):
+    placed, labelled = (
+        replace(table(positions=at), others=labels(2).others, **roles) for at in (True, False)
+    )
+    with_positions, without = (optimal_pairs(matrix, count, 0) for matrix in (placed, labelled))
     assert is_even(placed, with_positions)
     assert mean_posterior_variance(placed, with_positions) < 0.9 * mean_posterior_variance(placed, without)
 

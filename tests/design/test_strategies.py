@@ -16,6 +16,7 @@ from tests.design.tables import (
     REFERENCE,
     REFERENCE_DIAGONAL,
     draw,
+    labels,
     pieces,
     table,
     tables,
@@ -100,6 +101,7 @@ def test_other_processes_and_other_arithmetic_draw_the_same():
     matrices = [
         table(size, size, positions=at, reserved=[("T1", "G2")]) for size in (9, 20) for at in (True, False)
     ]
+    matrices += [labels(3, 4, 3, 2), replace(table(4, 4), others=labels(3).others)]
     jobs = pickle.dumps([(matrix, DesignSettings(strategy=name)) for matrix in matrices for name in DRAWN])
     machines = [
         {"PYTHONHASHSEED": "1"},
