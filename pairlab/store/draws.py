@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from pairlab.config.study import StudySettings
 from pairlab.design.demonstrations import demonstration_placements
 from pairlab.design.matrix import Condition, Matrix
-from pairlab.design.placement import Placement
+from pairlab.design.placement import PLACEMENT, Placement
 from pairlab.design.plan import Plan, make_plan
 from pairlab.design.reserve import reserve_pairs
 from pairlab.design.settings import DesignSettings
@@ -25,7 +25,7 @@ DesignKey = tuple[str, int | None]
 
 _SEARCHING = ("random", "optimal", "complete")
 _PAIRS, _DESIGN = TypeAdapter(list[Condition]), TypeAdapter(Design)
-_PLACEMENT, _PLACEMENTS = TypeAdapter(Placement), TypeAdapter(tuple[Placement, ...])
+_PLACEMENTS = TypeAdapter(tuple[Placement, ...])
 
 
 class Draws:
@@ -34,9 +34,16 @@ class Draws:
     When the inputs change, a design keeps the conditions that were recorded for it and fills in around them.
     """
 
-    def __init__(self, settings: StudySettings, ledger: Ledger | None = None) -> None:
+    def __init__(
+        self,
+        settings: StudySettings,
+        ledger: Ledger | None = None,
+        *,
+        named: Callable[[Condition], Condition] = lambda same: same,
+    ) -> None:
+        """`named` gives a recorded episode's condition under the names that `settings` has for its levels."""
         self.settings = settings
-        self._ledger = ledger
+        self._ledger, self._named = ledger, named
         self._new: dict[str, str] = {}
         self._latest: list[tuple[History, Version]] = []
 
@@ -109,7 +116,8 @@ class Draws:
     @cached_property
     def _recorded(self) -> set[Condition]:
         rows = self._ledger.episodes.all() if self._ledger else []
-        return {_PLACEMENT.validate_json(row.placement).condition for row in rows if not row.rejected}
+        conditions = {PLACEMENT.validate_json(row.placement).condition for row in rows if not row.rejected}
+        return set(map(self._named, conditions))
 
     def _design(self, purpose: str, matrix: Matrix, name: str, seed: int | None) -> Design:
         """A "shape" is drawn only to see what `reserve` must leave alone."""

@@ -19,7 +19,8 @@ class EditedDraws(Draws):
 
     def __init__(self, settings: StudySettings, ledger: Ledger, identities: Identities) -> None:
         super().__init__(settings, ledger)
-        self._first, self._identities = Draws(identities.to_first(settings), ledger), identities
+        self._first = Draws(identities.to_first(settings), ledger, named=identities.to_first)
+        self._identities = identities
 
     @cached_property
     def matrix(self) -> Matrix:

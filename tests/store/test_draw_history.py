@@ -7,7 +7,10 @@ from contextlib import closing
 import pytest
 
 from pairlab.dataset.demonstrations import missing_demonstrations
+from pairlab.design.placement import PLACEMENT
 from pairlab.store.folder import Study, working_on
+from pairlab.store.identities import restatement
+from pairlab.store.tables.edits import Rename
 from pairlab.study.presets import preset_text
 from tests.support.paper import carry_out
 from tests.support.studies import edit_study, write_study
@@ -68,6 +71,18 @@ def test_edits_build_on_one_another(tmp_path):
     carry_out(tmp_path)
     assert cost(tmp_path, "pairs = 39", "pairs = 20") == 0
     assert len({level for pair in pairs(tmp_path) for level in pair}) == 19
+
+
+def test_a_renamed_level_keeps_its_recorded_pairs_when_the_design_grows(tmp_path):
+    recorded(tmp_path)
+    ledger, rename = Study(tmp_path).ledger, Rename(factor="target", old="T5", new="middle")
+    restate = restatement(rename, Study(tmp_path).settings)
+    for row in ledger.episodes.all():
+        placement = restate(PLACEMENT.validate_json(row.placement))
+        ledger.episodes.update(row._replace(placement=PLACEMENT.dump_json(placement).decode()))
+    ledger.edits.add(rename)
+    assert cost(tmp_path, "T5 =", "middle =") == 0
+    assert cost(tmp_path, "pairs = 35", "pairs = 45") == 10
 
 
 def test_another_seed_draws_anew(tmp_path):
