@@ -1,4 +1,4 @@
-"""How far a trial got, and what that is worth."""
+"""The default stages of a trial, which are also those that the simulator can judge."""
 
 from typing import Literal, get_args
 

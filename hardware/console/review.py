@@ -5,9 +5,9 @@ from functools import partial
 from http import HTTPStatus
 from importlib.resources import files
 from math import ceil
-from typing import Any, get_args
+from typing import Any
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
@@ -21,18 +21,12 @@ from pairlab.design.placement import PLACEMENT
 from pairlab.errors import UserError
 from pairlab.evaluation.rescoring import rescore, scored_trial, why_it_stays_void
 from pairlab.evaluation.rollouts import trial_clips
-from pairlab.evaluation.scores import Answer, Reached, in_a_word
-from pairlab.stages import STAGE_MEANINGS
+from pairlab.evaluation.scores import Answer, choices, in_a_word
 from pairlab.store.folder import Study
 from pairlab.store.tables.trials import TrialRow
 from pairlab.study.costs import cost_of_rejecting
 
 CARDS_A_PAGE = 12
-CHOICES = {
-    choice: f"{choice}: {meaning}" if (meaning := STAGE_MEANINGS.get(choice)) else choice
-    for choice in get_args(Reached)
-    if choice != "void"
-}
 
 
 class Verdict(BaseModel):
@@ -46,7 +40,10 @@ def review_routes(study: Study, *, live: bool) -> APIRouter:
     router = APIRouter()
     router.mount("/dataset/videos", StaticFiles(directory=study.dataset.root / "videos", check_dir=False))
     router.mount("/rollouts", StaticFiles(directory=study.rollouts, check_dir=False))
-    show = partial(render, study=study, live=live, choices=CHOICES)
+    plan = study.settings.plan
+    meanings = {name: f"{name}: {stage.meaning}" for name, stage in plan.rubric.items() if stage.meaning}
+    labels = {choice: meanings.get(choice, choice) for choice in choices(plan) if choice != "void"}
+    show = partial(render, study=study, live=live, choices=labels)
 
     @router.get("/episode-clip.js")
     def player() -> Response:
@@ -100,6 +97,8 @@ def review_routes(study: Study, *, live: bool) -> APIRouter:
 
     @router.post("/trials/{trial}/{revision}")
     def score_again(trial: int, revision: int, answer: Answer) -> None:
+        if answer.reached not in choices(plan):
+            raise HTTPException(422, "The study has no such stage. Reload the page.")
         rescore(study, trial, revision, answer, in_sitting=live and study.table_is_held())
 
     return router

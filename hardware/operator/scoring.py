@@ -1,16 +1,20 @@
 """Asking the operator for a trial's score, which Prefect's form may give first."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from string import ascii_uppercase
 
 from hardware.console.screens import Key, RemarksSoFar, Screen
 from hardware.console.state import ConsoleState
 from pairlab.evaluation.rescoring import scored_trial
 from pairlab.evaluation.scores import MAX_NOTE, Answer, Question, in_a_word, record_score
 from pairlab.naming import digest
-from pairlab.stages import STAGE_MEANINGS
+from pairlab.stages import STAGES
 from pairlab.store.folder import Study
 
 DIRECT_SHORTCUTS = {"0": "0", "0.5": "5", "1": "1"}
+TAKEN_LETTERS = "BKRCWMYV"
+"""By a pedal, Park, the three tags, the note, the name and Void."""
 REASONS = {"placed": "It was placed wrongly.", "disturbed": "It was disturbed.", "rig": "The rig misbehaved."}
 VOID = Key(
     "void",
@@ -20,15 +24,40 @@ VOID = Key(
 )
 
 
+def shortcuts(stages: Iterable[str]) -> dict[str, str]:
+    """A letter for each: its initial where that is free, else another of its own, else any."""
+    names, letters = list(stages), dict[str, str]()
+    for reach in (1, None):
+        for name in (name for name in names if name not in letters):
+            free = set(ascii_uppercase) - {*TAKEN_LETTERS, *letters.values()}
+            if letter := next((one for one in (name.upper() + ascii_uppercase)[:reach] if one in free), None):
+                letters[name] = letter
+    return letters
+
+
+def _stages_by_key(study: Study) -> dict[str, str]:
+    """A study's own name, such as "placed" or "back", could be that of another key."""
+    return {
+        name if name in STAGES else f"stage-{n}": name for n, name in enumerate(study.settings.plan.rubric)
+    }
+
+
 def score_screen(study: Study, question: Question) -> Screen:
+    rubric, levels = study.settings.plan.rubric, question.levels(study.draws.matrix)
+    letters = shortcuts(rubric)
     stages = [
-        Key(stage, stage, stage[0].upper(), hint=f"{STAGE_MEANINGS[stage]}: {score:g}")
-        for stage, score in study.settings.plan.scores.items()
+        Key(
+            key,
+            name,
+            letters[name],
+            hint=f"{rubric[name].meaning}: {rubric[name].score:g}".removeprefix(": "),
+        )
+        for key, name in _stages_by_key(study).items()
     ]
     direct = [Key(score, score, shortcut) for score, shortcut in DIRECT_SHORTCUTS.items()]
     return Screen(
         f"Score trial {question.trial}",
-        f"{question.placement.condition}: give the last stage that it reached, or a score.",
+        f"{f'{levels}: give' if levels else 'Give'} the last stage that it reached, or a score.",
         [*stages, *direct, VOID],
         "end",
         image=study.last_frame(question.trial).relative_to(study.folder).as_posix(),
@@ -52,7 +81,7 @@ def take_score(study: Study, console: ConsoleState, question: Question, *, homes
     remarks = console.pressed.remarks.model_dump() if console.pressed else {}
     if key in REASONS:
         key, remarks = "void", remarks | {"note": f"{REASONS[key]} {remarks['note']}"[:MAX_NOTE]}
-    answer = key and Answer.model_validate(remarks | {"reached": key})
+    answer = key and Answer.model_validate(remarks | {"reached": _stages_by_key(study).get(key, key)})
     counted = bool(answer and record_score(study, question.trial, question.revision, answer, "console"))
     tell_score(study, console, question.trial, overruled=bool(key) and not counted)
     return homes and counted and key != "void"  # what voided it may be a hand on the table

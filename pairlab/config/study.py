@@ -15,6 +15,7 @@ from pairlab.design.matrix import MAX_FACTORS, Condition, Factor, Matrix, Positi
 from pairlab.design.settings import LARGEST_SHIFT, MAX_ENTRIES, DesignSettings, PlanSettings
 from pairlab.errors import suggest
 from pairlab.settings import Settings
+from pairlab.stages import STAGES
 
 MAX_SEEDS = 100
 FARTHEST_POSITION = 2.0
@@ -218,6 +219,11 @@ class StudySettings(Settings):
             raise ValueError("the simulator needs [targets.positions] and [goals.positions].")
         if self.scorer == "simulator" and not self.rig.simulated:
             raise ValueError('only an operator can score a real arm. Set scorer = "operator" in [plan].')
+        if self.scorer == "simulator" and tuple(self.plan.rubric) != STAGES:
+            raise ValueError(
+                f"the simulator judges only the stages {', '.join(STAGES)}. Remove `stages` from [plan], or "
+                'set scorer = "operator" there.'
+            )
         if self.plan.sequential and len(self.training.seeds) > 1:
             raise ValueError(
                 "a sequential plan cannot allow for variation between seeds, and would call false winners. "

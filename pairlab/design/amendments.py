@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pairlab.design.matrix import Condition
+from pairlab.design.rubric import DEFAULT_STAGES
 from pairlab.wording import counted, some
 
 Record = Mapping[str, Any]
@@ -49,15 +50,31 @@ def _rules(old: Record, new: Record) -> Iterator[str]:
     for key, (subject, unit) in _FIGURES.items():
         if old[key] != new[key]:
             yield f"{subject} went from {old[key]:g} to {new[key]:g}{unit}."
-    for stage, score in new["scores"].items():
-        if old["scores"][stage] != score:
-            yield f"The score for the stage {stage} went from {old['scores'][stage]:g} to {score:g}."
+    yield from _stages(old, new)
     if old["comparisons"] != new["comparisons"]:
         yield f"The comparisons went from {_comparisons(old)} to {_comparisons(new)}."
     if old["sequential"] != new["sequential"]:
         yield f"Stopping once the comparisons are decided was turned {'on' if new['sequential'] else 'off'}."
     if old["scorer"] != new["scorer"]:
         yield f"The scorer went from the {old['scorer'] or 'default'} to the {new['scorer'] or 'default'}."
+
+
+def _stages(old: Record, new: Record) -> Iterator[str]:
+    before, after = ({one["name"]: one for one in plan.get("stages", DEFAULT_STAGES)} for plan in (old, new))
+    if list(before) != list(after):
+        yield f"The stages went from {', '.join(before)} to {', '.join(after)}."
+    for name, stage in after.items():
+        score, earlier = new["scores"][name], before.get(name, {})
+        if earlier and old["scores"][name] != score:
+            yield f"The score for the stage {name} went from {old['scores'][name]:g} to {score:g}."
+        if earlier and earlier.get("meaning") != stage.get("meaning"):
+            yield f"The stage {name} now means: {stage.get('meaning', 'what its name says')}."
+        if (was := stage.get("was")) != earlier.get("was"):
+            yield (
+                f"Trials that reached {' or '.join(was)} now count as {name}."
+                if was
+                else f"No earlier stage counts as {name} now."
+            )
 
 
 def _comparisons(record: Record) -> str:

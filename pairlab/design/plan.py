@@ -11,6 +11,7 @@ from pairlab.design.chance import shuffled, uniform, within
 from pairlab.design.matrix import Condition, Matrix
 from pairlab.design.order import grouped_by_slow_levels
 from pairlab.design.placement import Placement, place
+from pairlab.design.rubric import DEFAULT_STAGES
 from pairlab.design.selection import DEFAULT_PAIRS, select_pairs
 from pairlab.design.settings import MAX_TRIALS, PlanSettings
 from pairlab.design.strategies import Design
@@ -19,7 +20,7 @@ from pairlab.naming import digest
 from pairlab.wording import counted
 
 DEFAULT_SEQUENTIAL_TRIALS = 100
-_RULES = {"scores", "seconds", "comparisons", "margin", "alpha", "sequential", "scorer"}
+_RULES = {"seconds", "comparisons", "margin", "alpha", "sequential", "scorer"}
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,14 @@ class Plan:
         return {"id": self.id, **self._rules(), **drawn_with, "placements": placements}
 
     def _rules(self) -> dict[str, Any]:
-        return self.settings.model_dump(mode="json", include=_RULES)
+        rubric = self.settings.rubric
+        rules = self.settings.model_dump(mode="json", include=_RULES)
+        rules["scores"] = {name: stage.score for name, stage in rubric.items()}
+        stages = [
+            stage.model_dump(mode="json", exclude={"score"}, exclude_defaults=True)
+            for stage in rubric.values()
+        ]
+        return rules if stages == DEFAULT_STAGES else rules | {"stages": stages}
 
 
 def make_plan(matrix: Matrix, designs: Sequence[Design], settings: PlanSettings) -> Plan:

@@ -7,9 +7,10 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, PlainSerializer, StrictInt, field_validator, model_validator
 
 from pairlab.design.matrix import Condition
+from pairlab.design.rubric import StageSettings, check_stages
 from pairlab.errors import suggest
 from pairlab.settings import Settings
-from pairlab.stages import DEFAULT_SCORES, STAGES, Stage
+from pairlab.stages import DEFAULT_SCORES, STAGE_MEANINGS, STAGES, Stage
 
 MAX_DEMONSTRATIONS_A_PAIR = 1_000
 MAX_TRIALS = 20_000
@@ -155,7 +156,9 @@ class PlanSettings(Settings):
     seed: StrictInt = 0
     """Another seed gives other pairs, shifts and order."""
     scores: dict[Stage, Annotated[float, Field(ge=0, le=1)]] = DEFAULT_SCORES
-    """The score for the last stage reached. A stage that is left out keeps its default."""
+    """The score for the last of the default stages reached. One that is left out keeps its score."""
+    stages: tuple[StageSettings, ...] = ()
+    """Your own stages in place of `scores`, in order from no progress to completion."""
     comparisons: tuple[tuple[str, str], ...] = ()
     """Pairs of policy names to compare. Absent: every policy with every other."""
     margin: float = Field(default=0.15, gt=0, lt=1)
@@ -166,6 +169,29 @@ class PlanSettings(Settings):
     """Stop once the comparisons are decided. Each block's pair is then drawn at random, up to `trials`."""
     scorer: Literal["simulator", "operator"] | None = None
     """Who judges a trial. Absent: the simulator in simulation, the operator on a real arm."""
+
+    @property
+    def rubric(self) -> dict[str, StageSettings]:
+        """The stages by name, in order, whether they are the study's own or the default ones."""
+        stages = self.stages or [StageSettings(name=name, score=self.scores[name]) for name in STAGES]
+        if tuple(stage.name for stage in stages) == STAGES:
+            stages = [
+                stage.model_copy(update={"meaning": stage.meaning or meaning})
+                for stage, meaning in zip(stages, STAGE_MEANINGS.values(), strict=True)
+            ]
+        return {stage.name: stage for stage in stages}
+
+    @property
+    def stage_by_any_name(self) -> dict[str, StageSettings]:
+        """Also by the earlier names that the ledger may hold."""
+        return {name: stage for stage in self.rubric.values() for name in (stage.name, *stage.was)}
+
+    @field_validator("stages")
+    @classmethod
+    def _usable_stages(cls, stages: tuple[StageSettings, ...]) -> tuple[StageSettings, ...]:
+        if stages:
+            check_stages(stages)
+        return stages
 
     @field_validator("pairs", mode="before")
     @classmethod
@@ -186,7 +212,10 @@ class PlanSettings(Settings):
     def _every_stage(cls, value: Any) -> object:
         if not isinstance(value, dict):
             return value
-        return DEFAULT_SCORES | {_choice(stage, STAGES, "stage"): score for stage, score in value.items()}
+        try:
+            return DEFAULT_SCORES | {_choice(stage, STAGES, "stage"): score for stage, score in value.items()}
+        except ValueError as mistake:
+            raise ValueError(f"{mistake} For stages of your own, use `stages`.") from None
 
     @field_validator("comparisons", mode="before")
     @classmethod
@@ -209,10 +238,12 @@ class PlanSettings(Settings):
             raise ValueError("a sequential plan draws each block's pair at random. Remove 'repeats'.")
         if self.trials and self.repeats and self.repeats > self.trials:
             raise ValueError(f"{self.repeats} repeats do not fit in {self.trials} trials. Raise 'trials'.")
-        for earlier, later in pairwise(STAGES):
-            if self.scores[later] < self.scores[earlier]:
+        if self.stages and self.scores != DEFAULT_SCORES:
+            raise ValueError("each of `stages` has its own score. Remove `scores`.")
+        for earlier, later in pairwise(self.rubric.values()):
+            if later.score < earlier.score:
                 raise ValueError(
-                    f"{later} scores {self.scores[later]:g}, less than {earlier} before it "
-                    f"({self.scores[earlier]:g}). Give each stage at least the score of the one before."
+                    f"{later.name} scores {later.score:g}, less than {earlier.name} before it "
+                    f"({earlier.score:g}). Give each stage at least the score of the one before."
                 )
         return self

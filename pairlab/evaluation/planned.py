@@ -7,6 +7,7 @@ from pairlab.config.recipes import reads_text
 from pairlab.dataset.demonstrations import recording_conditions
 from pairlab.design.placement import Placement
 from pairlab.evaluation.best import comparators
+from pairlab.evaluation.scores import check_stages_in_use
 from pairlab.naming import digest, digests, seed_from
 from pairlab.store.folder import Study
 from pairlab.training.runs import Checkpoint, current_checkpoints
@@ -51,6 +52,7 @@ class Lineup:
         )
         self.names = [digests(conditions, one.id, tested) for one in study.draws.plan.placements]
         """By block, and then by checkpoint."""
+        check_stages_in_use(study, (name for block in self.names for name in block))
 
 
 def plan_trials(study: Study) -> list[PlannedTrial]:

@@ -27,7 +27,7 @@ def plan_facts(study: Study) -> PlanFacts:
         id=plan.id,
         locked_at=rows[0].locked_at if rows else None,
         planned_trials=len(plan.placements),
-        rubric={str(stage): score for stage, score in plan.settings.scores.items()},
+        rubric={name: stage.score for name, stage in plan.settings.rubric.items()},
         comparisons=plan.settings.comparisons,
         margin=plan.settings.margin,
         alpha=plan.settings.alpha,

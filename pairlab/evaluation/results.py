@@ -25,7 +25,7 @@ def trial_table(study: Study, planned_trials: Sequence[PlannedTrial]) -> pd.Data
     trials: dict[str, list[TrialRow]] = {}
     for row in study.ledger.trials.all():
         trials.setdefault(row.planned, []).append(row)
-    rubric, matrix = study.settings.plan.scores, study.draws.matrix
+    stages, matrix = study.settings.plan.stage_by_any_name, study.draws.matrix
     columns = [column_of(key) for key in matrix.factors]
     policies, designs = (
         list(study.settings.policies),
@@ -58,11 +58,19 @@ def trial_table(study: Study, planned_trials: Sequence[PlannedTrial]) -> pd.Data
             **dict(zip(("target_dx", "target_dy", "goal_dx", "goal_dy"), shifts, strict=True)),
         }
         for trial in trials.get(planned.id, ()):
-            score = rubric[trial.stage] if trial.stage else trial.score
+            stage = stages[trial.stage] if trial.stage else None
+            score = stage.score if stage else trial.score
             note = " ".join(filter(None, (trial.note, trial.remark))) or None
             void = bool(trial.void)
             rows.append(
-                trial._asdict() | common | {"score": None if void else score, "void": void, "note": note}
+                trial._asdict()
+                | common
+                | {
+                    "stage": stage and stage.name,
+                    "score": None if void else score,
+                    "void": void,
+                    "note": note,
+                }
             )
     return complete(pd.DataFrame(rows) if rows else pd.DataFrame(columns=columns))
 

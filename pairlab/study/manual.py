@@ -35,7 +35,9 @@ def _sections(settings: type[Settings], path: str, description: str | None) -> I
     for key, table in tables.items():
         field = settings.model_fields[key]
         name = f"{key}.NAME" if get_origin(field.annotation) is dict else key
-        yield from _sections(table, f"{path}.{name}".lstrip("."), field.description)
+        inner = f"{path}.{name}".lstrip(".")
+        is_a_list = get_origin(field.annotation) is tuple
+        yield from _sections(table, f"[{inner}]" if is_a_list else inner, field.description)
 
 
 def _table_of(field: FieldInfo) -> type[Settings] | None:

@@ -13,7 +13,7 @@ from prefect.runtime import flow_run
 from prefect.states import Crashed, Paused, Running, State
 
 from pairlab.errors import UserError
-from pairlab.evaluation.scores import Answer, Question, record_score
+from pairlab.evaluation.scores import Answer, Question, choices, record_score
 from pairlab.store.folder import Study
 from pairlab.store.tables.scores import FormRow
 from tasks.ui.progress import terminal
@@ -71,7 +71,7 @@ class Pauses:
         keyset: Any = keyset_from_paused_state(state)
         state.state_details.run_input_keyset = keyset
         self._client.set_flow_run_state(self._run, state)
-        form = score_form(question.trial)
+        form = score_form(self._study, question.trial)
         form._description = first_description(self._study, question)
         form.save(keyset)  # only now: pausing deletes what is under its keys
         self._offered = question
@@ -107,10 +107,18 @@ class Pauses:
 
     def _take_answer(self, trial: int, revision: int, run: UUID, key: str) -> None:
         given: Any = read_flow_run_input(f"paused-{key}-response", flow_run_id=run)
-        if given and not record_score(self._study, trial, revision, Answer.model_validate(given), "prefect"):
+        if not given:
+            return
+        if given["reached"] not in choices(self._study.settings.plan):
+            warning = (
+                f"The form's {given['reached']!r} is no longer a stage, so trial {trial} still needs a score."
+            )
+        elif record_score(self._study, trial, revision, Answer.model_validate(given), "prefect"):
+            return
+        else:
             warning = (
                 f"Trial {trial} had a score already, so the form's {given['reached']!r} was not taken. "
                 "Change it under Review in the console."
             )
-            get_run_logger().warning(warning)
-            terminal.print(warning)
+        get_run_logger().warning(warning)
+        terminal.print(warning)

@@ -1,15 +1,14 @@
 """Prefect's form for a trial's score: its fields, and what it shows above them."""
 
 from html import escape
-from typing import Any
+from typing import Any, Literal
 
 from prefect.input import RunInput
 from pydantic import Field, create_model
 
 from pairlab.evaluation.rollouts import trial_clips
-from pairlab.evaluation.scores import Answer, Question
+from pairlab.evaluation.scores import Answer, Question, choices
 from pairlab.report.animation import MAX_SECONDS, animation
-from pairlab.stages import STAGE_MEANINGS
 from pairlab.store.folder import Study
 from tasks.ui.images import data_url
 
@@ -18,7 +17,7 @@ class TrialScore(Answer, RunInput):
     pass
 
 
-def score_form(trial: int) -> type[TrialScore]:
+def score_form(study: Study, trial: int) -> type[TrialScore]:
     # The UI fills in `trial` and the server demands it, so a form left open cannot score the next trial.
     # A refusal quotes the rule that failed, as "'3' does not match '...'", so that rule is a sentence.
     refusal = (
@@ -28,7 +27,9 @@ def score_form(trial: int) -> type[TrialScore]:
     rules: Any = {"default": str(trial), "if": {"const": str(trial)}, "else": {"pattern": refusal}}
     advice = "If this is not the trial above, the form is out of date. Reload the page."
     this_trial: Any = str, Field(description=advice, json_schema_extra=rules)
-    return create_model("TrialScore", __base__=TrialScore, trial=this_trial)
+    offered: Any = tuple(choices(study.settings.plan))
+    reached: Any = Literal[offered], Answer.model_fields["reached"]
+    return create_model("TrialScore", __base__=TrialScore, reached=reached, trial=this_trial)
 
 
 def first_description(study: Study, question: Question) -> str:
@@ -56,12 +57,12 @@ def _image(label: str, content: bytes, kind: str) -> str:
 
 def _description(study: Study, question: Question, image: str, caption: str) -> str:
     """One block of HTML, in which Markdown is not read."""
-    settings, pair = study.settings, question.placement.condition
-    where = f"{settings.targets.name} {pair.target}, {settings.goals.name} {pair.goal}."
-    about = escape(" ".join(f"{where} {question.remark or ''}".split()))
+    levels = question.levels(study.draws.matrix)
+    about = escape(" ".join(f"{levels and f'{levels}.'} {question.remark or ''}".split()))
     stages = "".join(
-        f"<div><b>{stage}</b> ({settings.plan.scores[stage]:g}): {meaning}</div>"
-        for stage, meaning in STAGE_MEANINGS.items()
+        f"<div><b>{escape(name)}</b> ({stage.score:g})"
+        f"{escape(stage.meaning and f': {stage.meaning}')}</div>"
+        for name, stage in study.settings.plan.rubric.items()
     )
     return (
         f"{image}\n<div><b>Trial {question.trial}:</b> {about}</div><div>{caption}</div>"

@@ -112,7 +112,7 @@ def made_up_checkpoint(folder, state, action=None, **config):
     folder.mkdir(parents=True, exist_ok=True)
     config = {"type": "act", "input_features": {"observation.state": {}}} | config
     (folder / "config.json").write_text(json.dumps(config))
-    (folder / "model.safetensors").write_text(folder.name)
+    save_file({}, folder / "model.safetensors", {"name": folder.name})
     for side, feature, figures in ("pre", "observation.state", state), ("post", "action", action or state):
         (folder / f"policy_{side}processor.json").write_text('{"steps": []}')
         tensors = {f"{feature}.{name}": np.array(values, np.float32) for name, values in figures.items()}
@@ -150,6 +150,11 @@ def made_up_round(folder, plan='pairs = "all"'):
     text = round_text({name: folder / name for name in "ab"}, f'{plan}\nscorer = "operator"')
     with working_on(write_study(folder, text)) as study:
         return study, plan_trials(study)
+
+
+def stages_line(scores):
+    """For `[plan]`, from each stage's score by its name."""
+    return "stages = [" + ", ".join(f'{{ name = "{n}", score = {s} }}' for n, s in scores.items()) + "]"
 
 
 def enter_trial(study, planned, reached=None):

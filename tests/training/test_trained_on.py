@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from safetensors.numpy import save_file
 
 from pairlab.analysis.summary import summarize
 from pairlab.design.matrix import Condition, Factor, Matrix
@@ -38,7 +37,6 @@ OF_THE_L = {"T1-G1": "seen", "T1-G2": "seen", "T2-G1": "seen", "T2-G2": "novel"}
 def checkpoint(folder, *, frames=None, dataset=None, **manifest):
     bounds = bounds_of([[-50] * 6, [50] * 6])
     made_up_checkpoint(folder, bounds, bounds | ({"count": [frames]} if frames else {}))
-    save_file({}, folder / "model.safetensors", {"name": folder.name})
     if manifest:
         (folder / MANIFEST_FILE).write_text(json.dumps({"id": ""} | manifest))
     if dataset:

@@ -1,8 +1,8 @@
 """Trials, each with its last score."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
-from pairlab.stages import Stage
 from pairlab.store.database import Table, now
 
 
@@ -20,7 +20,7 @@ class TrialRow(NamedTuple):
     late_ticks: int | None
     stalled_ticks: int | None
     ran_at: str
-    stage: Stage | None
+    stage: str | None
     score: float | None
     void: int | None
     """None while it waits for its score."""
@@ -70,6 +70,15 @@ class Trials(Table):
             AND NOT EXISTS (SELECT 1 FROM scores WHERE trial = last.trial AND number > last.number)
         """
         return joined.split(",") if (joined := self._database.value(query, void)) else []
+
+    def at_other_stages(self, stages: Collection[str]) -> list[tuple[str, str]]:
+        """The planned id and the stage of each trial whose last score is a stage, but none of these."""
+        query = f"""
+            SELECT slot, stage FROM scores AS last JOIN trials USING (trial)
+            WHERE stage NOT IN ({", ".join("?" * len(stages))})
+            AND NOT EXISTS (SELECT 1 FROM scores WHERE trial = last.trial AND number > last.number)
+        """
+        return list(map(tuple, self._database.read(query, *stages)))
 
     def ran_without(self, checkpoint: str, mark: str) -> bool:
         """True if the checkpoint has trials, and no round has a member with `mark` in its name."""

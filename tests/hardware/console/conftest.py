@@ -13,9 +13,10 @@ from tests.support.rounds import made_up_round
 
 
 @pytest.fixture
-def live(tmp_path, browser):
-    """`live.sitting` is the thread that would run the sitting."""
-    (study, planned_trials), console_state = made_up_round(tmp_path), ConsoleState()
+def live(request, tmp_path, browser):
+    """`live.sitting` is the thread that would run the sitting. A parameter gives the lines of `[plan]`."""
+    plan = getattr(request, "param", 'pairs = "all"')
+    (study, planned_trials), console_state = made_up_round(tmp_path, plan), ConsoleState()
     choose_port(study)
     with (
         serving_console(study, live_routes(study, console_state)),
