@@ -1,9 +1,9 @@
 """The score's screen with as many stages of a study's own as there may be."""
 
 import pytest
-from PIL import Image
 
 from hardware.operator.scoring import take_score
+from hardware.robots.rigs import open_rig
 from pairlab.design.rubric import MAX_STAGES
 from pairlab.evaluation.planned import planned_names
 from pairlab.evaluation.scores import open_question
@@ -20,17 +20,13 @@ STAGES = stages_line({name: number / 8 for number, name in enumerate(NAMES)}).re
 @pytest.mark.parametrize("live", [f'pairs = "all"\n{STAGES}'], indirect=True, ids=["nine stages"])
 def test_every_key_is_in_view_and_has_a_shortcut_of_its_own(live):
     study, console, page = live.study, live.console, live.console.page
-    study.last_frame(trial := enter_trial(study, live.planned_trials[0])).parent.mkdir(parents=True)
-    Image.new("RGB", (64, 48), "grey").save(study.last_frame(trial))
-    page.route("**/camera/*", lambda route: route.fulfill(path=study.last_frame(trial)))
+    trial = enter_trial(study, live.planned_trials[0])
+    live.console_state.rig = open_rig(study.settings.rig)
     question = open_question(study, planned_names(study))
     scoring = live.sitting.submit(take_score, study, live.console_state, question, homes=False)
     console.wait_for("stage-8")
     taken = page.locator("[data-shortcut]").evaluate_all("all => all.map(one => one.dataset.shortcut)")
     assert len(NAMES) == MAX_STAGES and len({*taken, "B"}) == len(taken) + 1
-    page.locator("#view > img[src]").wait_for()  # SHOT
-    for w, h in (1280, 720), (360, 560), (740, 340):  # SHOT
-        page.set_viewport_size({"width": w, "height": h}); page.screenshot(path=f"/tmp/split_{w}.png")  # SHOT
     console.fits_a_phone()
     page.set_viewport_size({"width": 1280, "height": 720})
     console.assert_in_view("#view, [data-key], h1, #text, #remark")
