@@ -228,8 +228,9 @@ def analyze(
         sheet: A CSV, TSV, XLSX or Parquet file with a row for each trial.
         out: Where to write the report. Default: SHEET-report here; with --json, nowhere.
         column: ROLE=NAME where a column is not named for its role: policy, target, goal, split, score...
+            factor=NAME, which may be repeated, names the column of a further factor.
         score_map: The scores of codes, such as S=1,F=0.
-        design: A preset or a study folder that says which pairs were demonstrated.
+        design: A preset or a study folder that says which conditions were demonstrated.
     """
     from deployments.commands.analyze import analyze_sheet
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from deployments.printing import print_json, print_results
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.sheet import apply_design, read_sheet
+from pairlab.analysis.sheet.header import factor_role
 from pairlab.analysis.sheet.values import parse_score_map
 from pairlab.analysis.summary import summarize
 from pairlab.errors import UserError
@@ -31,9 +32,11 @@ def analyze_sheet(
         draws = Study(design).draws if Path(design).is_dir() else Draws(preset_settings(design))
         if len(draws.designs) > 1:
             raise UserError(f"{design} has several designs. --design takes a study that has one.")
-        [only] = draws.designs.values()
-        trials = apply_design(trials, only.pairs, draws.matrix)
-        facts = replace(facts, matrix=draws.matrix, designs=design_facts(draws))
+        [only] = design_facts(draws)
+        trials = apply_design(
+            trials, [one for one, count in only.demonstrations.items() if count], draws.matrix
+        )
+        facts = replace(facts, matrix=draws.matrix, designs=[only])
     if as_json and out is None:
         print_json(summarize(trials, facts))
         return
@@ -50,4 +53,9 @@ def _roles(columns: Sequence[str]) -> dict[str, str]:
     for column in columns:
         if "=" not in column:
             raise UserError(f"--column {column} is not ROLE=NAME, such as --column policy=system.")
-    return dict(column.split("=", 1) for column in columns)
+    named = (column.split("=", 1) for column in columns)
+    # Only `factor` may come several times.
+    return {
+        factor_role(name) if role.strip().casefold() == "factor" and name.strip() else role: name
+        for role, name in named
+    }

@@ -1,32 +1,35 @@
-"""An entry's trials cut by stage, seed, step, sitting, pair and level. These describe; they test nothing."""
+"""An entry's trials by stage, seed, step, sitting, condition and level. These describe, and test nothing."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from pairlab.analysis.entries import by_split
-from pairlab.analysis.scores import completed, score_of, scores_of
-from pairlab.stages import STAGES
+from pairlab.analysis.entries import SPLITS, Entry, by_split
+from pairlab.analysis.factors import columns_of
+from pairlab.analysis.scores import score_of, scores_of
+from pairlab.analysis.trials import ROLES
 from pairlab.wording import Json
 
 WEAK_BY = 0.2
-"""How far below the entry's own mean a pair or a level must score to be listed as weak."""
+"""How far below the entry's own mean a condition or a level must score to be listed as weak."""
 MAX_WEAK = 5
 MAX_POINTS = 40
 """On a curve over steps or sittings; a longer one is thinned, or pooled."""
 
 
-def funnel(scored: pd.DataFrame) -> Json | None:
+def funnel(scored: pd.DataFrame, stages: Sequence[str]) -> Json | None:
     """The share of the trials with a stage that got at least as far as each."""
-    staged = scored[scored["stage"].isin(STAGES)]
+    staged = scored[scored["stage"].isin(stages)]
     if staged.empty:
         return None
-    counts = staged["stage"].value_counts().reindex(STAGES, fill_value=0)
+    counts = staged["stage"].value_counts().reindex(stages, fill_value=0)
     reached = counts[::-1].cumsum()[::-1] / len(staged)
-    return {"trials": len(staged), "reached": reached.drop("none").to_dict()}
+    return {"trials": len(staged), "reached": reached.iloc[1:].to_dict()}
 
 
 def time_to_success(scored: pd.DataFrame) -> Json | None:
-    seconds = scored.loc[completed(scored), "seconds"].dropna()
+    seconds = scored.loc[scored["completed"], "seconds"].dropna()
     if seconds.empty:
         return None
     names = ("shortest", "lower_quartile", "median", "upper_quartile", "longest")
@@ -40,7 +43,7 @@ def by_seed(scored: pd.DataFrame) -> list[Json]:
     return [
         {"seed": int(seed), "trials": len(rows), "overall": float(rows["score"].mean())}
         | {split: None if part.empty else float(part["score"].mean()) for split, part in by_split(rows)}
-        for seed, rows in scored[["seed", "score", "seen", "novel"]].groupby("seed")
+        for seed, rows in scored[["seed", "score", *SPLITS]].groupby("seed")
     ]
 
 
@@ -61,30 +64,39 @@ def by_sitting(scored: pd.DataFrame, alpha: float) -> list[Json]:
     return [{"sitting": int(sitting)} | (score_of(rows, alpha) or {}) for sitting, rows in groups]
 
 
-def by_pair(scored: pd.DataFrame) -> pd.DataFrame:
-    """Target, goal, split, trials and score. The split is "mixed" where only some seeds saw the pair."""
-    named = scored[(scored["target"] != "") & (scored["goal"] != "")]
-    groups = named.groupby(["target", "goal"])
-    pairs = groups[["score", "seen", "novel"]].mean().assign(trials=groups.size())
-    seen, novel = pairs["seen"] > 0, pairs["novel"] > 0
-    split = np.select([seen & novel, seen, novel], ["mixed", "seen", "novel"], "")
-    return pairs.assign(split=split).reset_index()[["target", "goal", "split", "trials", "score"]]
+def by_condition(entry: Entry) -> pd.DataFrame:
+    """Levels, split, trials and score. The split is "mixed" where only some seeds saw the condition."""
+    row = entry.condition_of_trial
+    named, count = row >= 0, len(entry.conditions)
+    trials = np.bincount(row[named], minlength=count)
+    points, *marks = (
+        np.bincount(row[named], entry.scored[column].to_numpy()[named], count)
+        for column in ("score", *SPLITS)
+    )
+    seen, *others = (mark > 0 for mark in marks)
+    split = np.select([seen & np.any(others, axis=0), seen, *others], ["mixed", *SPLITS.values()], "")
+    return entry.conditions.assign(split=split, trials=trials, score=points / trials)
 
 
-def weak_spots(scored: pd.DataFrame) -> Json:
-    """The targets, goals and pairs that score furthest below the entry's mean, in more than one trial."""
-    tables = {
-        f"{role}s": scored[scored[role] != ""]
-        .groupby(role)["score"]
-        .agg(trials="size", score="mean")
-        .reset_index()
-        for role in ("target", "goal")
-    } | {"pairs": by_pair(scored)}
-    ceiling = scored["score"].mean() - WEAK_BY
-    return {
-        name: table[(table["score"] <= ceiling) & (table["trials"] > 1)]
-        .sort_values(["score", "trials"], ascending=[True, False])
-        .head(MAX_WEAK)
-        .to_dict("records")
-        for name, table in tables.items()
-    }
+def weak_spots(entry: Entry) -> Json:
+    """The levels and conditions that score furthest below the entry's mean, in more than one trial."""
+    factors, ceiling = columns_of(entry.matrix), entry.scored["score"].mean() - WEAK_BY
+    weak: Json = {"targets": [], "goals": [], "pairs": []}
+    if not factors:
+        return weak
+
+    def weakest(columns: dict[str, np.ndarray], named: list[str]) -> list[Json]:
+        trials, score = columns["trials"], columns["score"]
+        whole = np.all([columns[name] != "" for name in named], axis=0)
+        low = np.flatnonzero(whole & (score <= ceiling) & (trials > 1))
+        worst = low[np.lexsort((-trials[low], score[low]))][:MAX_WEAK]
+        return [{name: column.item(index) for name, column in columns.items()} for index in worst]
+
+    conditions = {str(name): column.to_numpy() for name, column in by_condition(entry).items()}
+    for column in factors:
+        codes, levels = pd.factorize(conditions[column], sort=True)
+        trials = np.bincount(codes, conditions["trials"]).astype(int)
+        score = np.bincount(codes, conditions["score"] * conditions["trials"]) / trials
+        spots = weakest({column: levels, "trials": trials, "score": score}, [column])
+        weak[f"{column}s" if column in ROLES else column] = spots
+    return weak | {"pairs": weakest(conditions, factors)}

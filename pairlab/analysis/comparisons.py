@@ -14,7 +14,7 @@ from pairlab.analysis.differences import (
     paired_difference,
     unpaired_difference,
 )
-from pairlab.analysis.entries import Entry, seen_by_any
+from pairlab.analysis.entries import Entry, not_novel_to_all
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.scores import Scored
 from pairlab.analysis.verdicts import Rules, judge, more_trials, rules_of
@@ -25,30 +25,40 @@ def compare_all(entries: Sequence[Entry], facts: Facts) -> list[Json]:
     """Each planned comparison, a minus b. Its figures are None where the two share no trials to compare."""
     rules = rules_of(facts)
     sides = {entry.name: Scored.of(entry.scored) for entry in entries}
-    seen = seen_by_any(entries)
+    left_out = not_novel_to_all(entries)
     results = []
     for a, b in _planned(entries, facts):
-        across_designs = None not in (a.design, b.design) and a.design != b.design
+        across_designs = a.policy == b.policy and None not in (a.design, b.design) and _can_be_novel(a, b)
         both = [sides[entry.name] for entry in (a, b)]
         if across_designs:
-            both = [side.where(~np.isin(side.unit, seen)) for side in both]
+            both = [side.where(~np.isin(side.unit, left_out)) for side in both]
         named = a.scored["labelled"].any() or b.scored["labelled"].any()
         figures = (_compare_paired if named else _compare_unpaired)(both[0], both[1], rules)
         blank = dict.fromkeys([*Difference._fields, "method", "pairs", "trials", "over_seeds"])
-        on = "pairs novel to every design" if across_designs else "all pairs"
+        on = f"{a.matrix.noun}s novel to every design" if across_designs else f"all {a.matrix.noun}s"
         results.append({"a": a.name, "b": b.name, "on": on} | blank | figures)
     return _with_verdicts(results, rules)
 
 
+def _can_be_novel(*entries: Entry) -> bool:
+    """With under two factors nothing is, unless a sheet says so."""
+    return any(len(entry.matrix.factors) > 1 or entry.scored["novel"].any() for entry in entries)
+
+
 def _planned(entries: Sequence[Entry], facts: Facts) -> list[tuple[Entry, Entry]]:
-    """Policies within a design, as far as the plan lists them, and each policy across designs."""
+    """Policies within a design, as far as the plan lists them, and each policy across designs.
+
+    Two policies that share no design, such as checkpoints trained elsewhere, are compared as they are.
+    """
+    designs = {one.policy: {e.design for e in entries if e.policy == one.policy} for one in entries}
     listed = {tuple(names) for names in facts.plan.comparisons} if facts.plan else set()
     planned = []
     for first, second in combinations(entries, 2):
-        one_design = first.design == second.design or None in (first.design, second.design)
-        if first.policy == second.policy or (one_design and not listed):
+        apart = designs[first.policy].isdisjoint(designs[second.policy])
+        comparable = apart or first.design == second.design or None in (first.design, second.design)
+        if first.policy == second.policy or (comparable and not listed):
             planned.append((first, second))
-        elif one_design:
+        elif comparable:
             orders = [(first, second), (second, first)]
             planned += [(a, b) for a, b in orders if (a.policy, b.policy) in listed][:1]
     return planned

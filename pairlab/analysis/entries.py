@@ -1,20 +1,24 @@
 """Sort a table of trials into entries: one for each policy, or each policy and design."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from pairlab.analysis.factors import columns_of, matrix_of
 from pairlab.analysis.facts import Facts
-from pairlab.analysis.trials import complete
+from pairlab.analysis.trials import NEW_LEVEL, NOVEL, ROLES, SEEN, complete
 from pairlab.analysis.verdicts import rules_of
+from pairlab.design.matrix import Matrix
 from pairlab.design.settings import MAX_ENTRIES
 from pairlab.errors import UserError
+from pairlab.stages import DEFAULT_SCORES
 
-SPLITS = ("seen", "novel")
-KEPT = ("target", "goal", "seed", "step", "stage", "void", "sitting", "seconds")
+SPLITS = {"seen": SEEN, "novel": NOVEL, "new_level": NEW_LEVEL}
+"""The column that marks each split, which is also its key in a summary."""
+KEPT = ("seed", "step", "stage", "void", "sitting", "seconds")
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,10 @@ class Entry:
     design: str | None
     history: pd.DataFrame
     """The trials of every checkpoint."""
+    matrix: Matrix
+    """The factors of all entries' trials."""
+    stages: tuple[str, ...]
+    """In order; none where that is unknown."""
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -37,10 +45,24 @@ class Entry:
     def scored(self) -> pd.DataFrame:
         return self.trials[self.trials["score"].notna()]
 
+    @cached_property
+    def conditions(self) -> pd.DataFrame:
+        """The levels of each scored condition, by its unit."""
+        units, first = np.unique(self.scored["unit"].to_numpy(), return_index=True)
+        named = self.scored["labelled"].to_numpy()[first]
+        return self.scored[columns_of(self.matrix)].take(first[named]).set_axis(units[named])
+
+    @cached_property
+    def condition_of_trial(self) -> np.ndarray:
+        """Each scored trial's row in `conditions`, or -1."""
+        return self.conditions.index.get_indexer(self.scored["unit"])
+
 
 def split_into_entries(trials: pd.DataFrame, facts: Facts) -> list[Entry]:
     """In the order of their first trials."""
-    prepared = _prepare(trials, facts)
+    trials = complete(trials).reset_index(drop=True)
+    matrix, stages = matrix_of(trials, facts.matrix), _stages_of(trials, facts)
+    prepared = _prepare(trials, matrix, stages, facts)
     groups = prepared.groupby(["policy", "design"], sort=False)
     if groups.ngroups > MAX_ENTRIES:
         raise UserError(
@@ -50,43 +72,64 @@ def split_into_entries(trials: pd.DataFrame, facts: Facts) -> list[Entry]:
     several_designs = len(set(prepared["design"].unique()) - {""}) > 1
     return [
         Entry(
-            f"{policy} ({design})" if several_designs and design else policy,
+            f"{policy} ({design})" if several_designs and design not in ("", policy) else policy,
             policy,
             design or None,
             rows.drop(columns=["policy", "design"]),
+            matrix,
+            stages,
         )
         for (policy, design), rows in groups
     ]
 
 
-def by_split(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    """The seen rows and the novel rows, each with its name."""
-    return ((split, rows[rows[split].to_numpy()]) for split in SPLITS)
+def by_split(rows: pd.DataFrame, splits: Iterable[str] = SPLITS) -> Iterator[tuple[str, pd.DataFrame]]:
+    """The rows of each split, with its key."""
+    return ((split, rows[rows[split].to_numpy()]) for split in splits)
 
 
-def seen_by_any(entries: Sequence[Entry]) -> np.ndarray:
-    """The units that some design or seed demonstrated. The rest are novel to all."""
-    seen = [entry.history["unit"].to_numpy()[entry.history["seen"].to_numpy()] for entry in entries]
-    return np.unique(np.concatenate([np.empty(0, int), *seen]))
+def not_novel_to_all(entries: Sequence[Entry]) -> np.ndarray:
+    """The units that some design or seed demonstrated, and those that hold a new level for all of them."""
+    entries = [entry for entry in entries if entry.design]
+
+    def units(split: str) -> np.ndarray:
+        marked = [entry.history["unit"].to_numpy()[entry.history[split].to_numpy()] for entry in entries]
+        return np.unique(np.concatenate([np.empty(0, int), *marked]))
+
+    return np.union1d(units("seen"), np.setdiff1d(units("new_level"), units("novel")))
 
 
-def _prepare(trials: pd.DataFrame, facts: Facts) -> pd.DataFrame:
+def _stages_of(trials: pd.DataFrame, facts: Facts) -> tuple[str, ...]:
+    """The plan's, or else the default ones, unless the trials were plainly scored by another rubric."""
+    if facts.plan:
+        return tuple(facts.plan.rubric)
+    stages = tuple(DEFAULT_SCORES)
+    best = trials.groupby("stage")["score"].max()
+    ends_earlier = stages[-1] not in best.index and (best >= 1).any()
+    return () if ends_earlier or not best.index.isin(stages).all() else stages
+
+
+def _prepare(trials: pd.DataFrame, matrix: Matrix, stages: Sequence[str], facts: Facts) -> pd.DataFrame:
     """Add whole-number keys, which the statistics group by far faster than by text.
 
-    `unit` is the pair, or the trial itself where no pair is named. `scene` is shared by the trials that may
-    be paired: one round, and one placement or else one pair. `run` stands for the training seed.
+    `unit` is the condition; without a factor, the placement; and where neither is named, the trial itself.
+    `scene` is shared by the trials that may be paired: one round, and one placement or else one condition.
+    `run` stands for the training seed.
     """
-    rows = complete(trials).reset_index(drop=True)
-    rows = rows.fillna({"design": "", "target": "", "goal": ""})
-    labelled = ((rows["target"] != "") | (rows["goal"] != "")).to_numpy(bool)
+    factors = columns_of(matrix)
+    levels, units = list(dict.fromkeys([*ROLES, *factors])), factors or ["placement"]
+    rows = trials.fillna(dict.fromkeys(["design", *levels, *units], ""))
+    labelled = np.any([(rows[column] != "").to_numpy(bool) for column in units], axis=0)
+    rows["condition"] = _number(rows, units)
     in_order = ["block"] if rules_of(facts).sequential else []
-    return rows[["policy", "design", *KEPT]].assign(
+    staged = rows["stage"].isin(stages).to_numpy(bool)
+    return rows[["policy", "design", *levels, *KEPT]].assign(
         score=rows["score"].mask(rows["void"]),
-        seen=rows["split"].isin(["seen"]).to_numpy(bool),
-        novel=rows["split"].isin(["novel"]).to_numpy(bool),
+        completed=np.where(staged, rows["stage"].isin(stages[-1:]).to_numpy(bool), rows["score"] >= 1),
+        **{key: rows["split"].isin([name]).to_numpy(bool) for key, name in SPLITS.items()},
         labelled=labelled,
-        unit=np.where(labelled, _number(rows, ["target", "goal"]), len(rows) + rows.index),
-        scene=_number(rows, ["round", *in_order, "placement", "target", "goal"]),
+        unit=np.where(labelled, rows["condition"], len(rows) + rows.index),
+        scene=_number(rows, ["round", *in_order, "placement", "condition"]),
         run=_number(rows, ["seed"]),
         weight=1.0,
     )

@@ -5,13 +5,15 @@ from math import ceil, log2
 
 import numpy as np
 
+from pairlab.analysis.trials import NEW_LEVEL, NOVEL, SEEN, column_of
+from pairlab.analysis.words import combination_noun, has_roles_only, has_unknown_split, unit_noun
 from pairlab.wording import MAX_NAMED, Json, counted, level, listed, percent, points, span
 
 CAPABLE = 0.5
-"""The mean score from which a pair that always fails is news."""
+"""The mean score from which a condition that always fails is news."""
 FAIREST_SCORES = {
-    "novel_to_all": "on pairs novel to every design",
-    "novel": "on novel pairs",
+    "novel_to_all": "on {noun}s novel to every design",
+    "novel": "on novel {noun}s",
     "overall": "over all trials",
 }
 
@@ -23,11 +25,13 @@ def findings(summary: Json) -> list[str]:
     with_gap = [policy for policy in policies if policy["gap"]]
     return [
         _scores(policies, summary),
+        *_no_gap(policies, summary),
         *_gaps(with_gap, summary),
-        *_confounding(with_gap),
+        *_new_levels(policies, summary),
+        *_confounding(with_gap, summary),
         *_differences(summary["comparisons"]),
         *_other_comparisons(summary),
-        *list(_failures(policies))[:2],
+        *list(_failures(policies, summary))[:2],
         *_left_out(summary["policies"]),
         *_unblinding(summary["plan"]),
     ]
@@ -46,7 +50,42 @@ def _scores(policies: list[Json], summary: Json) -> str:
     ranked = sorted(policies, key=lambda policy: -policy[part]["score"])
     scores = [f"{percent(policy[part]['score'])} for {policy['name']}" for policy in ranked]
     told = f"is {listed(scores)}" if len(scores) <= MAX_NAMED else f"runs from {scores[0]} to {scores[-1]}"
-    return f"The {'simulated' if summary['simulated'] else 'mean'} task score {FAIREST_SCORES[part]} {told}."
+    where = FAIREST_SCORES[part].format(noun=summary["noun"])
+    return f"The {'simulated' if summary['simulated'] else 'mean'} task score {where} {told}."
+
+
+def _no_gap(policies: list[Json], summary: Json) -> Iterator[str]:
+    if unknown := [policy["name"] for policy in policies if has_unknown_split(policy, summary)]:
+        whom, it, has = (
+            (listed(unknown), "they were", "each has") if unknown[1:] else (unknown[0], "it was", "it has")
+        )
+        yield (
+            f"The split is unknown for {whom}: nothing says which {summary['noun']}s {it} trained on, "
+            f"so {has} an overall score and no gap."
+        )
+    expected = len(summary["factors"]) > 1 or any(policy["novel"] for policy in policies)
+    if expected and len(unknown) < len(policies) and not any(policy["gap"] for policy in policies):
+        noun = summary["noun"]
+        yield f"No gap can be estimated: that needs a policy with trials on both seen and novel {noun}s."
+
+
+def _new_levels(policies: list[Json], summary: Json) -> Iterator[str]:
+    if not (chosen := [policy for policy in policies if policy["new_level"]]):
+        return
+    scores = listed([f"{percent(policy['new_level']['score'])} for {policy['name']}" for policy in chosen])
+    yield f"On new levels, which were never demonstrated and are counted apart, the score is {scores}."
+    new_to: dict[tuple[str, ...], list[str]] = {}
+    for policy in chosen:
+        if levels := tuple(
+            f"{summary['factors'][one['factor']]} {one['level']}"
+            + (f" ({one['lies']} the demonstrated positions)" if one["lies"] else "")
+            for one in policy["new_levels"]
+        ):
+            new_to.setdefault(levels, []).append(policy["name"])
+    for levels, names in list(new_to.items())[:2]:
+        whom = "" if len(names) == len(policies) else f" for {listed(names)}"
+        subject = f"levels{whom} are" if levels[1:] else f"level{whom} is"
+        yield f"The new {subject} {listed(levels)}."
 
 
 def _gaps(policies: list[Json], summary: Json) -> Iterator[str]:
@@ -56,14 +95,13 @@ def _gaps(policies: list[Json], summary: Json) -> Iterator[str]:
     def sizes(chosen: list[Json]) -> str:
         return listed([f"{policy['name']} {_size(policy['gap'])}" for policy in chosen])
 
-    if not policies:
-        yield "No gap can be estimated: that needs a policy with trials on both seen and novel pairs."
+    noun = summary["noun"]
     if chosen := having("higher"):
-        yield f"A gap is established for {sizes(chosen)}: novel pairs score lower than seen ones."
+        yield f"A gap is established for {sizes(chosen)}: novel {noun}s score lower than seen ones."
     if chosen := having("lower"):
-        yield f"Novel pairs score higher than seen ones for {sizes(chosen)}."
+        yield f"Novel {noun}s score higher than seen ones for {sizes(chosen)}."
     if chosen := having("equivalent"):
-        yield f"Seen and novel pairs score {_within_margin(summary)} for {sizes(chosen)}."
+        yield f"Seen and novel {noun}s score {_within_margin(summary)} for {sizes(chosen)}."
     if chosen := having("undecided"):
         first, *others = ((f"{policy['gap']['more_trials']:,}", policy["name"]) for policy in chosen)
         more = [" more trials for ".join(first), *(" for ".join(other) for other in others)]
@@ -74,7 +112,9 @@ def _gaps(policies: list[Json], summary: Json) -> Iterator[str]:
         )
 
 
-def _confounding(policies: list[Json]) -> Iterator[str]:
+def _confounding(policies: list[Json], summary: Json) -> Iterator[str]:
+    noun, roles = summary["noun"], has_roles_only(summary)
+
     def for_whom(chosen: list[Json]) -> str:
         return "" if len(chosen) == len(policies) else f" for {listed([each['name'] for each in chosen])}"
 
@@ -84,19 +124,20 @@ def _confounding(policies: list[Json]) -> Iterator[str]:
             for split in ("seen", "novel")
         )
         yield (
-            f"The split is confounded{for_whom(chosen)}: on average, the target and the goal of a seen pair "
-            f"had {seen:.0f} demonstrations between them, and those of a novel pair {novel:.0f}. "
-            "A gap may come from that, and not from the new pairing."
+            f"The split is confounded{for_whom(chosen)}: on average, "
+            f"{'the target and the goal' if roles else 'the levels'} of a seen {noun} "
+            f"had {seen:.0f} demonstrations between them, and those of a novel {noun} {novel:.0f}. "
+            f"A gap may come from that, and not from the new {combination_noun(summary)}."
         )
     if chosen := [policy for policy in policies if policy["design_fits"] is False]:
         yield (
             f"Whether the split is confounded cannot be checked{for_whom(chosen)}: the trials do not fit the "
-            "design, in their levels or in which pairs were seen."
+            f"design, in their levels or in which {noun}s were seen."
         )
     if chosen := [policy for policy in policies if policy["design_fits"] is None]:
         yield (
-            f"Without the design, it cannot be checked{for_whom(chosen)} whether seen pairs simply hold the "
-            "most demonstrated targets and goals."
+            f"Without the design, it cannot be checked{for_whom(chosen)} whether seen {noun}s simply hold "
+            f"the most demonstrated {'targets and goals' if roles else 'levels'}."
         )
 
 
@@ -117,6 +158,7 @@ def _other_comparisons(summary: Json) -> Iterator[str]:
     def named(chosen: list[Json]) -> str:
         return listed([f"{each['a']} against {each['b']}" for each in chosen], most=2)
 
+    unit = unit_noun(summary)
     if chosen := having("equivalent"):
         yield f"No difference shows for {named(chosen)}: they score {_within_margin(summary)}."
     if len(chosen := having("undecided")) > 2:
@@ -130,18 +172,20 @@ def _other_comparisons(summary: Json) -> Iterator[str]:
             f"Settling that would take about {each['more_trials']:,} more trials of each."
             for each in chosen
         )
-    # A test that flips each pair's sign cannot give a p below 2 / 2^pairs, however many the trials.
+    # A test that flips each unit's sign cannot give a p below 2 / 2^units, however many the trials.
     least = ceil(log2(2 * max(len(summary["comparisons"]), 1) / summary["alpha"]))
     if chosen := [c for c in having("undecided") if c["method"] == "paired" and c["pairs"] < least]:
-        yield f"Repeats alone may never settle {named(chosen)}: test at least {least} different pairs."
+        yield f"Repeats alone may never settle {named(chosen)}: test at least {least} different {unit}s."
     if chosen := having(None):
-        yield f"Not compared, for want of suitable pairs that both tried in one round: {named(chosen)}."
+        yield f"Not compared, for want of suitable {unit}s that both tried in one round: {named(chosen)}."
 
 
-def _failures(policies: list[Json]) -> Iterator[str]:
-    def described(pair: Json) -> str:
-        kind = f"{pair['split']}, " if pair["split"] in ("seen", "novel") else ""
-        return f"{pair['target']}-{pair['goal']} ({kind}{pair['trials']} trials)"
+def _failures(policies: list[Json], summary: Json) -> Iterator[str]:
+    def described(spot: Json) -> str:
+        kind = f"{spot['split']}, " if spot["split"] in (SEEN, NOVEL, NEW_LEVEL) else ""
+        return (
+            f"{'-'.join(spot[column_of(key)] for key in summary['factors'])} ({kind}{spot['trials']} trials)"
+        )
 
     for policy in policies:
         failed = [described(pair) for pair in policy["weak"]["pairs"] if pair["score"] == 0]

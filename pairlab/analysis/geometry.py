@@ -7,6 +7,7 @@ import pandas as pd
 
 from pairlab.analysis.exposure import places
 from pairlab.analysis.scores import score_of
+from pairlab.analysis.trials import ROLES
 from pairlab.design.matrix import Matrix, Position
 from pairlab.wording import Json
 
@@ -17,10 +18,11 @@ def by_transport(scored: pd.DataFrame, matrix: Matrix | None, alpha: float) -> J
     """Distance in metres; direction in degrees, from straight away from the arm towards its left."""
     if matrix is None or not matrix.has_positions:
         return {"by_distance": [], "by_direction": []}
-    at = places(scored, matrix)
+    at = places(scored, matrix, ROLES)
     carry = (at[:, 2] - at[:, 0]) + 1j * (at[:, 3] - at[:, 1])
     # Angles are measured from the usual carry, so that no band is cut in two at 180 degrees.
-    usual = _centre(matrix.goals.positions.values()) - _centre(matrix.targets.positions.values()) or 1
+    start, end = (_centre(matrix.factors[role].positions.values()) for role in ROLES)
+    usual = end - start or 1
     direction = np.degrees(np.angle(carry / usual) + np.angle(usual))
     return {
         "by_distance": _bands(scored, np.abs(carry), alpha),
@@ -29,11 +31,11 @@ def by_transport(scored: pd.DataFrame, matrix: Matrix | None, alpha: float) -> J
 
 
 def by_nearest(exposed: pd.DataFrame | None, alpha: float) -> list[Json]:
-    """Against the distance in metres to the nearest demonstrated pair: seen pairs first, at zero."""
+    """Against the distance in metres to the nearest demonstrated condition: seen ones first, at zero."""
     if exposed is None:
         return []
-    seen, novel = exposed[exposed["seen"]], exposed[exposed["novel"]]
-    return _bands(seen, seen["nearest"].to_numpy(), alpha) + _bands(novel, novel["nearest"].to_numpy(), alpha)
+    parts = exposed[exposed["seen"]], exposed[exposed["novel"] | exposed["new_level"]]
+    return [band for rows in parts for band in _bands(rows, rows["nearest"].to_numpy(), alpha)]
 
 
 def _centre(positions: Iterable[Position]) -> complex:

@@ -1,4 +1,4 @@
-"""Intervals for a score and for a gap, with the pair as the unit. See docs/statistics.md.
+"""Intervals for a score and for a gap, with the condition as the unit. See docs/statistics.md.
 
 Each function takes numbers or arrays of them, so that a simulation runs the code that a report does.
 """
@@ -40,7 +40,19 @@ def pool(means: np.ndarray, weights: np.ndarray, at_most: Numbers = np.inf) -> S
     return Sample(score, _effective_size(score * (1 - score), scatter, pairs, at_most))
 
 
-def _effective_size(spread: Numbers, scatter: Numbers, pairs: float, at_most: Numbers) -> Numbers:
+def pool_groups(
+    groups: np.ndarray, means: np.ndarray, weights: np.ndarray, at_most: Numbers = np.inf
+) -> Sample:
+    """`pool` for each of many groups at once, which are numbered from 0 with none missing."""
+    totals = np.bincount(groups, weights)
+    squared_shares = (weights / totals[groups]) ** 2
+    score = np.clip(np.bincount(groups, means * weights) / totals, 0, 1)
+    pairs = 1 / np.bincount(groups, squared_shares)
+    scatter = pairs**2 * np.bincount(groups, (means - score[groups]) ** 2 * squared_shares)
+    return Sample(score, _effective_size(score * (1 - score), scatter, pairs, at_most))
+
+
+def _effective_size(spread: Numbers, scatter: Numbers, pairs: Numbers, at_most: Numbers) -> Numbers:
     design_effect = (scatter + PRIOR_SPREAD) / ((pairs - 1) * spread + PRIOR_SPREAD)
     return np.clip(pairs / design_effect, pairs, at_most)
 

@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from pairlab.analysis.facts import CheckpointFacts
+from pairlab.analysis.words import has_roles_only, splits_to_show, unit_noun
 from pairlab.wording import Json, counted, listed
 
 
-def limits(summary: Json, checkpoints: Sequence[CheckpointFacts]) -> list[str]:
+def limits(summary: Json, checkpoints: Sequence[CheckpointFacts], *, stages_known: bool) -> list[str]:
     policies = [policy for policy in summary["policies"] if policy["overall"]]
     return [
         *_of_units(checkpoints),
-        *_of_words(policies, summary),
+        *_of_words(summary, stages_known=stages_known),
+        *_of_splits(policies, summary),
         *_of_intervals(policies, summary),
         *_of_training(policies),
         *_of_checkpoints(policies, checkpoints),
@@ -33,32 +35,49 @@ def _of_units(checkpoints: Sequence[CheckpointFacts]) -> Iterator[str]:
             yield f"The joints of {one.policy} run from -100 to 100, and were scaled to this arm's ranges."
 
 
-def _of_words(policies: list[Json], summary: Json) -> Iterator[str]:
+def _of_words(summary: Json, *, stages_known: bool) -> Iterator[str]:
     if summary["simulated"]:
         yield "These scores are simulated. A real arm may do otherwise."
     yield "The mean is a normalised task score, not a success rate: a task partly done can earn points."
-    yield (
-        "Novel means a new pairing of known targets and goals. It does not mean new positions, objects, "
-        "backgrounds or viewpoints."
-    )
+    if not stages_known:
+        yield (
+            "The stages are not the default ones, so their order is unknown. There is no stage funnel, and "
+            "a trial counts as completed where it has the full score."
+        )
+
+
+def _of_splits(policies: list[Json], summary: Json) -> Iterator[str]:
+    splits, noun = splits_to_show(summary), summary["noun"]
+    if has_roles_only(summary):
+        yield (
+            "Novel means a new pairing of known targets and goals. It does not mean new positions, objects, "
+            "backgrounds or viewpoints."
+        )
+    elif "novel" in splits:
+        yield "Novel means a new combination of levels that were each demonstrated, and not a new level."
+    elif len(summary["factors"]) == 1:
+        yield "With one factor there is no new combination of levels, and so no gap."
+    if "new_level" in splits:
+        yield "Trials on a new level count towards the overall score, but not the novel score or the gap."
     confounding = {policy["name"]: policy["confounding"] for policy in policies if policy["confounding"]}
     if names := [name for name, each in confounding.items() if each["novel_pairs_with_unshown_level"]]:
-        yield f"For {listed(names)}, some novel pairs hold a target or goal that was never demonstrated."
+        yield f"For {listed(names)}, some {noun}s called novel hold a level that was never demonstrated."
 
 
 def _of_intervals(policies: list[Json], summary: Json) -> Iterator[str]:
     gaps = [policy["gap"] for policy in policies if policy["gap"]]
     if names := [policy["name"] for policy in policies if policy["overall"]["pairs"] is None]:
         yield (
-            f"The trials of {listed(names)} name no pairs, so each trial is taken as independent. "
-            "If pairs were repeated, the intervals are too narrow."
+            f"The trials of {listed(names)} name no conditions or placements, so each trial is taken as "
+            "independent. If some were repeated, the intervals are too narrow."
         )
     if len(gaps) > 1:
         yield "Each gap is judged on its own. Only the comparisons are corrected for there being several."
     if any(each["more_trials"] for each in [*gaps, *summary["comparisons"]]):
+        unit = unit_noun(summary).replace("trial", "placement")
         yield (
-            "A count of further trials is a rough guide. It takes the estimate as true, and needs more pairs "
-            "and seeds in step with the trials: repeats of the same pairs help less."
+            f"A count of further trials is a rough guide. It takes the estimate as true, and needs more "
+            f"{unit}s and seeds in step with the trials: repeats of the same {unit}s help less."
         )
 
 

@@ -1,6 +1,7 @@
 """Everything that a report says, as one JSON-ready dictionary. docs/report.md lists its keys."""
 
 from dataclasses import asdict
+from operator import contains
 from statistics import fmean
 
 import numpy as np
@@ -8,14 +9,18 @@ import pandas as pd
 
 from pairlab.analysis import breakdowns
 from pairlab.analysis.comparisons import compare_all
-from pairlab.analysis.entries import Entry, seen_by_any, split_into_entries
-from pairlab.analysis.exposure import confounding_of, designs_of, with_exposure
-from pairlab.analysis.facts import Facts, PlanFacts
+from pairlab.analysis.entries import Entry, not_novel_to_all, split_into_entries
+from pairlab.analysis.exposure import confounding_of, with_exposure
+from pairlab.analysis.facts import DesignFacts, Facts, PlanFacts
 from pairlab.analysis.findings import findings
 from pairlab.analysis.geometry import by_nearest, by_transport
+from pairlab.analysis.levels import by_level, by_unseen_pairs
 from pairlab.analysis.limits import limits
-from pairlab.analysis.scores import completed, gap_of, score_of, scores_of
+from pairlab.analysis.new_levels import new_levels
+from pairlab.analysis.scores import gap_of, score_of, scores_of
+from pairlab.analysis.training_sets import training_sets_of
 from pairlab.analysis.verdicts import Rules, judge, more_trials, rules_of
+from pairlab.design.matrix import Matrix
 from pairlab.wording import Json
 
 NO_FACTS = Facts()
@@ -26,27 +31,27 @@ def summarize(trials: pd.DataFrame, facts: Facts = NO_FACTS) -> Json:
     rules = rules_of(facts)
     entries = split_into_entries(trials, facts)
     several_designs = len({entry.design for entry in entries} - {None}) > 1
-    seen = seen_by_any(entries) if several_designs else None
-    policies = [_describe(entry, facts, rules, seen) for entry in entries]
+    left_out = not_novel_to_all(entries) if several_designs else None
+    matrix = entries[0].matrix if entries else facts.matrix or Matrix()
+    policies = [_describe(entry, facts, rules, left_out) for entry in entries]
     summary = {
         "title": facts.title,
         "simulated": facts.simulated,
         **rules._asdict(),
+        "factors": {key: factor.name for key, factor in matrix.factors.items()},
+        "noun": matrix.noun,
         "policies": policies,
         "comparisons": compare_all(entries, facts),
         "plan": facts.plan and _describe_plan(facts.plan),
     }
-    return {"findings": findings(summary)} | summary | {"limits": limits(summary, facts.checkpoints)}
+    stated = limits(summary, facts.checkpoints, stages_known=all(entry.stages for entry in entries))
+    return {"findings": findings(summary)} | summary | {"limits": stated}
 
 
-def _describe(entry: Entry, facts: Facts, rules: Rules, seen: np.ndarray | None) -> Json:
+def _describe(entry: Entry, facts: Facts, rules: Rules, left_out: np.ndarray | None) -> Json:
     scored, alpha = entry.scored, rules.alpha
     void = int(entry.trials["void"].sum())
-    exposed, designs = with_exposure(entry, facts), designs_of(entry, facts)
-    zeroed = entry.trials.assign(score=entry.trials["score"].mask(entry.trials["void"], 0.0)).dropna(
-        subset="score"
-    )
-    novel_to_all = scored[scored["novel"] & ~scored["unit"].isin([] if seen is None else seen)]
+    exposed, designs = with_exposure(entry, facts), training_sets_of(entry, facts)
     return {
         "name": entry.name,
         "policy": entry.policy,
@@ -54,25 +59,53 @@ def _describe(entry: Entry, facts: Facts, rules: Rules, seen: np.ndarray | None)
         "unit": next((one.unit for one in facts.checkpoints if one.policy == entry.policy), None),
         "strategy": designs[0].strategy if designs else None,
         "demonstrations": fmean(sum(one.demonstrations.values()) for one in designs) if designs else None,
+        "coverage": _coverage(designs, facts.matrix),
         **scores_of(scored, alpha),
         "gap": _judged_gap(scored, rules),
-        "novel_to_all": None if seen is None else score_of(novel_to_all, alpha),
-        "completion": scores_of(scored.assign(score=completed(scored).astype(float)), alpha),
+        "novel_to_all": None
+        if left_out is None or not entry.design
+        else _novel_to_all(scored, left_out, alpha),
+        "new_levels": new_levels(entry, exposed, alpha),
+        "completion": scores_of(scored.assign(score=scored["completed"].astype(float)), alpha),
         "void": void,
         "unscored": len(entry.trials) - len(scored) - void,
         "earlier": len(entry.history) - len(entry.trials),
-        "voids_as_zero": scores_of(zeroed, alpha) | {"gap": _judged_gap(zeroed, rules)} if void else None,
+        "voids_as_zero": _voids_as_zero(entry.trials, rules) if void else None,
         "design_fits": exposed is not None if designs and len(scored) else None,
         "confounding": None if exposed is None else confounding_of(exposed, alpha),
-        "funnel": breakdowns.funnel(scored),
+        "funnel": breakdowns.funnel(scored, entry.stages),
         "seconds_to_success": breakdowns.time_to_success(scored),
-        "weak": breakdowns.weak_spots(scored),
+        "weak": breakdowns.weak_spots(entry),
         "by_seed": breakdowns.by_seed(scored),
         "by_step": breakdowns.by_step(entry.history, alpha),
         "by_sitting": breakdowns.by_sitting(scored, alpha),
         **by_transport(scored, facts.matrix, alpha),
         "by_nearest": by_nearest(exposed, alpha),
+        **by_level(entry, designs, alpha),
+        "by_unseen_pairs": by_unseen_pairs(entry, exposed, alpha),
     }
+
+
+def _coverage(designs: list[DesignFacts], matrix: Matrix | None) -> float | None:
+    """The share of the matrix's conditions that were demonstrated."""
+    if not (designs and matrix):
+        return None
+    levels = [set(factor.levels) for factor in matrix.factors.values()]
+    counts = (
+        sum(count > 0 and all(map(contains, levels, each)) for each, count in one.demonstrations.items())
+        for one in designs
+    )
+    return fmean(counts) / matrix.size
+
+
+def _novel_to_all(scored: pd.DataFrame, left_out: np.ndarray, alpha: float) -> Json | None:
+    """A level that only some designs miss counts here, so that all are scored on the same conditions."""
+    return score_of(scored[(scored["novel"] | scored["new_level"]) & ~scored["unit"].isin(left_out)], alpha)
+
+
+def _voids_as_zero(trials: pd.DataFrame, rules: Rules) -> Json:
+    zeroed = trials.assign(score=trials["score"].mask(trials["void"], 0.0)).dropna(subset="score")
+    return scores_of(zeroed, rules.alpha) | {"gap": _judged_gap(zeroed, rules)}
 
 
 def _judged_gap(scored: pd.DataFrame, rules: Rules) -> Json | None:

@@ -1,10 +1,11 @@
-"""The trials behind each cell of a heat map, with their videos."""
+"""The trials of each policy on each condition, with their videos."""
 
 from collections.abc import Hashable
 from typing import Any
 
 import pandas as pd
 
+from pairlab.analysis.factors import columns_of, matrix_of
 from pairlab.analysis.facts import Facts
 from pairlab.design.matrix import Condition
 from pairlab.naming import digest
@@ -12,14 +13,18 @@ from pairlab.naming import digest
 Cells = dict[str, list[dict[Hashable, Any]]]
 
 
-def cell_name(policy: str, design: str | None, pair: Condition) -> str:
-    return f"cell-{digest(policy, design, pair)}"
+def cell_name(policy: str, design: str | None, condition: Condition) -> str:
+    return f"cell-{digest(policy, design, condition)}"
 
 
 def clips_by_cell(trials: pd.DataFrame, facts: Facts) -> Cells:
     with_video = [trial for trial, cameras in facts.clips.items() if cameras]
     filmed, cells = trials[trials["trial"].isin(with_video)], Cells()
+    columns = columns_of(matrix_of(trials, facts.matrix))
     for trial in filmed.astype(object).where(filmed.notna(), None).to_dict("records"):
-        name = cell_name(trial["policy"], trial["design"], Condition(trial["target"], trial["goal"]))
-        cells.setdefault(name, []).append(trial | {"clips": facts.clips[trial["trial"]]})
+        condition = Condition(*(trial[column] or "" for column in columns))
+        name = cell_name(trial["policy"], trial["design"], condition)
+        cells.setdefault(name, []).append(
+            trial | {"condition": condition, "clips": facts.clips[trial["trial"]]}
+        )
     return cells

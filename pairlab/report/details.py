@@ -2,12 +2,16 @@
 
 import pandas as pd
 
+from pairlab.analysis.breakdowns import MAX_WEAK
 from pairlab.analysis.facts import Facts
-from pairlab.report.tables import NOTHING, Table, difference_cell, without_empty_columns
+from pairlab.analysis.trials import column_of
+from pairlab.analysis.words import SPLIT_NAMES, combination_noun, has_roles_only, splits_to_show
+from pairlab.report.tables import NOTHING, Row, Table, difference_cell, without_empty_columns
 from pairlab.wording import Json, counted, percent
 
 
 def exposure(summary: Json) -> Table:
+    noun = summary["noun"]
     records = [
         {"name": p["name"], "gap": p["gap"], **p["confounding"]}
         for p in summary["policies"]
@@ -19,14 +23,20 @@ def exposure(summary: Json) -> Table:
             "Seen exposure": f"{record['seen_exposure']:.1f}",
             "Novel exposure": f"{record['novel_exposure']:.1f}",
             "Raw gap": difference_cell(record["gap"]),
-            "Matched gap": difference_cell(gap) if (gap := record["matched_gap"]) else "no pairs match",
-            "Pairs matched": f"{gap['seen_pairs']} + {gap['novel_pairs']}" if gap else NOTHING,
+            "Matched gap": difference_cell(gap, noun)
+            if (gap := record["matched_gap"])
+            else f"no {noun}s match",
+            f"{noun.capitalize()}s matched": f"{gap['seen_pairs']} + {gap['novel_pairs']}"
+            if gap
+            else NOTHING,
         }
         for record in records
     ]
+    summed = "its target plus that of its goal" if has_roles_only(summary) else "each of its levels, summed"
     caption = (
-        "A pair's exposure is the number of demonstrations of its target plus that of its goal. Comparing "
-        "seen and novel pairs of equal exposure tells a new pairing's cost from that of seldom shown levels."
+        f"A {noun}'s exposure is the number of demonstrations of {summed}. Comparing seen and novel "
+        f"{noun}s of equal exposure tells a new {combination_noun(summary)}'s cost from that of "
+        "seldom shown levels."
     )
     title = "The gap at equal exposure"
     return Table("exposure", title, caption, without_empty_columns(rows), records)
@@ -37,8 +47,8 @@ def seeds(summary: Json) -> Table:
     rows = [
         {"Policy": policy["name"], "Seeds": str(len(policy["by_seed"]))}
         | {
-            part.title(): _range([seed[part] for seed in policy["by_seed"]])
-            for part in ("seen", "novel", "overall")
+            SPLIT_NAMES.get(part, part).capitalize(): _range([seed[part] for seed in policy["by_seed"]])
+            for part in (*splits_to_show(summary), "overall")
         }
         for policy in several
     ]
@@ -50,19 +60,32 @@ def seeds(summary: Json) -> Table:
 
 
 def weak_spots(summary: Json) -> Table:
-    def label(spot: Json) -> str:
-        return "-".join(spot[role] for role in ("target", "goal") if role in spot)
+    names = {column_of(key): name for key, name in summary["factors"].items()}
 
-    def cell(spots: list[Json]) -> str:
-        return "; ".join(
-            f"{label(s)}: {100 * s['score']:.0f}% in {counted(s['trials'], 'trial')}" for s in spots
+    def label(spot: Json) -> str:
+        return "-".join(spot[column] for column in names if column in spot)
+
+    def cell(spots: list[Json], *, with_factor: bool = False) -> str:
+        return (
+            "; ".join(
+                "".join(f"{name} " for column, name in names.items() if with_factor and column in spot)
+                + f"{label(spot)}: {100 * spot['score']:.0f}% in {counted(spot['trials'], 'trial')}"
+                for spot in spots
+            )
+            or NOTHING
         )
 
+    def cells(kinds: Json) -> Row:
+        if has_roles_only(summary):
+            return {kind.title(): cell(spots) for kind, spots in kinds.items()}
+        levels = [spot for kind, spots in kinds.items() if kind != "pairs" for spot in spots]
+        return {
+            "Levels": cell(sorted(levels, key=lambda spot: spot["score"])[:MAX_WEAK], with_factor=True),
+            f"{summary['noun'].capitalize()}s": cell(kinds["pairs"] if len(names) > 1 else []),
+        }
+
     weak = [policy for policy in summary["policies"] if any(policy["weak"].values())]
-    rows = [
-        {"Policy": p["name"]} | {kind.title(): cell(spots) or NOTHING for kind, spots in p["weak"].items()}
-        for p in weak
-    ]
+    rows = [{"Policy": policy["name"]} | cells(policy["weak"]) for policy in weak]
     records = [
         {
             "name": policy["name"],
@@ -76,13 +99,15 @@ def weak_spots(summary: Json) -> Table:
         for spot in spots
     ]
     caption = "The furthest below each policy's own mean. With few trials, some are here by chance."
-    return Table("weak-spots", "Weak targets, goals and pairs", caption, without_empty_columns(rows), records)
+    title = "Weak targets, goals and pairs" if has_roles_only(summary) else "Weak spots"
+    return Table("weak-spots", title, caption, without_empty_columns(rows), records)
 
 
-def notes(trials: pd.DataFrame) -> Table:
+def notes(trials: pd.DataFrame, summary: Json) -> Table:
+    factors = [column_of(key) for key in summary["factors"]]
     noted = trials.loc[
         (trials["note"].fillna("").str.strip() != "") | trials["tags"].notna(),
-        ["policy", "design", "target", "goal", "score", "void", "note", "tags", "scorer"],
+        ["policy", "design", *factors, "score", "void", "note", "tags", "scorer"],
     ]
     records = noted.astype(object).where(noted.notna(), None).to_dict("records")
     several_designs = trials["design"].nunique() > 1
@@ -90,7 +115,7 @@ def notes(trials: pd.DataFrame) -> Table:
         {
             "Policy": record["policy"],
             "Design": (several_designs and record["design"]) or NOTHING,
-            "Pair": "-".join(filter(None, [record["target"], record["goal"]])) or NOTHING,
+            summary["noun"].capitalize(): "-".join(filter(None, map(record.get, factors))) or NOTHING,
             "Score": "void" if record["void"] else _cell(record["score"], "g"),
             "Note": record["note"] or NOTHING,
             "Tags": record["tags"] or NOTHING,
@@ -122,9 +147,14 @@ def ticks(trials: pd.DataFrame) -> Table:
     return Table("ticks", "Guards and timing", caption, rows, sums.reset_index().to_dict("records"))
 
 
-def checkpoints(facts: Facts) -> Table:
+def checkpoints(facts: Facts, summary: Json) -> Table:
+    counts = [
+        sum(map(bool, each.trained_on.values())) if each.trained_on else None for each in facts.checkpoints
+    ]
     records = [
-        {key: value for key, value in vars(each).items() if key != "losses"} for each in facts.checkpoints
+        {key: value for key, value in vars(each).items() if key not in ("losses", "trained_on")}
+        | {"conditions": count}
+        for each, count in zip(facts.checkpoints, counts, strict=True)
     ]
     rows = [
         {
@@ -136,12 +166,13 @@ def checkpoints(facts: Facts) -> Table:
             "Steps": _cell(each.step, ","),
             "Batch": _cell(each.batch_size, ","),
             "Episodes": _cell(each.episodes, ","),
+            f"{summary['noun'].capitalize()}s": _cell(count if summary["factors"] else None, ","),
             "Training": " on ".join(filter(None, [_duration(each.seconds), each.device])) or NOTHING,
             "Base weights": each.base_weights or NOTHING,
             "Dataset": (each.dataset_revision or NOTHING)[:12],
             "Checkpoint": each.id,
         }
-        for each in facts.checkpoints
+        for each, count in zip(facts.checkpoints, counts, strict=True)
     ]
     caption = "Read from the checkpoints themselves, and not from what the study asked for."
     return Table(

@@ -10,18 +10,14 @@ from pairlab.report.clips import Cells
 from pairlab.report.sections import Section
 from pairlab.wording import Json, counted, level
 
-MAX_ROWS = 60
-"""Of a table on the page. Its files hold them all."""
-FIGURE_WITH_INTERVAL = re.compile(r"([+−]?[\d.]+%?) \(([+−]?[\d.]+ to [+−]?[\d.]+|one pair)\)")
+FIGURE_WITH_INTERVAL = re.compile(r"([+−]?[\d.]+%?) \(([+−]?[\d.]+ to [+−]?[\d.]+|one pair|one condition)\)")
 
 
 def render_page(summary: Json, sections: Sequence[Section], filmed: Collection[str] = ()) -> str:
-    """`filmed` names the heat maps' cells that have clips."""
+    """`filmed` names each policy's conditions that have clips."""
     trials = sum(policy["overall"]["trials"] for policy in summary["policies"] if policy["overall"])
     template = _templates().get_template("report.html")
-    return template.render(
-        summary=summary, sections=sections, trials=trials, most_rows=MAX_ROWS, filmed=filmed
-    )
+    return template.render(summary=summary, sections=sections, trials=trials, filmed=filmed)
 
 
 def render_clips(title: str, cells: Cells) -> str:

@@ -8,9 +8,10 @@ import pandas as pd
 
 from pairlab.analysis.entries import split_into_entries
 from pairlab.analysis.facts import Facts
-from pairlab.report import details, tables
-from pairlab.report.figures import curves, matrices, rows
-from pairlab.report.figures.canvas import Cell, Chart, house_style, render
+from pairlab.design.matrix import Matrix
+from pairlab.report import details, level_tables, tables
+from pairlab.report.figures import curves, levels, matrices, rows
+from pairlab.report.figures.canvas import WIDTH, Cell, Chart, house_style, render
 from pairlab.report.figures.table_top import table_top
 from pairlab.report.tables import Table
 from pairlab.wording import Json
@@ -23,6 +24,7 @@ class RenderedChart(NamedTuple):
     files: dict[str, bytes]
     """By suffix."""
     cells: list[Cell]
+    wide: bool
 
 
 class Section(NamedTuple):
@@ -33,23 +35,37 @@ class Section(NamedTuple):
 
 def build_sections(trials: pd.DataFrame, facts: Facts, summary: Json) -> list[Section]:
     entries = split_into_entries(trials, facts)
-    matrix = matrices.matrix_to_draw(entries, facts)
+    matrix = matrices.matrix_to_draw(entries)
     grids = (
         chain(matrices.heat_maps(entries, matrix), matrices.design_matrices(entries, facts, matrix))
         if matrix
         else []
     )
+    factors = entries[0].matrix if entries else Matrix()
     with house_style():
         sections = [
             _section(
                 "Results",
-                [tables.results(summary), tables.voids_as_zero(summary)],
+                [tables.results(summary), tables.voids_as_zero(summary), *level_tables.new_levels(summary)],
                 rows.seen_against_novel(summary),
                 rows.gaps(summary),
             ),
             _section("Confounding", [details.exposure(summary)]),
             _section("Comparisons", [tables.comparisons(summary)], curves.demonstrations(summary)),
-            _section("Pair by pair", [], grids, table_top(entries, facts), linked=bool(facts.clips)),
+            _section(
+                "Pair by pair" if len(factors.factors) == 2 else "Level by level",
+                list(level_tables.by_level(summary)),
+                grids,
+                levels.by_level(summary, factors),
+                table_top(entries, facts),
+                linked=bool(facts.clips),
+            ),
+            _section(
+                "Levels together",
+                [*level_tables.by_unseen_pairs(summary), *level_tables.by_factor_pair(summary)],
+                levels.by_factor_pair(summary, factors),
+                curves.unseen_pairs(summary),
+            ),
             _section(
                 "Where trials fail",
                 [details.weak_spots(summary)],
@@ -59,12 +75,12 @@ def build_sections(trials: pd.DataFrame, facts: Facts, summary: Json) -> list[Se
             _section("Time", [details.ticks(trials)], rows.times(summary), curves.drift(summary)),
             _section(
                 "Training",
-                [details.seeds(summary), details.checkpoints(facts)],
+                [details.seeds(summary), details.checkpoints(facts, summary)],
                 rows.seeds(summary),
                 curves.steps(summary),
                 curves.losses(summary, facts),
             ),
-            _section("Operators' notes", [details.notes(trials)]),
+            _section("Operators' notes", [details.notes(trials, summary)]),
             _section("Changes to the plan", [details.amendments(summary)]),
         ]
     return [section for section in sections if section.tables or section.images]
@@ -74,7 +90,12 @@ def _section(heading: str, held: list[Table], *charts: Iterable[Chart], linked: 
     """Each figure is rendered as soon as it is drawn, so that only one is in memory."""
     images = [
         RenderedChart(
-            chart.name, chart.title, chart.caption, render(chart.figure), chart.cells() if linked else []
+            chart.name,
+            chart.title,
+            chart.caption,
+            render(chart.figure),
+            chart.cells() if linked else [],
+            chart.figure.get_figwidth() > WIDTH,
         )
         for chart in chain(*charts)
     ]

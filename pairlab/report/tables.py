@@ -5,10 +5,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pairlab.analysis.words import SPLIT_NAMES, has_unknown_split, splits_to_show, unit_noun
 from pairlab.wording import Json, level, percent, points, span
 
 Row = dict[str, str]
 NOTHING = "–"
+MAX_ROWS = 60
 GAP_VERDICTS = {
     "higher": "gap established",
     "lower": "novel scores higher",
@@ -21,13 +23,12 @@ COMPARISON_VERDICTS = GAP_VERDICTS | {
     None: "no shared trials",
 }
 COMPARISON_NOTES = {
-    ("method", "paired"): "Trials are paired on pair and placement, within a round.",
+    ("method", "paired"): "Trials are paired on {scene}, within a round.",
     (
         "method",
         "sequential",
     ): "Trials are paired block by block, and the figures hold wherever the plan stopped.",
-    ("method", "unpaired"): "Trials that name no pair are compared unpaired.",
-    ("on", "pairs novel to every design"): "Designs are compared on the pairs that are novel to all of them.",
+    ("method", "unpaired"): "Trials that name no condition or placement are compared unpaired.",
     ("over_seeds", True): "The variation between training seeds is allowed for.",
 }
 
@@ -41,19 +42,22 @@ class Table(NamedTuple):
     """For people: the page, Markdown and LaTeX."""
     records: list[Json]
     """For programs, with the figures unrounded: CSV and Parquet."""
+    rows_shown: int = MAX_ROWS
+    """On the page. Its files hold them all."""
 
 
 def headline_table(summary: Json) -> list[Row]:
     """The main table. Brackets hold intervals; a column that is empty, or only repeats Novel, is left out."""
+    splits = splits_to_show(summary)
     rows = without_empty_columns(
         [
             {
                 "Policy": policy["name"],
-                "Trials": _trials(policy),
-                **_score_cells(policy),
+                "Trials": _trials(policy, splits),
+                **_score_cells(policy, splits),
                 "Novel to all": score_cell(policy["novel_to_all"]),
                 "Completed": percent(done["score"]) if (done := policy["completion"]["overall"]) else NOTHING,
-                **_gap_cells(policy["gap"]),
+                **_gap_cells(policy["gap"], unknown=has_unknown_split(policy, summary)),
             }
             for policy in summary["policies"]
         ]
@@ -64,12 +68,19 @@ def headline_table(summary: Json) -> list[Row]:
 
 
 def results(summary: Json) -> Table:
+    splits = [SPLIT_NAMES[split] for split in splits_to_show(summary)]
     caption = (
-        f"Normalised task scores, with {level(summary['alpha'])} intervals that take the pair as the unit. "
-        "Trials are seen + novel. Completed is the share of trials that did the whole task. "
-        "The gap is seen minus novel, in points."
+        f"Normalised task scores, with {level(summary['alpha'])} intervals that take the "
+        f"{unit_noun(summary)} as the unit. "
+        + (f"Trials are {' + '.join(splits)}. " if splits[1:] else "")
+        + "Completed is the share of trials that did the whole task."
+        + (
+            " The gap is seen minus novel, in points."
+            if any(one["gap"] for one in summary["policies"])
+            else ""
+        )
     )
-    keys = ("name", "overall", "seen", "novel", "novel_to_all", "gap", "completion", "void", "unscored")
+    keys = ("name", "overall", *SPLIT_NAMES, "novel_to_all", "gap", "completion", "void", "unscored")
     records = [{key: policy[key] for key in keys} for policy in summary["policies"]]
     return Table("results", "Results", caption, headline_table(summary), records)
 
@@ -82,7 +93,7 @@ def voids_as_zero(summary: Json) -> Table:
         {
             "Policy": record["name"],
             "Void": str(record["void"]),
-            **_score_cells(record),
+            **_score_cells(record, splits_to_show(summary)),
             **_gap_cells(record["gap"]),
         }
         for record in records
@@ -92,12 +103,13 @@ def voids_as_zero(summary: Json) -> Table:
 
 
 def comparisons(summary: Json) -> Table:
+    unit = unit_noun(summary)
     rows = [
         {
             "A": each["a"],
             "B": each["b"],
             "A minus B": difference_cell(each if each["verdict"] else None),
-            "Pairs": str(each["pairs"] or NOTHING),
+            f"{unit.capitalize()}s": str(each["pairs"] or NOTHING),
             "Trials": str(each["trials"] or NOTHING),
             "p": _p_cell(each["p"]),
             "Holm p": _p_cell(each["p_adjusted"]),
@@ -106,10 +118,18 @@ def comparisons(summary: Json) -> Table:
         for each in summary["comparisons"]
     ]
     notes = [
-        note
+        note.format(scene=f"{unit} and placement" if summary["factors"] else unit)
         for (key, value), note in COMPARISON_NOTES.items()
         if any(each[key] == value for each in summary["comparisons"])
     ]
+    if any(each["on"].endswith("every design") for each in summary["comparisons"]):
+        notes.append(f"A policy is compared across designs on the {unit}s that are novel to all.")
+    designs = {policy["name"]: policy["design"] for policy in summary["policies"]}
+    if summary["factors"] and any(
+        each["on"].startswith("all") and designs[each["a"]] != designs[each["b"]]
+        for each in summary["comparisons"]
+    ):
+        notes.append(f"Different policies are compared on all {unit}s, whichever each was trained on.")
     rule = f"A difference needs an interval clear of zero, and a Holm p of at most {summary['alpha']:g}."
     caption = " ".join(["In points.", *notes, rule])
     return Table("comparisons", "Comparisons", caption, without_empty_columns(rows), summary["comparisons"])
@@ -123,12 +143,11 @@ def score_cell(score: Json | None) -> str:
     )
 
 
-def difference_cell(difference: Json | None) -> str:
+def difference_cell(difference: Json | None, noun: str = "pair") -> str:
     if not difference:
         return NOTHING
-    return (
-        f"{points(difference['estimate'])} ({'one pair' if difference['low'] is None else span(difference)})"
-    )
+    interval = f"one {noun}" if difference["low"] is None else span(difference)
+    return f"{points(difference['estimate'])} ({interval})"
 
 
 def without_empty_columns(rows: list[Row]) -> list[Row]:
@@ -151,19 +170,19 @@ def markdown_text(text: str) -> str:
     return html.escape(re.sub(r"[\\`*_\[\]|~$#!]", r"\\\g<0>", " ".join(text.split())), quote=False)
 
 
-def _trials(policy: Json) -> str:
-    overall, seen, novel = (
-        policy[part]["trials"] if policy[part] else 0 for part in ("overall", "seen", "novel")
-    )
-    return f"{seen:,} + {novel:,}" if 0 < overall == seen + novel else f"{overall:,}"
+def _trials(policy: Json, splits: Sequence[str]) -> str:
+    overall, *parts = (policy[part]["trials"] if policy[part] else 0 for part in ("overall", *splits))
+    return " + ".join(f"{count:,}" for count in (parts if 0 < overall == sum(parts) else [overall]))
 
 
-def _score_cells(scores: Json) -> Row:
-    return {part.title(): score_cell(scores[part]) for part in ("seen", "novel", "overall")}
+def _score_cells(scores: Json, splits: Sequence[str]) -> Row:
+    names = SPLIT_NAMES | {"overall": "overall"}
+    return {names[part].capitalize(): score_cell(scores[part]) for part in (*splits, "overall")}
 
 
-def _gap_cells(gap: Json | None) -> Row:
-    return {"Gap": difference_cell(gap), "Verdict": GAP_VERDICTS[gap["verdict"]] if gap else NOTHING}
+def _gap_cells(gap: Json | None, *, unknown: bool = False) -> Row:
+    verdict = GAP_VERDICTS[gap["verdict"]] if gap else "split unknown" if unknown else NOTHING
+    return {"Gap": difference_cell(gap), "Verdict": verdict}
 
 
 def _p_cell(p: float | None) -> str:

@@ -1,12 +1,13 @@
 """Made-up trials and facts for the tests of the analysis and the report."""
 
 from dataclasses import replace
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
 
 from pairlab.analysis.facts import Amendment, CheckpointFacts, DesignFacts, Facts, PlanFacts
-from pairlab.analysis.trials import complete
+from pairlab.analysis.trials import column_of, complete
 from pairlab.design.matrix import Condition, Factor, Matrix
 from pairlab.stages import DEFAULT_SCORES, STAGES
 
@@ -84,7 +85,9 @@ def study(
         return DesignFacts(name, seed, {pairs[index]: 4 for index in chosen})
 
     drawn = [draw(designs[0], None)] + [draw(name, seed) for name in designs[1:] for seed in seeds]
-    scenes = pd.DataFrame(pairs * repeats).assign(block=range(len(pairs) * repeats), round=0)
+    scenes = pd.DataFrame(pairs * repeats, columns=["target", "goal"]).assign(
+        block=range(len(pairs) * repeats), round=0
+    )
     scenes = scenes.assign(
         placement=scenes["block"].astype(str), sitting=1 + scenes["block"] * sittings // len(scenes)
     )
@@ -122,11 +125,64 @@ def study(
                         "9a41c07be2d5",
                         "timm/resnet18.tv_in1k",
                         losses,
+                        trained_on=design.demonstrations,
                     )
                 )
     trials = complete(pd.concat(tables, ignore_index=True))
     trials["score"] = trials["stage"].map(DEFAULT_SCORES).astype(float)
     return trials, Facts("Cube into cup", True, matrix, drawn, checkpoints, plan(planned_trials=len(scenes)))
+
+
+OTHER_FACTORS = {
+    "object": ("red cube", "green cube", "sponge", "ball", "marker pen"),
+    "light": ("day", "lamp", "dusk", "ceiling", "torch"),
+    "distractors": ("0", "1", "2", "4", "8"),
+    "cloth": ("none", "white", "checked", "wood", "black"),
+    "camera": ("front", "left", "right", "high", "low"),
+    "container": ("cup", "bowl", "box", "plate", "tray"),
+}
+
+
+def factor_study(sizes, policies=("act", "smolvla"), seeds=(0,), shown=12, tested=60, repeats=2, held_out=()):
+    """A target, a goal and further factors of these sizes, in which each pair of levels never shown costs."""
+    rng = np.random.default_rng(len(sizes))
+    spots = grid_matrix(9)
+    every = [spots.targets, spots.goals, *(Factor(name, levels) for name, levels in OTHER_FACTORS.items())]
+    factors = [
+        Factor(one.name, one.levels[:size], dict(list(one.positions.items())[:size]))
+        for one, size in zip(every, sizes, strict=False)
+    ]
+    matrix = Matrix(*factors[:2], others=tuple(factors[2:]))
+    allowed = [[level for level in one.levels if level not in held_out] for one in factors]
+    columns = [rng.permutation(np.resize(levels, shown)).tolist() for levels in allowed]
+    taught = {Condition(*(column[row] for column in columns)): 4 for row in range(shown)}
+    drawn = (Condition(*(str(rng.choice(one.levels)) for one in factors)) for _ in range(tested))
+    conditions = list(dict.fromkeys([*taught, *drawn])) * repeats
+
+    def apart(condition, size):
+        parts = combinations(range(len(sizes)), size)
+        return [all(any(one[at] != condition[at] for at in part) for one in taught) for part in parts]
+
+    splits = [
+        "seen" if one in taught else "new level" if any(apart(one, 1)) else "novel" for one in conditions
+    ]
+    cost = np.array([np.mean(apart(one, 2) or [0]) + any(apart(one, 1)) for one in conditions])
+    scenes = pd.DataFrame(conditions, columns=[column_of(key) for key in matrix.factors])
+    scenes = scenes.assign(split=splits, design="main", step=800, block=scenes.index, placement=scenes.index)
+    tables, checkpoints = [], []
+    for (rank, policy), seed in product(enumerate(policies), seeds):
+        reached = np.minimum(rng.geometric(0.03 + 0.07 * (rank % 4) + 0.2 * cost) - 1, 5)
+        name = f"{len(checkpoints):012x}"
+        stages = np.array(list(DEFAULT_SCORES))[reached]
+        tables.append(scenes.assign(policy=policy, seed=seed, stage=stages, checkpoint=name))
+        known = (name, policy, "main", seed, 800, 16, 12800, 90, "cpu", 4 * len(taught), None, None)
+        checkpoints.append(CheckpointFacts(*known, trained_on=taught))
+    trials = pd.concat(tables, ignore_index=True)
+    trials = complete(trials.assign(score=trials["stage"].map(DEFAULT_SCORES), trial=trials.index))
+    designs = [DesignFacts("main", None, taught)]
+    return trials, Facts(
+        "Things into places", True, matrix, designs, checkpoints, plan(planned_trials=len(scenes))
+    )
 
 
 def with_mishaps(trials, facts):

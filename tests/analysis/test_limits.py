@@ -12,7 +12,9 @@ def stated(*arguments):
 
 def test_a_bare_sheet():
     text = stated(reference_trials()[["policy", "score"]])
-    assert all(limit in text for limit in ("name no pairs", "Only one training run", "No plan is on record"))
+    assert all(
+        limit in text for limit in ("name no conditions", "Only one training run", "No plan is on record")
+    )
     assert "simulated" not in text
 
 
@@ -20,7 +22,7 @@ def test_a_bare_sheet():
 def test_only_the_limits_that_apply_are_stated():
     trials, facts = study(2, policies=["act"], seeds=(0, 1))
     assert "simulated" in stated(trials, facts)
-    assert not any(limit in stated(trials, facts) for limit in ("one training run", "plan", "no pairs"))
+    assert not any(limit in stated(trials, facts) for limit in ("one training run", "plan", "no conditions"))
     assert "1 amendment" in stated(*with_mishaps(trials, facts))
     assert "not finished for act" in stated(trials[1:], facts)
     assert "not finished" not in stated(

@@ -6,7 +6,7 @@ from scipy.stats import ttest_1samp
 from benchmarks.statistics import seeded_gap_coverage
 from pairlab.analysis.entries import split_into_entries
 from pairlab.analysis.facts import Facts
-from pairlab.analysis.scores import completed, score_of
+from pairlab.analysis.scores import score_of
 from tests.analysis.studies import sheet
 
 
@@ -35,7 +35,7 @@ def test_with_very_many_pairs_the_interval_is_the_t_interval_over_seeds():
 
 def test_completion_goes_by_the_stage_where_there_is_one():
     trials = sheet({"a": {"T1-G1": [0.9, 1, 1, 0.5]}}, stage=["place", "transport", None, None])
-    assert completed(scored(trials)).tolist() == [True, False, True, False]
+    assert scored(trials)["completed"].tolist() == [True, False, True, False]
 
 
 @pytest.mark.slow

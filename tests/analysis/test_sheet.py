@@ -35,6 +35,7 @@ EXPECTED = complete(
     )
 )
 MATRIX = Matrix(Factor("cube", ("T1", "T2")), Factor("cup", ("G1", "G2")))
+SHOWN = [Condition("T1", "G1"), Condition("T2", "G2")]
 
 
 @pytest.fixture
@@ -234,17 +235,17 @@ def test_a_bad_score_map_is_refused(text):
 
 def test_a_design_fills_the_split_and_fixes_letter_case(read):
     bare = re.sub(",(split|seen|novel)", "", CLEAN).replace("T1", "t1")
-    assert_same(apply_design(read(bare), [Condition("T1", "G1")], MATRIX))
+    assert_same(apply_design(read(bare), SHOWN, MATRIX))
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (CLEAN + "ACT,T2,G2,seen,1\n", "Row 7 calls T2-G2 seen, and in the design it is novel"),
+        (CLEAN + "ACT,T2,G1,seen,1\n", "Row 7 calls T2-G1 seen, and in the design it is novel"),
         (CLEAN + "ACT,T2,G22,novel,1\n", "Row 7 names 'G22', .* Did you mean 'G2'"),
         ("policy,score\na,1\n", "names no pairs"),
     ],
 )
 def test_a_sheet_that_contradicts_the_design_is_refused(read, content, message):
     with pytest.raises(UserError, match=message):
-        apply_design(read(content), [Condition("T1", "G1")], MATRIX)
+        apply_design(read(content), SHOWN, MATRIX)

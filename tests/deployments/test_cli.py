@@ -6,7 +6,7 @@ import pytest
 
 from deployments.cli import run_command
 from pairlab.store.folder import working_on
-from tests.support.studies import write_study
+from tests.support.studies import with_factors, write_study
 
 SHEET = "Policy;Target;Goal;Split;Result\na;T1;G8;seen;S\na;T5;G2;seen;F\na;T9;G5;new;F\na;T1;G9;new;F\n"
 LISTING_MODULES = (
@@ -71,6 +71,19 @@ def test_analyze_as_json_writes_nothing(run, tmp_path):
 
 
 @pytest.mark.slow
+def test_analyze_takes_several_factors_and_a_study_that_has_them(run, tmp_path):
+    write_study(tmp_path / "s", with_factors(3))
+    (tmp_path / "trials.csv").write_text("policy,cube,cup,Light,score\na,T1,G1,day,1\na,T2,G2,dusk,0\n")
+    columns = [part for name in ("light", "cup", "cube") for part in ("--column", f"factor={name}")]
+    assert list(json.loads(run("analyze", "trials.csv", *columns, "--json"))["factors"]) == [
+        "light",
+        "cup",
+        "cube",
+    ]
+    [policy] = json.loads(run("analyze", "trials.csv", *columns, "--design", "s", "--json"))["policies"]
+    assert (policy["seen"]["score"], policy["novel"], policy["new_levels"][0]["level"]) == (1, None, "dusk")
+
+
 def test_analyze_writes_a_report_but_never_over_its_sheet(run, tmp_path):
     assert "not established" in run(*ANALYZE)
     assert (tmp_path / "trials-report/index.html").exists()

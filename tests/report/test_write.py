@@ -1,5 +1,6 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -8,7 +9,7 @@ from pairlab.analysis.facts import Facts
 from pairlab.analysis.sheet import read_sheet
 from pairlab.analysis.summary import summarize
 from pairlab.report.write import write_report
-from tests.analysis.studies import AWKWARD_NAMES, reference_trials, study, with_mishaps
+from tests.analysis.studies import AWKWARD_NAMES, factor_study, reference_trials, study, with_mishaps
 
 
 @pytest.mark.slow
@@ -52,6 +53,32 @@ def test_a_section_without_data_is_left_out(tmp_path):
     assert [figure.name for figure in report.figures] == ["seen-vs-novel"]
     page = report.page.read_text(encoding="utf-8")
     assert "Comparisons" in page and "Pair by pair" not in page and "Training" not in page
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("sizes", "figures", "tables"),
+    [
+        ((), "", ""),
+        ((3,), "by-level-1-cube table-top", "by-level new-levels"),
+        (
+            (3, 2, 3),
+            "by-level-1-cube by-level-2-cup by-level-3-object table-top by-factor-pair-1-act by-unseen-pairs",
+            "by-factor-pair by-level by-unseen-pairs new-levels",
+        ),
+    ],
+)
+def test_each_number_of_factors_gets_the_figures_that_suit_it(tmp_path, sizes, figures, tables):
+    trials, facts = factor_study(sizes, ["act"], shown=4, held_out=["T2"])
+    report = write_report(trials, replace(facts, clips={"0": {"top": "top.mp4#t=0,1"}}), tmp_path)
+    kinds = ("by-", "heat-map", "design", "table-top", "new-")
+    assert [one.name for one in report.figures if one.name.startswith(kinds)] == figures.split()
+    saved = sorted(path.stem for path in tmp_path.glob("tables/*.csv"))
+    assert [name for name in saved if name.startswith(kinds)] == tables.split()
+    assert 'href="clips.html"' in report.page.read_text(encoding="utf-8")
+    condition = f" on {next(iter(facts.designs[0].demonstrations))}" if sizes else ""
+    assert f"<h2>act (main){condition}</h2>" in (tmp_path / "clips.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("rows", [[], [{"policy": "act", "score": None}]])

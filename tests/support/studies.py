@@ -40,6 +40,19 @@ seconds = 2
 """
 
 
+def with_factors(count):
+    """TINY for a real arm, with its first factors out of a cube, a cup, a light and an object."""
+    factors = [
+        '[targets]\nname = "cube"\nlevels = ["T1", "T2"]',
+        '[goals]\nname = "cup"\nlevels = ["G1", "G2"]',
+        '[factors.light]\nlevels = ["day", "lamp", "dusk"]\nheld_out = ["dusk"]',
+        '[factors.object]\nlevels = ["<b>die</b>", "ball"]',
+    ]
+    rig = '[rig]\nkind = "so101"\ncameras.top = { source = 0 }'
+    head, rest = TINY.partition("[rig]")[0], TINY.partition("[policies")[1:]
+    return "\n".join([head, rig, *factors[:count], '[designs.l]\nstrategy = "l"', "".join(rest)])
+
+
 def write_study(folder, text=TINY):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "study.toml").write_text(text, encoding="utf-8")

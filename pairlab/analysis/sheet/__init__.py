@@ -6,15 +6,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pairlab.analysis.factors import columns_of, conditions_in, factor_columns
 from pairlab.analysis.sheet.cells import Cells, read_cells
-from pairlab.analysis.sheet.header import Roles, fold
+from pairlab.analysis.sheet.header import Roles, fold, heading
 from pairlab.analysis.sheet.values import Reader, readers
-from pairlab.analysis.trials import COLUMNS, complete
-from pairlab.design.matrix import Condition, Factor, Matrix
+from pairlab.analysis.trials import COLUMNS, FACTOR_PREFIX, NEW_LEVEL, NOVEL, ROLES, column_of, complete
+from pairlab.design.matrix import MAX_FACTORS, Condition, Factor, Matrix
+from pairlab.design.training_set import splitter
 from pairlab.errors import UserError, suggest
 from pairlab.stages import DEFAULT_SCORES
 
-_NAMES = ("policy", "design", "target", "goal")
 _ESSENTIALS = ("policy", "target", "goal", "split", "score", "stage")
 
 
@@ -23,41 +24,67 @@ def read_sheet(
 ) -> pd.DataFrame:
     """The trials in the form of `trials.complete`, indexed by their row numbers in the sheet.
 
-    `columns` maps a role to the name of its column, or to "" to leave that role unread. `score_map` gives
-    the scores of the codes in the score column.
+    `columns` maps a role to the name of its column, or to "" to leave that role unread. A further
+    factor's role is `factor.NAME`. `score_map` gives the scores of the codes in the score column.
     """
     roles = Roles(columns)
     try:
         cells = read_cells(Path(path), roles.fit)
         texts = _texts(cells, roles.locate(cells.header))
         read = readers(score_map)
-        trials = complete(pd.DataFrame({role: _values(texts[role], role, read[role]) for role in texts}))
-        for role in _NAMES:
+        if {"score", "checkpoint", "trial"} <= set(texts) and (texts[["score", "trial"]] != "").any().all():
+            read["stage"] = str  # a study's own trials.csv, whose stages may be its own too
+        values = {role: _values(texts[role], role, read.get(role, str)) for role in texts}
+        trials = complete(pd.DataFrame(values))
+        for role in ("policy", "design", *factor_columns(trials)):
             trials[role] = _spelt_alike(trials[role])
         _check_filled(trials)
         if "score" not in texts or (texts["score"] == "").all():
             trials["score"] = trials["stage"].map(DEFAULT_SCORES).astype(float)
-        return trials.assign(score=trials["score"].mask(trials["void"]), split=_one_split_a_pair(trials))
+        return trials.assign(score=trials["score"].mask(trials["void"]), split=_one_split_a_condition(trials))
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
 
 
 def apply_design(trials: pd.DataFrame, seen_pairs: Collection[Condition], matrix: Matrix) -> pd.DataFrame:
     """`trials` from `read_sheet`, with levels spelt as in `matrix` and each split as the design has it."""
-    if trials["target"].isna().any():
+    trials, columns = _with_factors_of(trials, matrix), columns_of(matrix)
+    levels = {column_of(key): _levels(trials[column_of(key)], one) for key, one in matrix.factors.items()}
+    trials = trials.assign(**levels)
+    split = pd.Series(
+        list(map(splitter(set(seen_pairs)), conditions_in(trials, matrix))), trials.index, "string"
+    )
+    # Sheets commonly call all that was not seen novel.
+    stated = trials["split"].mask(split.isin([NEW_LEVEL]) & trials["split"].isin([NOVEL]), NEW_LEVEL)
+    if (row := _first(stated != split)) is not None:
         raise UserError(
-            "The sheet names no pairs, so no design applies to it. Leave out --design, or name its columns "
-            "with --column target=NAME --column goal=NAME."
-        )
-    target, goal = _levels(trials["target"], matrix.targets), _levels(trials["goal"], matrix.goals)
-    seen = pd.MultiIndex.from_arrays([target, goal]).isin([tuple(pair) for pair in seen_pairs])
-    split = pd.Series(np.where(seen, "seen", "novel"), trials.index, "string")
-    if (row := _first(trials["split"] != split)) is not None:
-        raise UserError(
-            f"Row {row} calls {Condition(target[row], goal[row])} {trials['split'][row]}, and in the "
+            f"Row {row} calls {Condition(*trials.loc[row, columns])} {trials['split'][row]}, and in the "
             f"design it is {split[row]}. Fix the row, or name the design that the policy was trained on."
         )
-    return trials.assign(target=target, goal=goal, split=split)
+    return trials.assign(split=split)
+
+
+def _with_factors_of(trials: pd.DataFrame, matrix: Matrix) -> pd.DataFrame:
+    """`trials` with each factor's column named as in `matrix`, whose factors must be the sheet's."""
+    present = {heading(column.removeprefix(FACTOR_PREFIX)): column for column in factor_columns(trials)}
+    found = {key: present.pop(heading(key), None) for key in matrix.factors}
+    found = {key: found[key] or present.pop(heading(one.name), None) for key, one in matrix.factors.items()}
+    if missing := [key for key, column in found.items() if column is None]:
+        lacks = f"no {matrix.noun}s" if len(missing) == len(found) else f"no {' or '.join(missing)}"
+        options = " ".join(f"--column {column_of(key)}=NAME" for key in missing)
+        raise UserError(
+            f"The sheet names {lacks}, so the design does not apply to it. Leave out --design, or name its "
+            f"columns with {options}."
+        )
+    for column in present.values():
+        raise UserError(
+            f"The sheet has the factor {column.removeprefix(FACTOR_PREFIX)}, and the design does not. "
+            "Leave out --design, or that factor's column."
+        )
+    levels = {column_of(key): trials[column] for key, column in found.items()}
+    return complete(
+        trials.drop(columns=trials.filter(like=FACTOR_PREFIX).columns.union(ROLES)).assign(**levels)
+    )
 
 
 def _texts(cells: Cells, roles: Mapping[str, int]) -> pd.DataFrame:
@@ -100,7 +127,7 @@ def _values(texts: pd.Series, role: str, read: Reader) -> pd.Series:
             row = texts.index[np.argmax(codes == code)]
             skip = "" if role in _ESSENTIALS else f" To leave the column unread, add --column {role}="
             raise UserError(f"In row {row}, the {role} {text[:60]!r} {error}{skip}") from None
-    kind = "boolean" if COLUMNS[role] == "bool" else COLUMNS[role]
+    kind = COLUMNS.get(role, "string").replace("bool", "boolean")
     return pd.Series(pd.array(values, dtype=kind).take(codes), texts.index)
 
 
@@ -112,25 +139,26 @@ def _spelt_alike(names: pd.Series) -> pd.Series:
 
 
 def _check_filled(trials: pd.DataFrame) -> None:
-    has_pairs = trials[["target", "goal"]].notna().any(axis=None)
-    for role in ("policy", "target", "goal") if has_pairs else ("policy",):
+    if len(factors := factor_columns(trials)) > MAX_FACTORS:
+        raise UserError(f"It has {len(factors)} factors, and the limit is {MAX_FACTORS}. Leave some out.")
+    for role in ("policy", *factors):
         if (row := _first(trials[role].isna())) is not None:
             raise UserError(f"Row {row} has no {role}. Fill it in, or delete the row if it is not a trial.")
 
 
-def _one_split_a_pair(trials: pd.DataFrame) -> pd.Series:
-    """The splits, an empty one taken from another trial of its pair."""
-    if trials["target"].isna().all():
+def _one_split_a_condition(trials: pd.DataFrame) -> pd.Series:
+    """The splits, an empty one taken from another trial of its condition."""
+    if not (factors := factor_columns(trials)):
         return trials["split"]
-    pair = trials.groupby(["policy", "design", "seed", "target", "goal"], dropna=False).ngroup()
+    pair = trials.groupby(["policy", "design", "seed", *factors], dropna=False).ngroup()
     split = trials["split"].groupby(pair).transform("first")
     if (row := _first(trials["split"] != split)) is not None:
         earlier = _first((pair == pair[row]) & trials["split"].notna())
         trial = trials.loc[row]
         raise UserError(
-            f"Row {row} calls {Condition(trial['target'], trial['goal'])} {trial['split']} "
+            f"Row {row} calls {Condition(*trial[factors])} {trial['split']} "
             f"for {trial['policy']}, "
-            f"and row {earlier} calls it {split[row]}. A pair cannot be both seen and novel: fix one."
+            f"and row {earlier} calls it {split[row]}. It cannot be both: fix one."
         )
     return split
 

@@ -5,13 +5,18 @@ from collections.abc import Callable, Mapping
 from math import isfinite, isnan, nan
 
 from pairlab.analysis.sheet.header import fold
-from pairlab.analysis.trials import COLUMNS
+from pairlab.analysis.trials import COLUMNS, NEW_LEVEL, NOVEL, SEEN
 from pairlab.errors import UserError, suggest
-from pairlab.stages import STAGES
+from pairlab.stages import DEFAULT_SCORES
 
 Reader = Callable[[str], object]
 
-_SPLITS = {"seen": "seen", "novel": "novel", "unseen": "novel", "new": "novel"}
+_SPLITS = (
+    {"seen": SEEN}
+    | dict.fromkeys(("novel", "unseen", "new"), NOVEL)
+    | dict.fromkeys(("new level", "new_level", "new-level"), NEW_LEVEL)
+    | {"unknown": None}
+)
 _TRUTHS = dict.fromkeys(("true", "yes", "y", "x", "1", "void"), True) | dict.fromkeys(
     ("false", "no", "n", "0"), False
 )
@@ -44,7 +49,7 @@ def readers(score_map: Mapping[str, float]) -> dict[str, Reader]:
     return {role: by_type.get(kind, str) for role, kind in COLUMNS.items()} | {
         "score": _score_reader(score_map),
         "split": _word_reader(_SPLITS),
-        "stage": _word_reader({stage: stage for stage in STAGES}),
+        "stage": _word_reader({stage: stage for stage in DEFAULT_SCORES}),
         "void": _word_reader(_TRUTHS),
         "step": _step,
         "seconds": _seconds,

@@ -1,6 +1,7 @@
 """What all figures share: size, colours, legends, and turning one into bytes."""
 
 import io
+import re
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -31,6 +32,7 @@ MARKERS = "osD^vPX*<"
 SPLIT_LOOKS: dict[str, dict[str, Any]] = {
     "seen": {"color": COLOURS[0], "marker": "o"},
     "novel": {"color": COLOURS[5], "marker": "D", "markerfacecolor": "white"},
+    "new_level": {"color": COLOURS[2], "marker": "^"},
     "overall": {"color": INK, "marker": "s"},
 }
 STYLE = {
@@ -79,8 +81,8 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def canvas(title: str, height: float) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(WIDTH, height), dpi=DOTS_AN_INCH, layout="constrained")
+def canvas(title: str, height: float, width: float = WIDTH) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(width, height), dpi=DOTS_AN_INCH, layout="constrained")
     heading = figure.suptitle(shortened(title, TITLE_LETTERS), x=0.01, horizontalalignment="left")
     if (excess := heading.get_window_extent().width / (0.96 * figure.bbox.width)) > 1:
         heading.set_fontsize(float(heading.get_fontsize()) / excess)
@@ -131,6 +133,11 @@ def shortened(text: str, most: int) -> str:
 def wrapped(name: str) -> str:
     """For a row's label."""
     return textwrap.fill(shortened(name, 36), 18)
+
+
+def file_name(kind: str, number: int, name: str) -> str:
+    """The number keeps apart names that differ only in what a file's name cannot hold."""
+    return "-".join([kind, str(number), *re.findall(r"[a-z0-9]+", name.lower()[:40])])
 
 
 def render(figure: Figure) -> dict[str, bytes]:

@@ -8,8 +8,17 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from pairlab.analysis.facts import Facts
-from pairlab.report.figures.canvas import Chart, canvas, house_style, legend_below, look, render, score_axis
-from pairlab.stages import STAGES
+from pairlab.analysis.words import SPLIT_NAMES, splits_to_show, unit_noun
+from pairlab.report.figures.canvas import (
+    Chart,
+    canvas,
+    house_style,
+    legend_below,
+    look,
+    render,
+    score_axis,
+    shortened,
+)
 from pairlab.wording import Json
 
 HEIGHT = 2.9
@@ -25,7 +34,11 @@ def funnel(summary: Json) -> Iterator[Chart]:
 
     title = "How far trials got"
     for figure, axes in _lines(title, summary, shares, "stage", "trials that reached it"):
-        axes.set_xticks(range(len(STAGES) - 1), STAGES[1:])
+        reached = next(policy["funnel"]["reached"] for policy in summary["policies"] if policy["funnel"])
+        stages = [shortened(stage, 18) for stage in reached]
+        upright = len(stages) * max(map(len, stages)) > 48
+        axes.set_xticks(range(len(stages)), stages, rotation=90 if upright else 0)
+        figure.set_figheight(figure.get_figheight() + 0.075 * max(map(len, stages)) * upright)
         yield Chart(
             "stage-funnel",
             title,
@@ -48,9 +61,9 @@ def geometry(summary: Json) -> Iterator[Chart]:
         (
             "nearest",
             "Score against the nearest demonstration",
-            "to the nearest demonstrated pair, cm",
+            f"to the nearest demonstrated {summary['noun']}, cm",
             CENTIMETRES,
-            "The distance combines the target's and the goal's. Seen pairs stand at zero.",
+            f"The distance combines those of all factors. Seen {summary['noun']}s stand at zero.",
         ),
     ):
 
@@ -61,18 +74,37 @@ def geometry(summary: Json) -> Iterator[Chart]:
             yield Chart(f"score-by-{key}", title, caption, figure)
 
 
+def unseen_pairs(summary: Json) -> Iterator[Chart]:
+    def scores(policy: Json) -> list[Json]:
+        return [
+            one | {"at": one["unseen_pairs"]} for one in policy["by_unseen_pairs"] if one["split"] == "novel"
+        ]
+
+    title = "Novel score against unseen pairs"
+    for figure, axes in _lines(title, summary, scores, "pairs of levels never demonstrated together"):
+        _whole_numbers(axes)
+        caption = (
+            "Novel conditions only. A falling line means that a policy needs to have seen levels together."
+        )
+        yield Chart("by-unseen-pairs", title, caption, figure)
+
+
 def steps(summary: Json) -> Iterator[Chart]:
-    split = any(policy["seen"] or policy["novel"] for policy in summary["policies"])
-    for part in ("seen", "novel") if split else ("overall",):
+    splits = splits_to_show(summary)
+    unsplit = any(not any(policy[split] for split in splits) for policy in summary["policies"])
+    for part in [*splits, *["overall"] * unsplit]:
 
         def scores(policy: Json, part: str = part) -> list[Json]:
             return [each[part] | {"at": each["step"]} for each in policy["by_step"] if each[part]]
 
-        title = f"{part.title()} score against training steps"
+        title = f"{SPLIT_NAMES.get(part, part).capitalize()} score against training steps"
         for figure, axes in _lines(title, summary, scores, "training steps"):
             _whole_numbers(axes)
             yield Chart(
-                f"{part}-score-by-steps", title, "Each checkpoint that was tested, with its interval.", figure
+                f"{part.replace('_', '-')}-score-by-steps",
+                title,
+                "Each checkpoint that was tested, with its interval.",
+                figure,
             )
 
 
@@ -94,7 +126,9 @@ def demonstrations(summary: Json) -> Iterator[Chart]:
     for figure, _ in _lines(
         title, by_strategy, lambda one: lines[one["name"]], "demonstrations", f"{simulated}task score"
     ):
-        caption = "On the pairs that no design showed. Bars are intervals over those pairs and the seeds."
+        caption = (
+            f"On the {summary['noun']}s that no design showed. Bars are intervals over those and the seeds."
+        )
         yield Chart("score-by-demonstrations", title, caption, figure)
 
 
@@ -105,7 +139,8 @@ def drift(summary: Json) -> Iterator[Chart]:
     title = "Drift over the sittings"
     for figure, axes in _lines(title, summary, scores, "sitting"):
         _whole_numbers(axes)
-        caption = "Where all policies move together, suspect the rig, the light or that sitting's pairs."
+        unit = unit_noun(summary)
+        caption = f"Where all policies move together, suspect the rig, the light or that sitting's {unit}s."
         yield Chart("drift", title, caption, figure)
 
 

@@ -1,4 +1,4 @@
-"""An empty matrix to draw on: targets down, goals across."""
+"""An empty matrix to draw on: the first of two factors down, and the second across."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -20,10 +20,11 @@ CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 
 class Grid:
     def __init__(self, title: str, matrix: Matrix) -> None:
-        self._rows = {level: row for row, level in enumerate(matrix.targets.levels)}
-        self._columns = {level: column for column, level in enumerate(matrix.goals.levels)}
+        first, second = matrix.factors.values()
+        self._rows = {level: row for row, level in enumerate(first.levels)}
+        self._columns = {level: column for column, level in enumerate(second.levels)}
         rows, columns = len(self._rows), len(self._columns)
-        (down, down_labels), (across, across_labels) = _ticks(matrix.targets), _ticks(matrix.goals)
+        (down, down_labels), (across, across_labels) = _ticks(first), _ticks(second)
         width = (3.55 - LETTER * max(map(len, down_labels))) / columns
         height = np.clip(width, min(0.13, 4 / rows), min(1.1, 4.2 / rows))
         self.cell = float(min(width, height))
@@ -36,7 +37,7 @@ class Grid:
         self.axes.set_yticks(down, down_labels, size=size)
         self.axes.set_xticks(across, across_labels, size=size, rotation=90 if upright else 0)
         self.axes.set(xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5))
-        self.axes.set(xlabel=shortened(matrix.goals.name, 30), ylabel=shortened(matrix.targets.name, 14))
+        self.axes.set(xlabel=shortened(second.name, 30), ylabel=shortened(first.name, 14))
         self.axes.tick_params(length=0)
         self.axes.spines[:].set_visible(False)
         self.fill(matrix.pairs, facecolor=BLANK)
@@ -50,11 +51,11 @@ class Grid:
         )
         self.axes.add_collection(squares, autolim=False)
 
-    def outline(self, pairs: Sequence[Condition], dashes: Any) -> Patch:
+    def outline(self, pairs: Sequence[Condition], dashes: Any, colour: str = COLOURS[5]) -> Patch:
         """Ring each pair, on white so that it shows on any colour. Returns the ring for a legend."""
         width = min(1.6, 8 * self.cell)
         self.fill(pairs, 0.05, facecolor="none", edgecolor="white", linewidth=1.7 * width)
-        ring = {"facecolor": "none", "edgecolor": COLOURS[5], "linestyle": dashes}
+        ring = {"facecolor": "none", "edgecolor": colour, "linestyle": dashes}
         self.fill(pairs, 0.05, linewidth=width, **ring)
         return Patch(linewidth=1.6, **ring)
 
@@ -85,7 +86,7 @@ class Grid:
         return np.column_stack([first[:, 0], 1 - first[:, 1], abs(last - first)])
 
     def _centres(self, pairs: Iterable[Condition]) -> np.ndarray:
-        return np.array([(self._columns[goal], self._rows[target]) for target, goal in pairs]).reshape(-1, 2)
+        return np.array([(self._columns[across], self._rows[down]) for down, across in pairs]).reshape(-1, 2)
 
 
 def _ticks(factor: Factor) -> tuple[range, list[str]]:

@@ -8,6 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from pairlab.analysis.words import SPLIT_NAMES, splits_to_show
 from pairlab.report.figures.canvas import (
     BLANK,
     COLOURS,
@@ -26,19 +27,20 @@ def seen_against_novel(summary: Json) -> Iterator[Chart]:
     policies = [policy for policy in summary["policies"] if policy["overall"]]
     if not policies:
         return
-    parts = [part for part in ("seen", "novel") if any(policy[part] for policy in policies)]
-    title = "Seen against novel pairs" if len(parts) == 2 else "Task scores"
-    unsplit = [None if policy["seen"] or policy["novel"] else policy["overall"] for policy in policies]
+    parts = splits_to_show(summary)
+    title = f"Seen against novel {summary['noun']}s" if {"seen", "novel"} <= set(parts) else "Task scores"
+    unsplit = [None if any(policy[part] for part in parts) else policy["overall"] for policy in policies]
     series = {part: [policy[part] for policy in policies] for part in parts} | (
         {"overall": unsplit} if any(unsplit) else {}
     )
     figure, axes = _rows(title, policies, "task score")
     handles = [
-        _intervals(axes, scores, "score", offset, SPLIT_LOOKS[part])
+        intervals(axes, scores, "score", offset, SPLIT_LOOKS[part])
         for (part, scores), offset in zip(series.items(), _offsets(len(series)), strict=True)
     ]
     score_axis(axes.xaxis)
-    legend_below(figure, handles, list(series))
+    if parts:
+        legend_below(figure, handles, [SPLIT_NAMES.get(part, "split unknown") for part in series])
     yield Chart(
         "seen-vs-novel", title, f"Mean scores with their {level(summary['alpha'])} intervals.", figure
     )
@@ -54,11 +56,11 @@ def gaps(summary: Json) -> Iterator[Chart]:
     matched = [gap if gap and gap["low"] is not None else None for gap in matched]
     offsets = _offsets(1 + any(matched))
     handles = {
-        "gap": _intervals(axes, [p["gap"] for p in policies], "estimate", offsets[0], SPLIT_LOOKS["overall"])
+        "gap": intervals(axes, [p["gap"] for p in policies], "estimate", offsets[0], SPLIT_LOOKS["overall"])
     }
     if any(matched):
         hollow = {"color": COLOURS[2], "marker": "o", "markerfacecolor": "white"}
-        handles["at equal exposure"] = _intervals(axes, matched, "estimate", offsets[1], hollow)
+        handles["at equal exposure"] = intervals(axes, matched, "estimate", offsets[1], hollow)
     handles["margin"] = axes.axvspan(-summary["margin"], summary["margin"], color="#e3e7ec", zorder=0)
     axes.axvline(0, color=INK, linewidth=0.8, zorder=1)
     axes.xaxis.set_major_formatter(lambda gap, _: points(gap, 0))
@@ -74,7 +76,9 @@ def seeds(summary: Json) -> Iterator[Chart]:
         return
     title = "Each training seed"
     figure, axes = _rows(title, policies, "task score")
-    parts = [part for part in ("seen", "novel") if any(policy[part] for policy in policies)] or ["overall"]
+    parts = [part for part in splits_to_show(summary) if any(policy[part] for policy in policies)] or [
+        "overall"
+    ]
     handles = []
     for part, offset in zip(parts, _offsets(len(parts)), strict=True):
         dots = np.array(
@@ -82,7 +86,7 @@ def seeds(summary: Json) -> Iterator[Chart]:
         )
         handles += axes.plot(*dots.T, linestyle="", alpha=0.75, **SPLIT_LOOKS[part])
     score_axis(axes.xaxis)
-    legend_below(figure, handles, parts)
+    legend_below(figure, handles, [SPLIT_NAMES.get(part, part) for part in parts])
     yield Chart("seeds", title, "One mark for each run, at its last checkpoint.", figure)
 
 
@@ -105,11 +109,16 @@ def times(summary: Json) -> Iterator[Chart]:
 
 
 def _rows(title: str, policies: Sequence[Json], label: str) -> tuple[Figure, Axes]:
-    figure, axes = canvas(title, 0.95 + 0.46 * len(policies))
-    axes.set_yticks(range(len(policies)), [wrapped(policy["name"]) for policy in policies])
-    axes.set(ylim=(len(policies) - 0.5, -0.5), xlabel=label)
+    return labelled_rows(title, [policy["name"] for policy in policies], label)
+
+
+def labelled_rows(title: str, names: Sequence[str], label: str, inches: float = 0.46) -> tuple[Figure, Axes]:
+    """An empty figure with one row, of that height, for each name."""
+    figure, axes = canvas(title, 0.95 + inches * len(names))
+    axes.set_yticks(range(len(names)), [wrapped(name) for name in names])
+    axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=label)
     axes.hlines(
-        np.arange(0.5, len(policies) - 1), 0, 1, color=BLANK, transform=axes.get_yaxis_transform(), zorder=0.5
+        np.arange(0.5, len(names) - 1), 0, 1, color=BLANK, transform=axes.get_yaxis_transform(), zorder=0.5
     )
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
@@ -117,12 +126,13 @@ def _rows(title: str, policies: Sequence[Json], label: str) -> tuple[Figure, Axe
 
 
 def _offsets(count: int) -> np.ndarray:
-    return 0.3 * (np.arange(count) - (count - 1) / 2)
+    return min(0.3, 0.75 / count) * (np.arange(count) - (count - 1) / 2)
 
 
-def _intervals(
+def intervals(
     axes: Axes, values: Sequence[Json | None], key: str, offset: float, look: dict[str, Any]
 ) -> Artist:
+    """A mark and a bar in each row that has a value. Returns the mark for a legend."""
     known = [
         (row + offset, value[key], value["low"], value["high"]) for row, value in enumerate(values) if value
     ]

@@ -1,4 +1,4 @@
-"""The table from above: where the levels stand, which pairs were demonstrated, and where scores are low."""
+"""The table from above: where the levels stand, which carries were demonstrated, and where scores are low."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,6 +11,8 @@ from scipy.spatial.distance import pdist
 
 from pairlab.analysis.entries import Entry
 from pairlab.analysis.facts import DesignFacts, Facts
+from pairlab.analysis.training_sets import distinct_training_sets
+from pairlab.analysis.trials import ROLES
 from pairlab.design.matrix import Factor
 from pairlab.report.figures.canvas import (
     BLANK,
@@ -31,11 +33,11 @@ SMALLEST_TEXT = 4.0
 
 def table_top(entries: Sequence[Entry], facts: Facts) -> Iterator[Chart]:
     """As seen from behind the arm: its left is the page's left."""
-    matrix = facts.matrix
-    if matrix is None or not matrix.has_positions or not entries:
+    factors = {key: one for key, one in facts.matrix.factors.items() if key in ROLES} if facts.matrix else {}
+    if not (entries and factors and all(factor.positions for factor in factors.values())):
         return
-    targets, goals = _spots(matrix.targets), _spots(matrix.goals)
-    everything = np.vstack([targets, goals])
+    spots = {role: _spots(factor) for role, factor in factors.items()}
+    everything = np.vstack(list(spots.values()))
     pad = 0.08 * max(np.ptp(everything, axis=0).max(), 10)
     low, high = everything.min(axis=0) - pad, everything.max(axis=0) + pad
     points_a_cm = 72 * PLOT_INCHES / (high - low).max()
@@ -43,19 +45,20 @@ def table_top(entries: Sequence[Entry], facts: Facts) -> Iterator[Chart]:
     size = float(np.clip(0.8 * points_a_cm * distances[distances > 0].min(initial=np.inf), 5, 24))
     if (distances == 0).any():  # a spot that is both a target and a goal shows the two side by side
         size /= 1.6
-        targets["left"] += size / points_a_cm / 2
-        goals["left"] -= size / points_a_cm / 2
+        for role, own in spots.items():
+            own["left"] += (1 if role == "target" else -1) * size / points_a_cm / 2
 
     title = "The table top"
     figure, axes = canvas(title, max(points_a_cm / 72 * (high - low)[1], 0.9) + 0.85)
-    scored = pd.concat([entry.scored[["target", "goal", "score"]] for entry in entries])
+    scored = pd.concat([entry.scored[[*factors, "score"]] for entry in entries])
     handles = [
-        _levels(axes, spots, scored.groupby(role)["score"].mean(), marker, size)
-        for role, spots, marker in (("target", targets, "s"), ("goal", goals, "o"))
+        _levels(axes, own, scored.groupby(role)["score"].mean(), "s" if role == "target" else "o", size)
+        for role, own in spots.items()
     ]
-    labels = [matrix.targets.name, matrix.goals.name]
-    if len(facts.designs) == 1:
-        handles.append(_carries(axes, facts.designs[0], targets, goals))
+    labels = [factor.name for factor in factors.values()]
+    designs = [design for draws in distinct_training_sets(facts).values() for design in draws]
+    if len(designs) == 1 and len(spots) == 2:
+        handles.append(_carries(axes, designs[0], spots["target"], spots["goal"]))
         labels.append("demonstrated")
     axes.set(xlim=(high[0], low[0]), ylim=(low[1], high[1]), aspect="equal")
     axes.set(xlabel="cm to the arm's left", ylabel="cm ahead")
@@ -94,7 +97,8 @@ def _levels(axes: Axes, spots: pd.DataFrame, scores: pd.Series, marker: str, siz
 
 
 def _carries(axes: Axes, design: DesignFacts, targets: pd.DataFrame, goals: pd.DataFrame) -> Line2D:
-    pairs = [pair for pair, count in design.demonstrations.items() if count]
+    carries = dict.fromkeys(condition[:2] for condition, count in design.demonstrations.items() if count)
+    pairs = [(target, goal) for target, goal in carries if target in targets.index and goal in goals.index]
     lines = [(targets.loc[target].to_numpy(), goals.loc[goal].to_numpy()) for target, goal in pairs]
     faintness = 3 / np.sqrt(max(len(pairs), 25))
     axes.add_collection(LineCollection(lines, color=COLOURS[5], linewidth=0.7, alpha=faintness, zorder=1))

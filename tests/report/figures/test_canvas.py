@@ -8,15 +8,15 @@ from matplotlib.text import Text
 from pairlab.analysis.entries import split_into_entries
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.summary import summarize
-from pairlab.report.figures import curves, matrices, rows
+from pairlab.report.figures import curves, levels, matrices, rows
 from pairlab.report.figures.canvas import house_style, look, shortened
 from pairlab.report.figures.table_top import table_top
-from tests.analysis.studies import AWKWARD_NAMES, sheet, study
+from tests.analysis.studies import AWKWARD_NAMES, factor_study, sheet, study
 
 
 def charts_of(trials, facts):
     summary, entries = summarize(trials, facts), split_into_entries(trials, facts)
-    matrix = matrices.matrix_to_draw(entries, facts)
+    matrix = matrices.matrix_to_draw(entries)
     makers = [
         rows.seen_against_novel,
         rows.gaps,
@@ -26,12 +26,15 @@ def charts_of(trials, facts):
         curves.geometry,
         curves.steps,
         curves.drift,
+        curves.unseen_pairs,
     ]
     return chain(
         *(make(summary) for make in makers),
         curves.losses(summary, facts),
-        matrices.heat_maps(entries[-1:], matrix),
-        matrices.design_matrices(entries, facts, matrix),
+        matrices.heat_maps(entries[-1:], matrix) if matrix else (),
+        matrices.design_matrices(entries, facts, matrix) if matrix else (),
+        levels.by_level(summary, entries[0].matrix),
+        levels.by_factor_pair(summary, entries[0].matrix),
         table_top(entries, facts),
     )
 
@@ -49,6 +52,8 @@ CASES = {
     "2x2": lambda: study(2, ["act"]),
     "9x9": lambda: study(9, AWKWARD_NAMES[:3], seeds=(0, 1), steps=(400, 800)),
     "30x30": lambda: study(30, AWKWARD_NAMES, sittings=9),
+    "4 factors": lambda: factor_study((4, 3, 3, 2), AWKWARD_NAMES[-1:], held_out=["T2"]),
+    "8 factors": lambda: factor_study((5,) * 8, ["act"], shown=25),
     "1x45": lambda: labels_only(1, 45),
     "45x2": lambda: labels_only(45, 2),
 }
