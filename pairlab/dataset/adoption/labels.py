@@ -156,4 +156,9 @@ def _level(text: str, factor: Factor) -> str:
 
 
 def _levels_like(text: str, factor: Factor) -> list[str]:
-    return [text] if text in factor.levels else [one for one in factor.levels if fold(one) == fold(text)]
+    return [text] if text in factor.levels else [one for one in factor.levels if _plain(one) == _plain(text)]
+
+
+def _plain(text: str) -> str:
+    """A spreadsheet may save the level 2 as 2.0."""
+    return re.sub(r"^(\d+)[.,]00?$", r"\1", fold(text))

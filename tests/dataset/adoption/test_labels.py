@@ -95,6 +95,12 @@ def test_a_sheet_has_a_column_for_each_factor_and_a_key_goes_before_a_name(tmp_p
         labels_in_sheet(path, matrix, episodes=2)
 
 
+def test_a_level_that_is_a_count_may_be_saved_with_a_decimal_point(tmp_path):
+    (path := tmp_path / "labels.csv").write_text("episode,distractors\n0,2.0\n1,\n2,20\n")
+    matrix = Matrix(others=(Factor("distractors", ("2", "20")),))
+    assert labels_in_sheet(path, matrix, episodes=3) == {0: ("2",), 2: ("20",)}
+
+
 def test_a_rule_reads_levels_with_hyphens_without_listing_every_condition():
     wide = tuple(Factor(f"f{n}", tuple(map(str, range(100)))) for n in range(6))
     matrix = Matrix(others=(OBJECT, *wide, LIGHT))
