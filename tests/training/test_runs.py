@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from pairlab.errors import UserError
@@ -62,6 +64,16 @@ def test_on_a_real_arm_only_a_new_or_changed_checkpoint_opens_a_round(tmp_path):
     assert carry_out(write_study(tmp_path, real)) == (6, 2, 8)
     assert carry_out(write_study(tmp_path, real.partition("[policies.other]")[0])) == (0, 0, 0)
     assert carry_out(write_study(tmp_path, real.replace("steps = 30", "steps = 31"))) == (0, 1, 8)
+
+
+@pytest.mark.slow
+def test_a_checkpoint_carries_its_training_set_to_another_study(trained_study, tmp_path):
+    [trained] = current_checkpoints(Study(trained_study))
+    copy = shutil.copytree(trained.folder, tmp_path / "copy")
+    named = TINY.replace('recipe = "act-positions"\nsteps = 20', f"checkpoint = '{copy}'")
+    other_design = named.replace('base = ["T1", "G1"]', 'base = ["T2", "G2"]')
+    [theirs] = current_checkpoints(Study(write_study(tmp_path / "other", other_design)))
+    assert theirs.trained_on.episodes == {("T1", "G1"): 2, ("T1", "G2"): 2, ("T2", "G1"): 2}
 
 
 @pytest.mark.slow
