@@ -180,6 +180,32 @@ def adopt(
     adopt_dataset(folder, dataset, labelling, calibration=calibration, unit=unit)
 
 
+@app.command(sort_key=(3, 92))
+def edit(
+    folder: Folder,
+    action: Literal["rename", "move", "relabel", "task", "accept"],
+    /,
+    *values: str,
+    factor: str | None = None,
+    dry_run: bool = False,
+    yes: bool = False,
+) -> None:
+    """Correct the study and keep its work.
+
+    Args:
+        action: rename OLD NEW; move LEVEL X Y, in metres; relabel EPISODES LEVEL..., with episodes such as
+            7 or 4-7,12 and a level of each factor; task "NEW WORDS"; or accept, to go on with a hand edit
+            of study.toml at its cost.
+        values: What the action takes.
+        factor: Whose level it is, where two factors have one of that name.
+        dry_run: Say what it would cost, and change nothing.
+        yes: Do not ask before an edit that costs work.
+    """
+    from deployments.commands.edit import edit_study
+
+    edit_study(folder, action, values, factor=factor, dry_run=dry_run, yes=yes)
+
+
 @app.command(sort_key=(4, 0))
 def status(folder: Folder = HERE, /, *, as_json: AsJson = False) -> None:
     """Show how far a study has come."""

@@ -8,6 +8,7 @@ from prefect.runtime import deployment
 from prefect.states import Cancelled
 
 from pairlab.store.folder import Study
+from pairlab.study.hand_edits import refuse_unexplained_corrections
 from tasks.options import UNCACHED
 
 
@@ -36,5 +37,6 @@ def adopt_new_episodes(study: Study) -> None:
         from pairlab.dataset.adoption.adopt import follow
         from pairlab.dataset.adoption.summary import summarize_adoption
 
+        refuse_unexplained_corrections(study)
         for sentence in summarize_adoption(study, follow(study)):
             get_run_logger().info("%s", sentence)

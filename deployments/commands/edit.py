@@ -1,10 +1,42 @@
 """`pairlab edit`."""
 
 import sys
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from pairlab.errors import UserError
 from pairlab.store.folder import working_on
+from pairlab.study.costs import pending_cost
+from pairlab.study.hand_edits import notice
+
+
+def edit_study(
+    folder: Path, action: str, values: Sequence[str], *, factor: str | None, dry_run: bool, yes: bool
+) -> None:
+    if action == "accept":
+        if values or factor:
+            raise UserError("`accept` takes nothing more: it stands for all that study.toml now says.")
+        with working_on(folder) as study:
+            print(f"Going on with study.toml as it is costs {pending_cost(study)}.")
+        return None if dry_run else accept(folder)
+
+    from pairlab.editing.apply import apply_edit, cost_of_edit, editing
+    from pairlab.editing.requests import describe, parse_edit
+
+    with editing(folder) as study:
+        edit = parse_edit(study, action, values, factor)
+        cost = cost_of_edit(study, edit)
+        if dry_run:
+            return print(f"This would cost {cost}. Nothing was changed.")
+        if cost:
+            confirm(f"This costs {cost}.", ask=not yes)
+        apply_edit(study, edit)
+        print(describe(edit) + ("" if cost else " All work is kept."))
+        with suppress(UserError):  # another hand edit may still be waiting for its command
+            if (found := notice(study)) and found.commands:
+                print(found)
+    return None
 
 
 def accept(folder: Path) -> None:

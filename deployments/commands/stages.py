@@ -30,12 +30,12 @@ def run_stage(command: str, folder: Path) -> None:
         raise UserError(
             f"It is too early to {command}. Run `pairlab {unfinished[0]}` first, or `pairlab run`."
         )
-    if found:
-        confirm(str(found), ask=not all(stage.finished for stage in asked_for))
-        accept(folder)
     if not all(stage.finished for stage in asked_for):  # otherwise even the server can stay off
         from deployments.launch import run_flow
 
+        if found:
+            confirm(str(found), ask=True)
+            accept(folder)
         first = next(stage.command for stage in asked_for if not stage.finished)
         run_flow(FLOWS[command], folder, lambda: _load_libraries(study, first))
     if command in ("report", "run"):

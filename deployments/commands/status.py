@@ -14,7 +14,7 @@ from pairlab.study.status import StageStatus, study_status
 
 def show_status(folder: Path, *, as_json: bool) -> None:
     verify_sizes(study := Study(folder))
-    found = notice(study)
+    found = notice(study)  # first, as it explains a mistake that a hand edit has caused
     study = Snapshot(study)
     stages, unused = study_status(study), len(unused_episodes(study))
     if as_json:

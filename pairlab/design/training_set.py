@@ -29,6 +29,8 @@ class TrainingSet(BaseModel):
     """By factor and level, where they are known."""
     design: str | None = None
     """The design that it was declared to be. None where it was read from files."""
+    corrected: bool = False
+    """A level has been renamed or moved since, so this holds and the files do not."""
 
     @model_validator(mode="after")
     def _one_level_each(self) -> Self:

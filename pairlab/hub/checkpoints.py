@@ -1,14 +1,16 @@
 """Checkpoints on the Hub: a repo for each policy, with a tagged commit for each checkpoint."""
 
 import json
+from collections import Counter
 from pathlib import Path
 
 from pairlab.config.hub import Pinned, Repo
 from pairlab.damage import raise_first, with_fix
+from pairlab.design.training_set import TrainingSet
 from pairlab.hub.access import hub_of, open_for_writing
 from pairlab.hub.cards import checkpoint_card
 from pairlab.hub.portable import is_on_hub, portable_files
-from pairlab.hub_client.pulling import references
+from pairlab.hub_client.pulling import read, references
 from pairlab.hub_client.pushing import move_tag, push
 from pairlab.naming import slug
 from pairlab.policies.manifest import MANIFEST_FILE
@@ -34,12 +36,17 @@ def publish_checkpoint(study: Study, checkpoint: Checkpoint, dataset: Pinned | N
     open_for_writing(repo, private=hub.private)
     for name, published in references(repo).items():
         if name.endswith(f"-{checkpoint.manifest.id}"):
-            return published
-    manifest = checkpoint.manifest.model_copy(update={"checkpoint": "."})
-    files = portable_files(checkpoint.folder, MODEL_FILES) | {
-        MANIFEST_FILE: manifest.model_dump_json().encode(),
-        "README.md": checkpoint_card(study, checkpoint, repo=repo, tag=tag, dataset=dataset),
-    }
+            # An edit may have changed the names and the task that its card and its manifest give.
+            if not (dataset and study.ledger.edits.count()) or all(
+                read(published, file) == content
+                for file, content in _descriptions(study, checkpoint, repo, name, dataset).items()
+            ):
+                return published
+            tag = name
+            break
+    files = portable_files(checkpoint.folder, MODEL_FILES) | _descriptions(
+        study, checkpoint, repo, tag, dataset
+    )
     if dataset and not source and TRAINING in files:
         files[TRAINING] = _naming(dataset, files[TRAINING])
     pinned = push(repo, files, message=f"Hold {tag}")
@@ -68,6 +75,21 @@ def tag_best(study: Study, checkpoint: Checkpoint) -> Pinned:
     if pinned.repo == hub_of(study).policy(checkpoint.policy):  # never a tag in somebody else's repo
         move_tag(BEST, pinned)
     return pinned
+
+
+def _descriptions(
+    study: Study, checkpoint: Checkpoint, repo: Repo, tag: str, dataset: Pinned | None
+) -> dict[str, bytes]:
+    trained_on, learnt = checkpoint.manifest.trained_on, checkpoint.trained_on
+    if trained_on and checkpoint.seed is not None and learnt.episodes:
+        trained_on = TrainingSet.of(study.draws.matrix, Counter(learnt.episodes).elements())
+    elif trained_on and learnt.record and not learnt.record.design:
+        trained_on = learnt.record.model_copy(update={"corrected": False})
+    manifest = checkpoint.manifest.model_copy(update={"checkpoint": ".", "trained_on": trained_on})
+    return {
+        MANIFEST_FILE: manifest.model_dump_json().encode(),
+        "README.md": checkpoint_card(study, checkpoint, repo=repo, tag=tag, dataset=dataset),
+    }
 
 
 def _naming(dataset: Pinned, train_config: Path | bytes) -> bytes:

@@ -76,6 +76,7 @@ def _restore(staging: Path, published: Pinned, record: Record, settings: str, *,
         study.ledger.check()
         latest_episodes(study)
         study.draws.keep()
+        study.ledger.edits.set_basis(study.settings)
     if record.checkpoints:
         _restore_runs(study, record)
     if with_trials and record.names:

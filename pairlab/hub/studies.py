@@ -98,13 +98,15 @@ def publish_study(study: Study, on_part: Callable[[str, Pinned], None] = lambda 
         if not report_is_whole(study):
             write_study_report(study)
     kept, same_rollouts = earlier.files_to_keep(study, record), earlier.has_same_rollouts(study)
+    rewritten = study.ledger.files.rewritten()
     parts["study"] = push(
         hub.study,
         _study_files(study, record, parts, with_results=not held_back),
         message="Hold the study as it now stands",
         owns=lambda name: name.startswith(_OWNED) and name not in kept,
         is_final=lambda name: (
-            name in kept or (same_rollouts and is_written_once(name.removeprefix(ROLLOUTS)))
+            name in kept
+            or (same_rollouts and is_written_once(name.removeprefix(ROLLOUTS)) and name not in rewritten)
         ),
     )
     on_part("study", parts["study"])

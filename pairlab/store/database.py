@@ -32,6 +32,13 @@ class Database:
         with self._connection() as connection, self._transaction_on(connection):
             yield connection
 
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """A transaction that is always taken back, to see what its changes would do. Never nest it."""
+        with self.transaction() as connection:
+            yield
+            connection.rollback()
+
     def read(self, query: str, *parameters: object) -> list[sqlite3.Row]:
         if within := getattr(self._thread, "connection", None):
             return list(within.execute(query, parameters))

@@ -14,6 +14,7 @@ from pairlab.config.study import FactorSettings, StudySettings
 from pairlab.design.matrix import Condition, Factor, Matrix, Position
 from pairlab.design.placement import Placement, rounded
 from pairlab.design.settings import DesignSettings
+from pairlab.design.training_set import TrainingSet
 from pairlab.store.tables.edits import Edit, Move, Rename, Reword
 
 Level = tuple[str, str]
@@ -50,6 +51,8 @@ class Restatement:
                 return self._settings(value)
             case Matrix():
                 return self._matrix(value)
+            case TrainingSet():
+                return replace(self, factors=tuple(value.factors))._training_set(value)
             case DesignSettings(counts=counts) if counts:
                 rows = tuple((*self._restated(Condition(*map(str, row[:-1]))), row[-1]) for row in counts)
                 return value.model_copy(update=self._parts(value, value.model_fields_set) | {"counts": rows})
@@ -89,24 +92,30 @@ class Restatement:
         levels = {
             "levels": tuple(self._name(key, level) for level in factor.levels),
             "held_out": tuple(self._name(key, level) for level in factor.held_out),
-            "positions": {
-                self._name(key, level): self._position(key, level, at)
-                for level, at in factor.positions.items()
-            },
+            "positions": self._places(key, factor.positions),
         }
         return {name: value for name, value in levels.items() if value}
+
+    def _training_set(self, record: TrainingSet) -> TrainingSet:
+        positions = {key: self._places(key, places) for key, places in record.positions.items()}
+        return record.model_copy(update={"episodes": self._restated(record.episodes), "positions": positions})
+
+    def _places(self, key: str, places: Mapping[str, Position]) -> dict[str, Position]:
+        return {self._name(key, level): self._position(key, level, at) for level, at in places.items()}
 
     def _matrix(self, matrix: Matrix) -> Matrix:
         parts = self._parts(matrix, (one.name for one in fields(matrix)))
         factors = {key: replace(one, **self._levels(key, one)) for key, one in matrix.factors.items()}
         parts |= {role: factors.pop(key, None) for key, role in _ROLES.items()}
-        return Matrix(**parts | {"others": tuple(factors.values())})
+        parts["others"] = tuple(factors.values())
+        return Matrix(**parts)
 
     def _settings(self, settings: StudySettings) -> StudySettings:
         def restated(key: str, factor: FactorSettings) -> FactorSettings:
             return factor.model_copy(update=self._levels(key, factor))
 
-        parts = self._parts(settings, settings.model_fields_set) | {"task": self.task or settings.task}
+        parts = self._parts(settings, settings.model_fields_set)
+        parts["task"] = self.task or settings.task
         parts |= {role: restated(key, one) for key, role in _ROLES.items() if (one := parts.get(role))}
         if settings.factors:
             parts["factors"] = {key: restated(key, one) for key, one in settings.factors.items()}
@@ -133,10 +142,12 @@ class Identities:
         self._names: dict[str, dict[str, str]] = defaultdict(dict)
         places: dict[Level, dict[Position, Position]] = defaultdict(dict)
         tasks: dict[str, str] = {}
+        given_up: dict[Level, str] = {}
         for edit in edits:
             match edit:
                 case Rename():
-                    self._names[edit.factor][edit.new] = self._first_name(edit.factor, edit.old)
+                    first = given_up[edit.factor, edit.old] = self._first_name(edit.factor, edit.old)
+                    self._names[edit.factor][edit.new] = first
                     self._names[edit.factor].pop(edit.old, None)
                 case Move():
                     moves = places[edit.factor, self._first_name(edit.factor, edit.level)]
@@ -156,6 +167,13 @@ class Identities:
         task = tasks.get(settings.task, settings.task)
         self.to_first = Restatement(tuple(factors), names, positions, None if task == settings.task else task)
         self.to_present = Restatement(tuple(factors), names_back, positions_back)
+        former = {
+            (key, level): names_back.get((key, first), first)
+            for (key, level), first in given_up.items()
+            if key in factors and level not in factors[key].levels
+        }
+        self.from_former = Restatement(tuple(factors), former)
+        """For files from outside the study, which may have a name that no level has any more."""
 
     def _first_name(self, factor: str, level: str) -> str:
         names = self._names[factor]

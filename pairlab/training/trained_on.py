@@ -41,7 +41,7 @@ def trained_on(study: Study, policy: str, folder: Path, manifest: Manifest) -> T
     recipe, matrix, sets = study.settings.policies[policy], study.draws.matrix, study.ledger.training_sets
     kept = sets.get(manifest.id) or sets.get(recipe.checkpoint or "")
     inherited = kept if kept and kept.design else None
-    evidence = _in_files(folder, manifest) or (None if inherited else kept)
+    evidence = _evidence(study, folder, manifest, None if inherited else kept)
     keys, shown = evidence.in_terms_of(matrix) if evidence else (None, Counter[Condition]())
     is_shown = keys == list(matrix.factors)
     design, declared = _declaration(study, recipe.trained_on, inherited)
@@ -120,6 +120,15 @@ def _why_unknown(matrix: Matrix, policy: str, keys: list[str] | None) -> str | N
         f"It is unknown what {policy} was trained on, as its files {cause}, so its trials have no split. "
         "Declare it with `trained_on` in its table of study.toml."
     )
+
+
+def _evidence(study: Study, folder: Path, manifest: Manifest, kept: TrainingSet | None) -> TrainingSet | None:
+    """In the study's present names, which `pairlab edit` may have changed since the files were written."""
+    if folder.is_relative_to(study.runs) and (own := _in_own_study(folder, manifest)):
+        return own
+    if kept and kept.corrected:
+        return kept
+    return study.identities.from_former(_in_files(folder, manifest)) or kept
 
 
 def _in_files(folder: Path, manifest: Manifest) -> TrainingSet | None:

@@ -29,9 +29,8 @@ def carry_out(folder, reached=lambda planned: "place"):
         runs = untrained_runs(study)
         for run in runs:
             (study.runs / run.id).mkdir(parents=True)
-            manifest = Manifest(
-                checkpoint=".", id=run.id, policy_type="act", step=run.recipe.resolved().steps
-            )
+            preset = run.recipe.resolved()
+            manifest = Manifest(checkpoint=".", id=run.id, policy_type=preset.policy_type, step=preset.steps)
             record_run(study, run, [manifest])
         sitting, trials = Sitting(Study(folder)), 0
         for planned in trial_queue(study, in_running_order(study, plan_trials(study))):

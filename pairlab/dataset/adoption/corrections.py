@@ -7,9 +7,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from pairlab.dataset.adoption.labels import Labels
 from pairlab.design.matrix import Condition
+from pairlab.design.placement import PLACEMENT
 from pairlab.errors import UserError
 from pairlab.files import write_whole
 from pairlab.store.folder import Study
+from pairlab.store.identities import restatement
+from pairlab.store.staging import CORRECTIONS_FILE
+from pairlab.store.tables.edits import Edit, Relabel
 
 
 class Correction(NamedTuple):
@@ -30,11 +34,25 @@ def record_corrections(study: Study, proposed: Labels, confirmed: Labels) -> Non
 
 def with_corrections(study: Study, proposed: Labels, held: Labels) -> Labels:
     """`held` are the study's own labels. Any other contradiction of those is left in, to be refused."""
+    proposed = study.identities.from_former(proposed)
     return proposed | {
         episode: corrected
         for episode, overruled, corrected in _read(study)
         if (proposed.get(episode), held.get(episode)) == (overruled, corrected)
     }
+
+
+def corrections_after(study: Study, edit: Edit) -> bytes | None:
+    """The file as this edit leaves it, so that it does not turn a source's own labels into contradictions."""
+    corrections = restatement(edit, study.settings)(earlier := _read(study))
+    for row in study.ledger.episodes.all():
+        if row.origin and isinstance(edit, Relabel) and row.episode in edit.episodes:
+            index, old = int(row.origin.rpartition("#")[2]), PLACEMENT.validate_json(row.placement).condition
+            overruled = {old} | {
+                one.proposed for one in earlier if (one.episode, one.corrected) == (index, old)
+            }
+            corrections = corrections | {Correction(index, one, edit.new) for one in overruled - {edit.new}}
+    return None if corrections == earlier else _CORRECTIONS.dump_json(corrections)
 
 
 def _read(study: Study) -> set[Correction]:
@@ -46,4 +64,4 @@ def _read(study: Study) -> set[Correction]:
 
 
 def _path(study: Study) -> Path:
-    return study.folder / "label-corrections.json"
+    return study.folder / CORRECTIONS_FILE

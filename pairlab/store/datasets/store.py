@@ -9,7 +9,7 @@ of a sealed folder those files move in whose digests the ledger has.
 import filecmp
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from pairlab.files import files_in, replace_durably, seal_folder
 from pairlab.store.database import RESTORE_LEDGER
 from pairlab.store.datasets.layout import (
     INFO,
+    TASKS,
     TOTALS,
     episode_tables,
     is_written_once,
@@ -145,7 +146,8 @@ class DatasetStore:
             self._drop_rows_of_first_draft()
         shutil.rmtree(self.draft, ignore_errors=True)
         relative = [path.relative_to(self._sealed) for path in files_in(self._sealed)]
-        for path in sorted(relative, key=lambda path: (path == INFO, path.parts[0] == "meta")):
+        first = TASKS if self._gains_tasks() else None  # so that each frame's task is there at every moment
+        for path in sorted(relative, key=lambda path: (path != first, path == INFO, path.parts[0] == "meta")):
             new, old = self._sealed / path, self.root / path
             if is_format_1:
                 is_committed = not (is_written_once(path.as_posix()) and old.exists())
@@ -175,6 +177,11 @@ class DatasetStore:
     @property
     def _is_rollouts(self) -> bool:
         return self.root.parent != self._files.folder
+
+    def _gains_tasks(self) -> bool:
+        with suppress(DamageError):
+            return bool(read_info(self._sealed)["total_tasks"] > read_info(self.root)["total_tasks"])
+        return False
 
     def _drop_rows_of_first_draft(self) -> None:
         """Unless the draft carried on from a dataset that is now gone."""

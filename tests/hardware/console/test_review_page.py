@@ -6,6 +6,8 @@ from pairlab.dataset.demonstrations import commit_episodes, counted_episodes
 from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.scores import Answer, record_score
 from pairlab.evaluation.trials import Sitting
+from pairlab.store.folder import Study
+from tests.support.edits import THREE_FACTORS, finish
 from tests.support.review import (
     SCREENS,
     draft_episodes,
@@ -16,6 +18,7 @@ from tests.support.review import (
     serving_review,
 )
 from tests.support.rounds import last_word, made_up_round
+from tests.support.studies import write_study
 
 pytestmark = pytest.mark.slow
 OLD_NOTE = "It slipped, <b>twice</b>"
@@ -195,3 +198,18 @@ def test_a_run_of_clicks_rejects_a_demonstration_once(browser, study):
         page.clock.resume()
         record()
         assert "recorded again. Reload" in save(episode, "Keep it after all")
+
+
+def test_a_rejection_that_costs_a_round_is_saved_only_once_that_is_confirmed(browser, tmp_path):
+    finish(folder := write_study(tmp_path / "finished", THREE_FACTORS))
+    study = Study(folder)
+    with serving_review(study), review_page(browser, study, "demonstrations", "phone") as page:
+        episode = page.locator(".card").first
+        episode.get_by_role("button", name="Reject").dblclick()
+        assert outcome(episode) == "Not saved yet."
+        assert "costs 1 demonstration, 1 trained run and 11 scored trials" in episode.inner_text()
+        assert save(episode, "Leave it in") == "Saved." and not study.ledger.episodes.rejected()
+        assert save(episode, "Reject") == "Not saved yet." and not study.ledger.episodes.rejected()
+        assert save(episode, "Reject it at that cost") == "Saved." and study.ledger.episodes.rejected() == {5}
+        assert "it will be recorded again" in episode.inner_text()
+        assert save(episode, "Keep it after all") == "Saved." and not study.ledger.episodes.rejected()

@@ -1,0 +1,1 @@
+"""Corrections that keep the study's work: `pairlab edit`."""
