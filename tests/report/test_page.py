@@ -1,7 +1,7 @@
 import pytest
 
 from pairlab.report.write import write_report
-from tests.analysis.studies import AWKWARD_NAMES, study, with_mishaps
+from tests.analysis.studies import AWKWARD_NAMES, factor_study, study, with_mishaps
 
 A4_TEXT_WIDTH = 688
 SPILLING = """() => [...document.querySelectorAll('body *')].filter(element =>
@@ -11,9 +11,13 @@ SPILLING = """() => [...document.querySelectorAll('body *')].filter(element =>
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("size", "policies"), [(2, ["act"]), (30, AWKWARD_NAMES)], ids=["least", "most"])
-def test_it_needs_no_other_file_and_fits_every_width(browser, tmp_path, size, policies):
-    report = write_report(*with_mishaps(*study(size, policies)), tmp_path)
+@pytest.mark.parametrize(
+    ("make", "size", "policies"),
+    [(study, 2, ["act"]), (study, 30, AWKWARD_NAMES), (factor_study, (3, 2, 3), AWKWARD_NAMES[-1:])],
+    ids=["least", "most", "three factors"],
+)
+def test_it_needs_no_other_file_and_fits_every_width(browser, tmp_path, make, size, policies):
+    report = write_report(*with_mishaps(*make(size, policies)), tmp_path)
     page, requests = browser.new_page(), []
     page.on("request", lambda request: requests.append(request.url))
     page.goto(report.page.as_uri())
