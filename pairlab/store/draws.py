@@ -85,6 +85,11 @@ class Draws:
     def design_key(self, name: str, training_seed: int | None) -> DesignKey:
         return name, training_seed if self.settings.designs[name].redraw else None
 
+    def was_drawn_before(self, name: str) -> bool:
+        """Whether the ledger holds this design for its present settings."""
+        inputs = _design_inputs("design", self.matrix, self.settings.designs[name], None)
+        return bool(self._ledger and self._ledger.draws.get(digest(inputs)))
+
     @cached_property
     def demonstrations(self) -> dict[DesignKey, tuple[Placement, ...]]:
         return {key: self._demonstrations(design) for key, design in self.designs.items()}

@@ -187,6 +187,16 @@ def test_a_checkpoint_named_in_format_1_keeps_the_design_as_it_was(tmp_path):
     assert "but its files show no episode of T2-G1. Its split may be wrong" in limits(folder)
 
 
+def test_a_design_that_is_added_before_the_migration_is_not_the_declared_one(tmp_path):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "study")
+    added = (
+        f'[designs.all]\nstrategy = "complete"\n[policies.a]\ncheckpoint = "{checkpoint(tmp_path / "a")}"\n'
+    )
+    edit_study(folder, "[designs.l]", f"{added}[designs.l]")
+    declared = Study(folder).ledger.training_sets.get(str(tmp_path / "a"))
+    assert (declared.design, len(declared.episodes)) == ("l", 3)
+
+
 @pytest.mark.slow
 def test_a_rebuilt_study_without_a_design_keeps_its_training_sets(hub, tmp_path):
     dataset = shutil.copytree(FORMAT_1 / "dataset", tmp_path / "dataset")
