@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from cyclopts import App, CycloptsError, Parameter
 
 from pairlab.errors import UserError
-from pairlab.processes import collect_garbage_less_often, run_then_exit
+from pairlab.processes import collect_garbage_less_often
 
 app = App(
     name="pairlab",
@@ -315,10 +315,6 @@ def serve_policy(
 
 
 def main() -> None:
-    run_then_exit(run_command)
-
-
-def run_command() -> None:
     collect_garbage_less_often()
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # it would search every installed package for one
     try:

@@ -4,7 +4,6 @@ The parent holds the write end of the child's standard input. The system closes 
 however it ends, and the child then kills its own process group.
 """
 
-import atexit
 import gc
 import os
 import runpy
@@ -12,7 +11,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -22,24 +21,6 @@ SECONDS_TO_STOP = 10
 def collect_garbage_less_often() -> None:
     """At Python's own threshold, a quarter of the time that torch or Prefect takes to load is collection."""
     gc.set_threshold(100_000)
-
-
-def run_then_exit(command: Callable[[], None]) -> None:
-    """Its threads and exit handlers finish as ever, but no module is unloaded: that takes two seconds."""
-    status = 1
-
-    @atexit.register  # first, and so called last
-    def exit_now() -> None:
-        sys.stdout.flush()
-        sys.stderr.flush()
-        os._exit(status)
-
-    try:
-        command()
-        status = 0
-    except SystemExit as ending:
-        status = ending.code if isinstance(ending.code, int) else bool(ending.code)
-        raise
 
 
 @contextmanager

@@ -32,10 +32,9 @@ def _evaluate(study: Study) -> None:
 
 
 def _simulate(study: Study, planned_trials: list[PlannedTrial]) -> None:
-    from pairlab.policies.startup import load_lerobot  # only now: a finished stage has no need of it
-
-    load_lerobot()
-    from hardware.control.evaluation import evaluate_unattended
+    from hardware.control.evaluation import (
+        evaluate_unattended,  # loads LeRobot, which a finished stage spares
+    )
 
     dismiss_table(study)
     done, total = count_scored(study, {planned.id for planned in planned_trials})

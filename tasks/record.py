@@ -7,6 +7,7 @@ from prefect import task
 
 from hardware.robots.rigs import open_rig
 from pairlab.dataset.demonstrations import missing_demonstrations, wanted_demonstrations
+from pairlab.policies.known_options import refuse_unknown
 from pairlab.store.folder import Study
 from pairlab.study.checking import verify_for_recording
 from tasks.options import UNCACHED
@@ -22,6 +23,7 @@ def record_missing(study: Study) -> None:
 def _record(study: Study) -> None:
     if missing_demonstrations(study):
         verify_for_recording(study)
+        refuse_unknown(study.settings.policies)
         (_simulate if study.settings.rig.simulated else _guide)(study)
 
 

@@ -2,7 +2,6 @@ import os
 import shutil
 import signal
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 import pytest
@@ -20,13 +19,6 @@ settings.load_profile("seeded")
 def _own_machine_folder(tmp_path_factory):
     """Or a command would join the developer's own `pairlab up`."""
     os.environ["PAIRLAB_HOME"] = str(tmp_path_factory.mktemp("machine"))
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _plain_install():
-    """For the processes that tests start. One that is given its own `sitecustomize` has the extras."""
-    paths = [str(Path(__file__).parent / "support/without_vla_extras"), os.environ.get("PYTHONPATH")]
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
 
 
 def pytest_collection_modifyitems(items):

@@ -1,8 +1,6 @@
 import subprocess
 import sys
 
-import pytest
-
 from pairlab.processes import child_module
 from tests.support.processes import kill_and_see_its_children_go
 
@@ -26,14 +24,3 @@ def test_a_child_does_not_import_from_the_working_folder(tmp_path):
     (tmp_path / "hardware.py").write_text("raise SystemExit(1)")
     with child_module("hardware.robots.rig", cwd=tmp_path) as child:
         assert child.wait() == 0
-
-
-@pytest.mark.parametrize(
-    ("ending", "status"), [("0", 0), ("sys.exit()", 0), ("sys.exit(2)", 2), ("1 / 0", 1)]
-)
-def test_a_quick_exit_keeps_the_status_the_output_and_the_exit_handlers(ending, status):
-    script = (
-        f"from pairlab.processes import *\nrun_then_exit(lambda: (atexit.register(print, 'bye'), {ending}))"
-    )
-    ended = subprocess.run([sys.executable, "-E", "-c", script], capture_output=True, text=True)
-    assert (ended.returncode, ended.stdout) == (status, "bye\n")

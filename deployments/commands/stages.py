@@ -49,9 +49,7 @@ def _load_libraries(study: Study, command: str) -> None:
     if command == "record" and study.settings.rig.simulated:
         import_module("hardware.control.recording")
     elif command == "evaluate" and study.settings.scorer == "simulator":
-        from pairlab.policies.startup import load_lerobot
-
-        load_lerobot()
+        import_module("hardware.control.evaluation")
 
 
 def run_report(folder: Path, *, early: bool) -> None:

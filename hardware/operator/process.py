@@ -90,10 +90,6 @@ class TableProcess:
     def _work(self, job: str) -> None:
         study, console = self._study, self._console
         shutil.copyfile(study.folder / STUDY_FILE, study.table / STUDY_FILE)  # for `study_for_parking`
-        if job == "evaluate":
-            from pairlab.policies.startup import load_lerobot
-
-            load_lerobot()
         from hardware.operator.preparation import prepared_rig  # loads LeRobot
 
         work: Callable[[Study, Rig, ConsoleState], None] = resolve_name(JOBS[job])

@@ -1,16 +1,12 @@
 """LeRobot's training options as `study.toml` gives them: which pass through, and how they are spelt."""
 
-import importlib.util
 import json
 import re
 from collections.abc import Iterator, Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pairlab.config.recipes import FAMILIES
 from pairlab.damage import reading, with_fix
-from pairlab.errors import suggest
 
 NULL = "null"
 """Stands for None, which TOML cannot write."""
@@ -108,41 +104,6 @@ def refuse_reserved(options: Mapping[str, Any]) -> None:
         for reserved, fix in OWNED.items():
             if _overlaps(key, reserved):
                 raise ValueError(f"pairlab sets the option {key!r} itself: {fix}.")
-
-
-def refuse_unknown(options: Mapping[str, Any], policy_type: str) -> None:
-    """Raise ValueError at a misspelt option now, not after a day of recording. LeRobot checks the rest."""
-    for key in options:
-        group, name, *_ = [*key.split("."), ""]
-        if group not in (groups := _fields("configs/train.py")):
-            raise ValueError(f"LeRobot has no option {group!r}. {suggest(group, groups)}")
-        if group == "policy" and policy_type in FAMILIES:
-            names = _fields(f"policies/{policy_type}/configuration_{policy_type}.py") + _fields(
-                "configs/policies.py"
-            )
-            if name not in names:
-                raise ValueError(f"{policy_type} has no option {name!r}. {suggest(name, names)}")
-
-
-@cache
-def lerobot_policy_types() -> list[str]:
-    return _search_lerobot(
-        "policies/*/configuration_*.py", r'PreTrainedConfig\.register_subclass\(\s*"(\w+)"'
-    )
-
-
-def _fields(file: str) -> list[str]:
-    return _search_lerobot(file, r"(?m)^    (\w+): ")
-
-
-def _search_lerobot(files: str, pattern: str) -> list[str]:
-    """In its source, because importing it takes ten seconds."""
-    spec = importlib.util.find_spec("lerobot")
-    assert spec is not None and spec.origin is not None
-    sources = Path(spec.origin).parent.glob(files)
-    return sorted(
-        found for path in sources for found in re.findall(pattern, path.read_text(encoding="utf-8"))
-    )
 
 
 def _overlaps(key: str, reserved: str) -> bool:

@@ -10,13 +10,10 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 from pairlab.config.options import (
     SPEED_ONLY,
     flattened,
-    lerobot_policy_types,
     refuse_reserved,
-    refuse_unknown,
 )
 from pairlab.config.recipes import PRESETS, RESNET_STAGES, Preset
 from pairlab.design.matrix import Condition
-from pairlab.errors import suggest
 from pairlab.naming import digest
 from pairlab.settings import Settings, Unit
 from pairlab.sources import identity, located
@@ -57,27 +54,6 @@ class Recipe(Settings):
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """Any option of `lerobot-train`, such as `policy.chunk_size = 50`."""
 
-    @field_validator("recipe")
-    @classmethod
-    def _known(cls, name: str | None) -> str | None:
-        if name is not None and name not in PRESETS and name not in lerobot_policy_types():
-            raise ValueError(
-                f"there is no recipe {name!r}. {suggest(name, [*PRESETS, *lerobot_policy_types()])}"
-            )
-        return name
-
-    @field_validator("trained_on", mode="before")
-    @classmethod
-    def _name_or_conditions(cls, value: object) -> object:
-        if not isinstance(value, str | None) and not (
-            isinstance(value, list | tuple)
-            and all(isinstance(one, list | tuple) and all(isinstance(n, str) for n in one) for one in value)
-        ):
-            raise ValueError(
-                'give a design\'s name, or one level of each factor in lists, such as [["T1", "G8"]].'
-            )
-        return value.strip() if isinstance(value, str) else value
-
     @field_validator("options")
     @classmethod
     def _passable(cls, table: dict[str, JsonValue]) -> dict[str, JsonValue]:
@@ -96,7 +72,6 @@ class Recipe(Settings):
         return self
 
     def _check_training_keys(self, preset: Preset) -> None:
-        refuse_unknown(self.options, preset.policy_type)
         if self.trained_on is not None:
             raise ValueError("a `recipe` is trained on each of the study's designs. Remove `trained_on`.")
         if self.unit == "percent":

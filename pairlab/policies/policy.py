@@ -19,7 +19,6 @@ from pairlab.errors import UserError, suggest
 from pairlab.policies.checks import IMAGES, fetch_companions, read_config, require_extra
 from pairlab.policies.device import best_device, has_native_bf16
 from pairlab.policies.loading import load_strictly, read_policy_config
-from pairlab.policies.upstream import without_help_texts
 from pairlab.sources import offline
 
 RESIZING_TYPES = ("smolvla", "pi05", "pi0", "pi0_fast")
@@ -111,7 +110,7 @@ def load_policy(checkpoint: Path, cameras: Mapping[str, str] | None = None) -> L
     fetch_companions(checkpoint)
     read_config(checkpoint, "policy_postprocessor.json", needs="steps")
     device = best_device()
-    with offline(policy_type in FAMILIES), _silently(), without_help_texts():
+    with offline(policy_type in FAMILIES), _silently():
         config = read_policy_config(checkpoint, device)
         if config.type == "act":
             config.pretrained_backbone_weights = None  # the checkpoint holds them

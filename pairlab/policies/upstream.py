@@ -2,14 +2,13 @@
 
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 from unittest import mock
 
 import numpy as np
 import torch
-from draccus.wrappers import docstring
 from lerobot.datasets import LeRobotDataset
 from lerobot.datasets.dataset_reader import DatasetReader
 from lerobot.policies import PreTrainedPolicy, pretrained
@@ -37,18 +36,13 @@ def run_lerobot_train(arguments: Sequence[str], hooks: object) -> None:
     """Run `lerobot-train`. A method of `hooks` named in SEAMS gets the stock function, then its arguments."""
     from lerobot.scripts import lerobot_train
 
-    with without_help_texts(), ExitStack() as patches:
+    with ExitStack() as patches:
         patches.enter_context(mock.patch.object(sys, "argv", ["lerobot-train", *arguments]))
         for hook, name in SEAMS.items():
             if hasattr(hooks, hook):
                 wrapper = partial(getattr(hooks, hook), getattr(lerobot_train, name))
                 patches.enter_context(mock.patch.object(lerobot_train, name, wrapper))
         lerobot_train.main()
-
-
-def without_help_texts() -> AbstractContextManager[object]:
-    """LeRobot's parser spends two seconds reading each option's comment from the source, for `--help`."""
-    return mock.patch.object(docstring, "get_attribute_docstring", lambda *_: docstring.AttributeDocString())
 
 
 def hide_features(dataset: LeRobotDataset, keys: Collection[str]) -> None:

@@ -27,7 +27,6 @@ from pairlab.training.checkpoints import Checkpoints, without_local_paths
 from pairlab.training.fast import fast_path
 from pairlab.training.fast.act import freeze_stages
 from pairlab.training.fast.layouts import make_contiguous
-from pairlab.training.fast.spare_cores import spare_cores
 from pairlab.training.fast.step import Step
 from pairlab.training.history import History
 from pairlab.training.images import CameraImages, fill
@@ -122,7 +121,6 @@ class Session:
             key: CameraImages(episodes.clips(self.dataset, key), cache, encoders[key]) for key in videos
         }
         fill(cache, list(cameras.values()), on_gpu=self.device.type != "cpu", jobs=self.spec.jobs)
-        spare_cores.jobs = self.spec.jobs
         if fast:
             self.step = Step(fast, cfg, self.history.record)
         if not gathers:

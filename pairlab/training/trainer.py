@@ -42,13 +42,9 @@ def main(spec_file: Path) -> int:
         print(message.model_dump_json(), file=messages, flush=True)
 
     try:
-        from pairlab.policies.startup import load_lerobot  # only now: libraries print while they load
+        from pairlab.training.session import Session  # only now: libraries print while they load
 
-        spec = RunSpec.model_validate_json(spec_file.read_bytes())
-        load_lerobot(for_act_alone=spec.recipe.resolved().policy_type == "act")
-        from pairlab.training.session import Session
-
-        Session(spec, send).train()
+        Session(RunSpec.model_validate_json(spec_file.read_bytes()), send).train()
     except Exception as error:
         try:
             traceback.print_exc()
@@ -59,6 +55,4 @@ def main(spec_file: Path) -> int:
 
 
 if __name__ == "__main__":
-    status = main(Path(sys.argv[1]))
-    sys.stdout.flush()
-    os._exit(status)  # unloading torch and LeRobot takes two seconds
+    sys.exit(main(Path(sys.argv[1])))

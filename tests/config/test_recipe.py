@@ -16,7 +16,6 @@ def identify(episodes=("a", "b"), seed=0, **table):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ({"recipe": "smolvlaa"}, "Did you mean 'smolvla'"),
         ({}, "either `recipe`"),
         ({"recipe": "act", "checkpoint": "a/b"}, "either `recipe`"),
         ({"checkpoint": "a/b", "steps": 5}, "remove `steps`"),
@@ -24,8 +23,6 @@ def identify(episodes=("a", "b"), seed=0, **table):
         ({"recipe": "act", "steps": True}, "valid integer"),
         ({"recipe": "smolvla", "frozen_stages": 2}, "for ACT on pixels"),
         ({"recipe": "act", "options": {"optimizer": {"lr": 1e-3}}}, "would ignore 'optimizer.lr'"),
-        ({"recipe": "act", "options": {"policy.chunksize": 5}}, "Did you mean 'chunk_size'"),
-        ({"recipe": "act", "options": {"num_worker": 5}}, "Did you mean 'num_workers'"),
         ({"recipe": "act", "options": {"policy": {"push_to_hub": True}}}, "could upload"),
         ({"recipe": "act", "options": {"trackio.enable": "true"}}, "could upload"),
         ({"recipe": "act", "options": {"job.target": "a10g-small"}}, "could upload"),

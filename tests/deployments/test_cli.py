@@ -4,13 +4,13 @@ import sys
 
 import pytest
 
-from deployments.cli import run_command
+from deployments.cli import main
 from pairlab.store.folder import working_on
 from tests.support.studies import with_factors, write_study
 
 SHEET = "Policy;Target;Goal;Split;Result\na;T1;G8;seen;S\na;T5;G2;seen;F\na;T9;G5;new;F\na;T1;G9;new;F\n"
 LISTING_MODULES = (
-    "import atexit, sys, deployments.cli as c; atexit.register(lambda: print(*sys.modules)); c.run_command()"
+    "import atexit, sys, deployments.cli as c; atexit.register(lambda: print(*sys.modules)); c.main()"
 )
 ANALYZE = "analyze", "trials.csv", "--column", "score=Result", "--score-map", "S=1,F=0"
 
@@ -23,7 +23,7 @@ def run(monkeypatch, capsys, tmp_path):
     def run(*arguments, status=0):
         monkeypatch.setattr(sys, "argv", ["pairlab", *arguments])
         with pytest.raises(SystemExit) as ending:
-            run_command()
+            main()
         printed = capsys.readouterr()
         assert ending.value.code == status, printed
         return printed.err if status else printed.out

@@ -15,11 +15,11 @@ def frames():
     return [observation(random) for _ in range(10)]
 
 
-def play(policy, frames, seed):
+def play(policy, frames, seed, task=TASK):
     policy.reset(seed)
     actions = []
     while len(actions) < len(frames):
-        actions.extend(policy.chunk(frames[len(actions)], TASK))
+        actions.extend(policy.chunk(frames[len(actions)], task))
     return np.array(actions[: len(frames)])
 
 
@@ -72,8 +72,11 @@ def test_a_batch_gives_each_trial_the_chunk_that_it_would_get_alone(name, traine
     from pairlab.policies.policy import load_policy
 
     policy = load_policy(trained(name)[0])
-    alone = [play(policy, [frame] * 4, seed) for seed, frame in enumerate(frames[:3])]
-    np.testing.assert_allclose(policy.chunks(frames[:3], [TASK] * 3, range(3))[:, :4], alone, atol=1e-2)
+    tasks = [TASK, "Put the cup", f"{TASK} now now"]
+    alone = [play(policy, [frames[seed]] * 4, seed, task) for seed, task in enumerate(tasks)]
+    np.testing.assert_allclose(policy.chunks(frames[:3], tasks, range(3))[:, :4], alone, atol=1e-2)
+    ignores_its_task = np.array_equal(play(policy, [frames[1]] * 4, 1), alone[1])
+    assert ignores_its_task == (name == "act")
 
 
 def test_a_rig_s_cameras_are_mapped_by_dataset_name_or_slot(trained, frames):

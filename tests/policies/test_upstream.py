@@ -19,11 +19,3 @@ def test_the_reader_still_fetches_its_frames_in_one_method():
     from lerobot.datasets.dataset_reader import DatasetReader
 
     assert "_query_videos" in DatasetReader.get_items.__code__.co_names
-
-
-def test_the_policy_types_read_from_source_are_the_registered_ones():
-    from lerobot.configs import PreTrainedConfig
-
-    from pairlab.config.options import lerobot_policy_types
-
-    assert set(lerobot_policy_types()) == set(PreTrainedConfig.get_known_choices())

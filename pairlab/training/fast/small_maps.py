@@ -4,6 +4,7 @@ Each is `scatter @ (the gathered rows of each group @ that group's weights)`. A 
 or, where that takes fewer products, a point of Winograd's transform.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -12,8 +13,6 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-
-from pairlab.training.fast.spare_cores import spare_cores
 
 MAX_POSITIONS = 32  # of an output map; the matrices that gather and scatter grow with its square
 WINOGRAD_POINTS = (0, 1, -1, 2)
@@ -64,9 +63,15 @@ class _Products(torch.autograd.Function):
         if ctx.needs_input_grad[1]:
             taps = torch.empty_like(weights)
             transposed = (group.T for group in _split(y, scheme))
-            spare_cores.multiply(zip(transposed, _split(rows, scheme), taps, strict=True))
+            _multiply(zip(transposed, _split(rows, scheme), taps, strict=True))
             taps = taps if scheme.mix is None else _combine(scheme.mix.T, taps)
         return x, taps, None
+
+
+def _multiply(products: Iterable[tuple[Tensor, Tensor, Tensor]]) -> None:
+    """Each is the two factors, and the place for their product."""
+    for left, right, product in products:
+        torch.mm(left, right, out=product)
 
 
 def _combine(matrix: Tensor, stack: Tensor) -> Tensor:
@@ -79,7 +84,7 @@ def _split(rows: Tensor, scheme: _Scheme) -> list[Tensor]:
 
 def _group_by_group(rows: Tensor, weights: Tensor, scheme: _Scheme) -> Tensor:
     result = rows.new_empty(*rows.shape[:2], weights.shape[2])
-    spare_cores.multiply(zip(_split(rows, scheme), weights, _split(result, scheme), strict=True))
+    _multiply(zip(_split(rows, scheme), weights, _split(result, scheme), strict=True))
     return result
 
 

@@ -101,6 +101,28 @@ def walrus_rollout(study, rig):
 
 
 @pytest.mark.parametrize("where", ["local", "remote"])
+def test_a_trials_own_instruction_reaches_its_policy(table, monkeypatch, where):
+    from lerobot.policies.act.modeling_act import ACTPolicy
+
+    from pairlab.policies.policy import load_policy
+
+    (study, rig, _), heard, predict = table, [], ACTPolicy.predict_action_chunk
+    monkeypatch.setattr(
+        ACTPolicy,
+        "predict_action_chunk",
+        lambda policy, batch: heard.append(batch["task"]) or predict(policy, batch),
+    )
+    edit_study(study.folder, "Put the cube in the cup", "From {target} to {goal}")
+    with (
+        served(study, load_policy) if where == "remote" else nullcontext(),
+        rehearsed(study, rig) as policies,
+    ):
+        planned = walrus_rollout(study, rig).planned
+        policies.driver(planned)
+    assert np.ravel(heard[-1]).tolist() == ["From {} to {}".format(*planned.placement.condition)]
+
+
+@pytest.mark.parametrize("where", ["local", "remote"])
 def test_a_slow_policy_never_stalls_and_nothing_reaches_the_next_trial(table, slow_walrus, where):
     (study, rig, _), (load, turn) = table, slow_walrus
     with served(study, load) if where == "remote" else nullcontext(), rehearsed(study, rig) as policies:
