@@ -56,7 +56,8 @@ class EpisodeRecorder:
 
     def finish(self) -> list[Episode | None]:
         """Wait until the draft is whole. One for each `begin`: None where there was too little to keep."""
-        for step in (*self._written, self._finalized()):
+        steps: list[Future[Any]] = [*self._written, self._finalized()]
+        for step in steps:
             if error := step.exception():
                 raise UserError(
                     f"The episode could not be written ({error}). The earlier ones are safe: "

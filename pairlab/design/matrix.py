@@ -42,14 +42,6 @@ class Condition(tuple[str, ...]):
         levels = core_schema.tuple_schema([core_schema.str_schema()], variadic_item_index=0)
         return core_schema.no_info_after_validator_function(lambda given: cls(*given), levels)
 
-    @property
-    def target(self) -> str:  # TRANSITIONAL
-        return self[0]
-
-    @property
-    def goal(self) -> str:  # TRANSITIONAL
-        return self[1]
-
 
 @dataclass(frozen=True)
 class Factor:

@@ -60,8 +60,7 @@ def _description(study: Study, question: Question, image: str, caption: str) -> 
     levels = question.levels(study.draws.matrix)
     about = escape(" ".join(f"{levels and f'{levels}.'} {question.remark or ''}".split()))
     stages = "".join(
-        f"<div><b>{escape(name)}</b> ({stage.score:g})"
-        f"{escape(stage.meaning and f': {stage.meaning}')}</div>"
+        f"<div><b>{escape(name)}</b> ({stage.score:g}){escape(stage.meaning and f': {stage.meaning}')}</div>"
         for name, stage in study.settings.plan.rubric.items()
     )
     return (
