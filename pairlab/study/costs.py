@@ -49,7 +49,9 @@ class Work:
 
 def work_of(study: Study) -> Work:
     episodes = {episode.index for own in design_episodes(study).values() for episode in own}
-    missing, finished, designed = missing_by_design(study), finished_runs(study), designed_runs(study)
+    if not ((finished := finished_runs(study)) or study.ledger.trials.changes()):
+        return Work(episodes)  # a run's id needs its base model, which recording can do without
+    missing, designed = missing_by_design(study), designed_runs(study)
     done = [
         run.id
         for run in designed
