@@ -13,6 +13,7 @@ HUB_REFERENCE = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(@(?P<revision>\S+))?"
 WEIGHTS = "model*.safetensors"
 CHECKPOINT_FILES = ("config.json", "model*.safetensors*", "*processor*", "tokenizer/*", "*_manifest.json")
 TRAINING_FILE = "train_config.json"
+MANIFEST_FILE = "pairlab_manifest.json"
 MODEL_FILES = (*CHECKPOINT_FILES, TRAINING_FILE)
 PROCESSORS = ("policy_preprocessor.json", "policy_postprocessor.json")
 LFS_POINTER = b"version https://git-lfs"

@@ -11,8 +11,7 @@ from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.queue import open_trials
 from pairlab.evaluation.scores import Answer, add_score
 from pairlab.evaluation.trials import Sitting
-from pairlab.policies.manifest import MANIFEST_FILE
-from pairlab.sources import weights_digest
+from pairlab.sources import MANIFEST_FILE, weights_digest
 from pairlab.stages import STAGES
 from pairlab.store.folder import Study, working_on
 from pairlab.training.run import train_run

@@ -13,8 +13,7 @@ from pairlab.hub.portable import is_on_hub, portable_files
 from pairlab.hub_client.pulling import read, references
 from pairlab.hub_client.pushing import move_tag, push
 from pairlab.naming import slug
-from pairlab.policies.manifest import MANIFEST_FILE
-from pairlab.sources import MODEL_FILES
+from pairlab.sources import MANIFEST_FILE, MODEL_FILES
 from pairlab.store.folder import Study
 from pairlab.store.parts import checkpoint_damage
 from pairlab.store.soundness import verify_checkpoint
@@ -48,7 +47,7 @@ def publish_checkpoint(study: Study, checkpoint: Checkpoint, dataset: Pinned | N
         study, checkpoint, repo, tag, dataset
     )
     if dataset and not source and TRAINING in files:
-        files[TRAINING] = _naming(dataset, files[TRAINING])
+        files[TRAINING] = naming_dataset(dataset.repo.id, dataset.commit, files[TRAINING])
     pinned = push(repo, files, message=f"Hold {tag}")
     move_tag(tag, pinned)
     return pinned
@@ -92,8 +91,8 @@ def _descriptions(
     }
 
 
-def _naming(dataset: Pinned, train_config: Path | bytes) -> bytes:
+def naming_dataset(repo: str, commit: str | None, train_config: Path | bytes) -> bytes:
     """So that `lerobot-train --config_path` finds the episodes."""
     config = json.loads(train_config if isinstance(train_config, bytes) else train_config.read_bytes())
-    config["dataset"] |= {"repo_id": dataset.repo.id, "revision": dataset.commit}
+    config["dataset"] |= {"repo_id": repo, "revision": commit}
     return json.dumps(config, indent=4).encode()

@@ -24,8 +24,8 @@ from pairlab.hub.units import with_units_as_run
 from pairlab.hub.vetting import vet_checkpoint, vet_settings
 from pairlab.hub_client.pulling import copy_to, listing, pin, read
 from pairlab.policies.checks import base_folder
-from pairlab.policies.manifest import MANIFEST_FILE, Manifest
-from pairlab.sources import MODEL_FILES
+from pairlab.policies.manifest import Manifest
+from pairlab.sources import MANIFEST_FILE, MODEL_FILES
 from pairlab.store.datasets.integrity import verify_episodes
 from pairlab.store.datasets.layout import DATASET_FILES
 from pairlab.store.datasets.store import DatasetStore

@@ -3,17 +3,20 @@
 import json
 import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pairlab.config.hub import Pinned
 from pairlab.files import replace_durably
 from pairlab.hub.access import hub_of
+from pairlab.hub.checkpoints import naming_dataset
 from pairlab.hub_client.pulling import copy_to, listing, pin, references
-from pairlab.policies.manifest import MANIFEST_FILE
+from pairlab.sources import MANIFEST_FILE, TRAINING_FILE
 from pairlab.store.folder import Study
 from pairlab.store.set_aside import new_place
 from pairlab.store.stored_files import DATASET, TAUGHT, difference
+from pairlab.training.run import TRAINED_DATASET
 
 
 def repair(study: Study, damaged: Iterable[Path]) -> list[Path]:
@@ -54,7 +57,11 @@ class _Copies:
         for at, names in self._commits[prefix]:
             if (remote := name.removeprefix(prefix)) in names:
                 copy_to(at, [remote], scratch / at.commit)
-                yield scratch / at.commit / remote
+                yield (copy := scratch / at.commit / remote)
+                if remote == TRAINING_FILE:
+                    with suppress(ValueError, LookupError, TypeError):
+                        copy.write_bytes(naming_dataset(TRAINED_DATASET, None, copy))
+                    yield copy
 
     def _places(self, prefix: str, checkpoint: str | None) -> Iterator[Pinned]:
         if not checkpoint:

@@ -17,8 +17,8 @@ from pairlab.hub.portable import portable_files
 from pairlab.hub_client.calls import patiently
 from pairlab.hub_client.pulling import copy_to, listing, pin, references
 from pairlab.hub_client.pushing import push
-from pairlab.policies.manifest import MANIFEST_FILE, Manifest, saved_manifests
-from pairlab.sources import MODEL_FILES
+from pairlab.policies.manifest import Manifest, saved_manifests
+from pairlab.sources import MANIFEST_FILE, MODEL_FILES
 from pairlab.store.soundness import verify_file
 from pairlab.training.run import verify_saved
 

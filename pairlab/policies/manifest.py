@@ -7,9 +7,7 @@ from pydantic import BaseModel, ConfigDict, FiniteFloat
 
 from pairlab.design.training_set import TrainingSet
 from pairlab.policies.checks import base_folder, fetch_companions, read_config, require_extra
-from pairlab.sources import located, remembered_weights_digest
-
-MANIFEST_FILE = "pairlab_manifest.json"
+from pairlab.sources import MANIFEST_FILE, located, remembered_weights_digest
 
 
 class Start(BaseModel):

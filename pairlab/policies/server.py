@@ -12,9 +12,9 @@ from lerobot.transport import ZenohConfig, ZenohTransport
 
 from pairlab.errors import UserError
 from pairlab.machine import LOOPBACK
-from pairlab.policies.manifest import MANIFEST_FILE
 from pairlab.policies.policy import RESIZING_TYPES, LoadedPolicy
 from pairlab.policies.secret import zenoh_settings
+from pairlab.sources import MANIFEST_FILE
 
 DEPLOYMENT = "pairlab"
 SECONDS_FOR_A_CHUNK = 30.0

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pairlab.damage import DamageError, with_fix
+from pairlab.damage import DamageError, reading, with_fix
 from pairlab.files import files_in
-from pairlab.sources import WEIGHTS
+from pairlab.sources import MANIFEST_FILE, TRAINING_FILE, WEIGHTS
 from pairlab.store.soundness import verify_checkpoint, verify_file
 from pairlab.store.stored_files import LAST_FRAMES, TAUGHT, StoredFiles
 from pairlab.store.tables.files import FileRow
@@ -23,6 +23,10 @@ def checkpoint_damage(files: StoredFiles, folder: Path, *, quick: bool = False) 
         try:
             with with_fix(files.fix(files.name(folder))):
                 verify_checkpoint(folder, saved_as=json.loads(manifest)["id"])
+                verify_file(folder, TRAINING_FILE)
+                with reading(folder, MANIFEST_FILE):
+                    if json.loads((folder / MANIFEST_FILE).read_bytes())["id"] != json.loads(manifest)["id"]:
+                        raise ValueError("it describes another checkpoint")
         except DamageError as damage:
             yield damage
 

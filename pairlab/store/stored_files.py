@@ -64,7 +64,12 @@ class StoredFiles:
 
     def fix(self, name: str) -> str:
         """For damage to the file or folder of that name."""
-        repair = "" if name.startswith(TAUGHT) else f", or from the Hub with `{self._check} --repair`"
+        if name.startswith(TAUGHT):
+            repair = ""
+        elif self.ledger.files.within(name):
+            repair = f", or from the Hub with `{self._check} --repair`"
+        else:  # with no digest, nothing shows that the Hub's copy is the right one
+            repair = ", or from a copy of the published study (`pairlab init COPY --from REPO`)"
         return f"Restore it from a backup{repair}. If there is no copy, {self.afresh(name)}."
 
     def afresh(self, name: str) -> str:

@@ -10,7 +10,7 @@ from pairlab.config.options import as_arguments
 from pairlab.config.recipes import FAMILIES, Preset
 from pairlab.policies.checks import base_folder
 from pairlab.policies.device import has_native_bf16
-from pairlab.training.run import RunSpec
+from pairlab.training.run import TRAINED_DATASET, RunSpec
 
 NUMPY_SEEDS = 2**32
 
@@ -22,7 +22,7 @@ def lerobot_arguments(
     start = {"config_path": resume, "resume": True} if resume else _fresh_start(preset, renames)
     options = {key: value for key, value in preset.options.items() if key != "policy.type"}
     owned = {
-        "dataset.repo_id": "pairlab/study",
+        "dataset.repo_id": TRAINED_DATASET,
         "dataset.root": spec.dataset,
         "dataset.episodes": sorted(spec.episodes),
         "output_dir": spec.output / "unused",  # LeRobot refuses one that exists; `Checkpoints` saves

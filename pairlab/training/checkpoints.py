@@ -14,8 +14,8 @@ from lerobot.configs.train import TrainPipelineConfig
 from lerobot.utils.constants import PRETRAINED_MODEL_DIR, PRETRAINED_MODEL_EMA_DIR, TRAINING_STATE_DIR
 
 from pairlab.files import seal_folder, write_whole
-from pairlab.policies.manifest import MANIFEST_FILE, Manifest, saved_manifests
-from pairlab.sources import HUB_REFERENCE, weights_digest
+from pairlab.policies.manifest import Manifest, saved_manifests
+from pairlab.sources import HUB_REFERENCE, MANIFEST_FILE, weights_digest
 
 MIN_SECONDS_BETWEEN_SAVES = 120.0
 WORK_PER_SAVE = 30  # saving for a resume takes about a thirtieth of the time at most

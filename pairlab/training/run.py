@@ -18,10 +18,13 @@ from pairlab.design.training_set import TrainingSet
 from pairlab.errors import UserError
 from pairlab.files import write_whole
 from pairlab.policies.checks import IMAGES, check_recipe, read_config
-from pairlab.policies.manifest import MANIFEST_FILE, Manifest, saved_manifests
+from pairlab.policies.manifest import Manifest, saved_manifests
 from pairlab.processes import child_module
+from pairlab.sources import MANIFEST_FILE
 from pairlab.store.soundness import verify_checkpoint, verify_file
 
+TRAINED_DATASET = "pairlab/study"
+"""The name under which LeRobot is given the study's dataset."""
 LOG_FILE = "train.log"
 DISK_FULL = "The disk is full. Free some space and run the command again: training resumes where it stopped."
 REFUSED_OPTION = re.compile(

@@ -7,8 +7,8 @@ from safetensors.numpy import save_file
 from pairlab.config.hub import HubSettings
 from pairlab.errors import UserError
 from pairlab.hub.runs import fetch_run, push_run, pushed_run
-from pairlab.policies.manifest import MANIFEST_FILE, Manifest
-from pairlab.sources import weights_digest
+from pairlab.policies.manifest import Manifest
+from pairlab.sources import MANIFEST_FILE, weights_digest
 from tests.support.damage import FINISHED, MODEL, cut, remove, zero
 from tests.support.hub_repos import Blob
 

@@ -8,7 +8,7 @@ import tomli_w
 
 from pairlab.errors import UserError
 from pairlab.hub.rebuild import rebuild_study
-from pairlab.policies.manifest import MANIFEST_FILE
+from pairlab.sources import MANIFEST_FILE
 from tests.support.damage import INFO
 
 pytestmark = pytest.mark.slow

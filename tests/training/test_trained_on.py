@@ -19,7 +19,7 @@ from pairlab.evaluation.reporting import write_study_report
 from pairlab.evaluation.results import study_facts, trial_table
 from pairlab.hub.rebuild import rebuild_study
 from pairlab.hub.studies import publish_study
-from pairlab.policies.manifest import MANIFEST_FILE
+from pairlab.sources import MANIFEST_FILE
 from pairlab.store.folder import Study, working_on
 from pairlab.training.runs import current_checkpoints, planned_runs, run_spec
 from tests.hub.studies import on_hub, score

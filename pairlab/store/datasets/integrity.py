@@ -27,6 +27,11 @@ def _check_metadata(root: Path) -> list[list[SourceEpisode]]:
             table.read()  # its statistics too
         tables.append(read_episodes(str(root), root, path, info))
     episodes = [one for table in tables for one in table]
+    if len(episodes) < info["total_episodes"]:  # each commit adds one of each, under the same number
+        for data in lerobot_files(root):
+            if data.startswith("data/"):
+                with reading(root, name := data.replace("data/", "meta/episodes/")):
+                    (root / name).stat()
     check_numbering(str(root), [one.index for one in episodes], info["total_episodes"])
     if (frames := sum(one.frames for one in episodes)) != info["total_frames"]:
         problem = (
