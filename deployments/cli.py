@@ -13,7 +13,7 @@ from pairlab.processes import collect_garbage_less_often
 
 app = App(
     name="pairlab",
-    help="Find out whether a LeRobot policy works on start/goal pairs that it never saw together.",
+    help="Find out whether a LeRobot policy works on combinations that it never saw together.",
     version=lambda: version("pairlab"),
     suppress_keyboard_interrupt=False,
     help_format="plaintext",
