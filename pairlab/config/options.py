@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pairlab.damage import reading, with_fix
+from pairlab.errors import UserError
 
 NULL = "null"
 """Stands for None, which TOML cannot write."""
@@ -89,13 +90,17 @@ def runs_code(key: str, value: object) -> bool:
     return is_hub_kernel or is_on or "discover_packages_path" in key
 
 
-def refuse_reserved(options: Mapping[str, Any]) -> None:
-    """Raise ValueError at an option that would upload or run code, or that pairlab sets itself."""
+def refuse_code(options: Mapping[str, Any]) -> None:
+    """Called where they would take effect, so that a study which has one still opens and reports."""
     for key, value in leaves(options):
         # LeRobot's parser takes "include FILE" for that file's options, and reads a type as YAML.
         is_yaml = key.endswith(".type") and not re.fullmatch(r"[\w.-]+", str(value))
         if runs_code(key, value) or is_yaml or str(value).startswith("include"):
-            raise ValueError(f"the option {key} = {value!r:.80} could run code from elsewhere. Remove it.")
+            raise UserError(f"The option {key} = {value!r:.80} could run code from elsewhere. Remove it.")
+
+
+def refuse_reserved(options: Mapping[str, Any]) -> None:
+    """Raise ValueError at an option that would upload, or that pairlab sets itself."""
     for key, value in options.items():
         if not all(part.isidentifier() for part in key.split(".")):
             raise ValueError(f"{key!r} is no option's name. Write it as in `policy.chunk_size = 50`.")
@@ -112,6 +117,7 @@ def _overlaps(key: str, reserved: str) -> bool:
 
 def as_arguments(options: Mapping[str, Any]) -> list[str]:
     """For LeRobot's command line. `config_path` stands for all the options in it, so they are checked too."""
+    refuse_code(options)
     if checkpoint := options.get("config_path"):
         _check_saved_options(Path(checkpoint))
     return [f"--{key}={_spelt(key, value)}" for key, value in options.items()]

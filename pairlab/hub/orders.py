@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from pairlab.config.hub import HubSettings, Pinned
+from pairlab.config.options import refuse_code
 from pairlab.config.recipe import Recipe
 from pairlab.design.training_set import TrainingSet
 from pairlab.errors import UserError
@@ -32,6 +33,7 @@ class RunOrder(BaseModel):
 
 
 def order_for(study: Study, run: Run, hub: HubSettings, dataset: Pinned) -> RunOrder:
+    refuse_code(run.recipe.options)
     paths = [
         value for value in run.recipe.options.values() if isinstance(value, str) and Path(value).is_absolute()
     ]

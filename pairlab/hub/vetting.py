@@ -3,9 +3,10 @@
 import json
 from pathlib import Path
 
-from pairlab.config.options import leaves, runs_code
+from pairlab.config.options import leaves, refuse_code, runs_code
 from pairlab.config.study import StudySettings
 from pairlab.damage import DamageError, reading
+from pairlab.errors import UserError
 from pairlab.files import stays_inside
 from pairlab.sources import HUB_REFERENCE
 
@@ -19,6 +20,10 @@ def vet_settings(settings: StudySettings, source: object) -> None:
                 raise _refused(
                     f"{place}: `{key}` is {value!r:.200}, a folder of this machine and no Hub repo"
                 )
+        try:
+            refuse_code(recipe.options)
+        except UserError as refusal:
+            raise _refused(f"{place}: {str(refusal).removesuffix('. Remove it.')}") from None
         for key, value in leaves(recipe.options):
             is_path = isinstance(value, str) and (value.startswith("~") or not stays_inside(value))
             if is_path or key.endswith("_dir") or key.startswith("env."):

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from pairlab.config.options import refuse_code
 from pairlab.config.recipe import Recipe
 from pairlab.errors import UserError, suggest
 from pairlab.sources import CHECKPOINT_FILES, TEXT_FILES, WEIGHTS, fetch
@@ -22,6 +23,7 @@ def check_recipe(recipe: Recipe, cameras: Sequence[str]) -> None:
             raise UserError(f"`cameras` names {camera!r}, which the study lacks. {suggest(camera, cameras)}")
     if recipe.checkpoint:
         return
+    refuse_code(recipe.options)
     if recipe.base and recipe.backbone:
         raise UserError("A `base` holds its own backbone, so `backbone` would not be used. Remove one.")
     preset = recipe.resolved()

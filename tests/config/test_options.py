@@ -5,6 +5,7 @@ import pytest
 from pairlab.config.options import as_arguments
 from pairlab.config.recipe import Recipe
 from pairlab.errors import UserError
+from pairlab.policies.checks import check_recipe
 from tests.support.damage import MODEL, finished_study, with_keys
 
 
@@ -24,13 +25,15 @@ from tests.support.damage import MODEL, finished_study, with_keys
     ids=str,
 )
 def test_an_option_that_loads_code_or_more_options_is_refused(options):
-    with pytest.raises(ValueError, match="could run code"):
-        Recipe(recipe="diffusion", options=options)
+    recipe = Recipe(recipe="diffusion", options=options)
+    for where_it_takes_effect in (lambda: check_recipe(recipe, []), lambda: as_arguments(recipe.options)):
+        with pytest.raises(UserError, match="could run code"):
+            where_it_takes_effect()
 
 
 def test_their_harmless_forms_pass():
     options = {"policy.trust_remote_code": False, "policy.attn_implementation": "sdpa", "env.type": "pusht"}
-    assert Recipe(recipe="diffusion", options=options).options == options
+    assert len(as_arguments(Recipe(recipe="diffusion", options=options).options)) == 3
 
 
 @pytest.mark.parametrize(

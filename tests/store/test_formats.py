@@ -1,20 +1,27 @@
 """A study folder in each released format opens whole. Never rewrite one; add one for a new format."""
 
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from pairlab.evaluation.planned import plan_trials
+from pairlab.errors import UserError
+from pairlab.evaluation.planned import plan_trials, planned_names
 from pairlab.evaluation.results import trial_table
 from pairlab.evaluation.rollouts import trial_clips
+from pairlab.evaluation.scores import open_question
 from pairlab.store.folder import Study, working_on
 from pairlab.store.ledger import FORMAT_VERSION
+from pairlab.study.checking import all_damage
 from pairlab.study.status import study_status
-from tests.support.damage import contents, finished_study
-from tests.support.studies import write_study
+from pairlab.training.run import train_run
+from pairlab.training.runs import run_spec, untrained_runs
+from tests.support.damage import DATA, FINISHED, MODEL, VIDEO, contents, finished_study, zero
+from tests.support.studies import edit_study, write_study
 
 FOLDERS = Path(__file__).with_name("formats")
 
@@ -64,3 +71,58 @@ folder.Study(sys.argv[1]).ledger.create()
     assert contents(folder) == before
     with working_on(folder) as study:
         assert all(stage.finished for stage in study_status(study)[:3])
+
+
+@pytest.mark.parametrize(
+    "name", [f"dataset/{VIDEO}", f"rollouts/dataset/{DATA}", f"{MODEL}/model.safetensors"]
+)
+def test_a_file_that_is_damaged_already_gets_no_digest_until_it_is_restored(tmp_path, name):
+    zero((folder := finished_study(tmp_path / "study")) / name)
+    with working_on(folder) as study:
+        [damage] = all_damage(study)
+        assert Path(name).name in damage.problem and not study.files.rows(folder / name)
+    shutil.copy(FINISHED / name, folder / name)
+    with working_on(folder) as study:
+        assert not list(all_damage(study)) and study.files.rows(folder / name)
+
+
+def in_format_1(folder, script):
+    with closing(sqlite3.connect(folder / "ledger.sqlite")) as ledger:
+        ledger.executescript(script)
+
+
+def test_what_a_kill_left_in_format_1_is_finished_or_set_aside(tmp_path):
+    folder = finished_study(tmp_path / "study")
+    (folder / "dataset").rename(folder / ".dataset-sealed")
+    in_format_1(folder, "INSERT INTO rollouts VALUES (4, 1)")
+    with working_on(folder) as study:
+        assert [stage.done for stage in study_status(study)[:3]] == [6, 1, 4]
+        assert not list(all_damage(study)) and list(study.ledger.rollouts.trials()) == [0, 1, 2, 3]
+
+
+def test_a_dataset_that_was_moved_away_in_format_1_keeps_its_rows(tmp_path):
+    folder = finished_study(tmp_path / "study")
+    (folder / "dataset").rename(tmp_path / "elsewhere")
+    with pytest.raises(UserError, match=r"info\.json.*--set-aside dataset"), working_on(folder) as study:
+        study_status(study)
+    (tmp_path / "elsewhere").rename(folder / "dataset")
+    with working_on(folder) as study:
+        assert [stage.done for stage in study_status(study)[:3]] == [6, 1, 4]
+
+
+def test_a_round_that_was_stopped_in_format_1_goes_on_with_its_last_trial(tmp_path):
+    folder = finished_study(tmp_path / "study")
+    trigger = "DROP TRIGGER scores_are_never_removed"
+    in_format_1(folder, f"{trigger}; DELETE FROM scores WHERE trial = 4")
+    with working_on(folder) as study:
+        assert [stage.done for stage in study_status(study)[:3]] == [6, 1, 3]
+        assert open_question(study, planned_names(study)).trial == 4
+
+
+def test_a_study_with_an_option_that_runs_code_opens_but_is_not_trained(tmp_path):
+    folder = finished_study(tmp_path / "study")
+    edit_study(folder, "[plan]", 'options = { "env.hub_path" = "someone/env" }\n[plan]')
+    with working_on(folder) as study:
+        [run] = untrained_runs(study)
+        with pytest.raises(UserError, match="could run code"):
+            train_run(run_spec(study, run), lambda _: None)
