@@ -102,6 +102,17 @@ def identity(reference: str) -> str:
     return remembered_weights_digest(fetch(reference, (), WEIGHTS))
 
 
+def cached_weights_digest(reference: str) -> str | None:
+    """Of the copy of a Hub repo that this machine would use, if it has one."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if hub := HUB_REFERENCE.fullmatch(reference):
+        for name in ("model.safetensors", "model.safetensors.index.json"):
+            if isinstance(path := try_to_load_from_cache(hub["repo"], name, revision=hub["revision"]), str):
+                return remembered_weights_digest(Path(path).parent)
+    return None
+
+
 def described(reference: str) -> str:
     """For a manifest: the Hub repo with its commit, or the folder's name with its digest, never its path."""
     folder = fetch(reference, [WEIGHTS], WEIGHTS)

@@ -21,6 +21,7 @@ from pairlab.store.folder import Study
 from pairlab.store.parts import measure_checkpoint
 from pairlab.store.tables.checkpoints import CheckpointRow
 from pairlab.training.eval_split import without_eval_split
+from pairlab.training.first_seen import keep_base, keep_processors, with_base, with_processors
 from pairlab.training.parallel_jobs import ALONE, ParallelJobs
 from pairlab.training.run import RunSpec
 from pairlab.training.trained_on import TrainedOn, trained_on
@@ -83,12 +84,13 @@ def designed_runs(study: Study) -> list[Run]:
         for name, recipe in settings.policies.items()
         if not recipe.checkpoint
     }
-    runs = []
+    runs, finished = [], finished_runs(study)
     for seed, design, (policy, recipe) in product(
         settings.training.seeds, settings.designs, trained_here.items()
     ):
         episodes = tuple(taken[study.draws.design_key(design, seed)])
         name = run_id(recipe, [_as_learnt(study, recipe, episode) for episode in episodes], seed)
+        name = with_base(study.ledger, name, recipe, finished[name][0][1] if name in finished else None)
         runs.append(Run(name, policy, design, seed, recipe, episodes))
     return runs
 
@@ -140,6 +142,7 @@ def record_run(study: Study, run: Run, manifests: Sequence[Manifest]) -> None:
         study.ledger.checkpoints.replace(run.id, rows)
         study.ledger.files.forget(folder.as_posix())
         study.ledger.files.put(digests)
+        keep_base(study.ledger, run.id, run.recipe, manifests[-1])
         study.ledger.edits.set_basis(study.settings)
 
 
@@ -184,9 +187,11 @@ def _named_checkpoints(study: Study) -> list[Checkpoint]:
 
 
 def keep_training_sets(study: Study, checkpoints: Iterable[Checkpoint]) -> None:
-    """So that a named checkpoint keeps its split when its dataset is moved or deleted."""
+    """So that a named checkpoint keeps its split when its dataset is gone, and new processors show."""
     sets = study.ledger.training_sets
     for one in checkpoints:
+        if one.seed is None:
+            keep_processors(study.ledger, one.manifest.id, one.folder)
         if (record := one.trained_on.record) and record != sets.get(one.manifest.id):
             sets.put(one.manifest.id, record, in_place_of=study.settings.policies[one.policy].checkpoint)
 
@@ -198,6 +203,7 @@ def named_checkpoint(study: Study, policy: str) -> Checkpoint:
     recipe = study.settings.policies[policy]
     assert recipe.checkpoint
     folder, manifest = existing_checkpoint(recipe.checkpoint, study.folder)
+    manifest = manifest.model_copy(update={"id": with_processors(study.ledger, manifest.id, folder)})
     joints = joint_statistics(folder, by_pairlab=manifest.by_pairlab)
     converts = joints.unit == "percent" and not _only_ran_unconverted(study, manifest.id)
     unit = recipe.unit or ("percent" if converts else "degrees")
