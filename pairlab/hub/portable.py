@@ -11,7 +11,8 @@ from pairlab.sources import HUB_REFERENCE, located
 _MAY_BE_UNSET = {"root", "output_dir", "pretrained_path", "checkpoint_path", "config_path"}
 _SHARED_TABLES = ("targets", "goals", "pairs", "designs", "recording", "policies", "training", "plan")
 _SHARED: dict[str, Any] = dict.fromkeys(("title", "task", *_SHARED_TABLES), True) | {
-    "rig": {"kind": True, "fps": True, "cameras": {"__all__": {"height", "width", "on_arm"}}}
+    "rig": {"kind": True, "fps": True, "cameras": {"__all__": {"height", "width", "on_arm"}}},
+    "training": {"seeds", "cache_gb"},  # workers need a [hub], and that is not shared
 }
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import tomllib
 from collections import defaultdict
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -10,7 +11,8 @@ from pathlib import Path
 import tomli_w
 
 from pairlab.config.hub import LABELS_FILE, REPO_ID, Pinned, Repo
-from pairlab.config.parsing import STUDY_FILE, parse_settings
+from pairlab.config.parsing import STUDY_FILE, validated
+from pairlab.config.study import StudySettings
 from pairlab.damage import DamageError, raise_first, reading, with_fix
 from pairlab.dataset.demonstrations import latest_episodes
 from pairlab.errors import UserError
@@ -123,10 +125,12 @@ def _read(published: Pinned) -> tuple[Record, str]:
         content = json.loads(read(published, RECORD_FILE))
         if content["format"] > FORMAT_VERSION:
             raise UserError(f"{published.repo} was published by a newer pairlab. Upgrade pairlab.")
-        settings = parse_settings(read(published, STUDY_FILE).decode())
+        table = tomllib.loads(read(published, STUDY_FILE).decode())
+        table.get("training", {}).pop("workers", None)  # format 1 published it, without its [hub]
+        settings = validated(StudySettings, table, source=STUDY_FILE)
         vet_settings(settings, published.repo)
         return Record.model_validate(content), tomli_w.dumps(shared_settings(settings))
-    except (ValueError, LookupError, TypeError, RecursionError):
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise UserError(
             f"The study in {published.repo} is damaged. Ask its owner to publish again."
         ) from None

@@ -17,6 +17,8 @@ RECORD_FILE = "study.json"
 DESIGN_TABLES = ("draws", "episodes", "edits")
 TRIAL_TABLES = ("plans", "rounds", "sittings", "trials", "scores", "rollouts")
 """In the order in which they refer to one another."""
+_WITHDRAWN: Row = {"note": None, "tags": None, "scorer": "withdrawn"}
+"""A score that was replaced goes up, so that the change shows, but not its words or its author."""
 
 
 class PublishedCheckpoint(BaseModel):
@@ -54,6 +56,8 @@ def shared_rows(study: Study, *, with_trials: bool) -> dict[str, list[Row]]:
         trials = {row["trial"] for row in rows["trials"] if row["slot"] in planned_trials}
         for table in ("trials", "scores", "rollouts"):
             rows[table] = [row for row in rows[table] if row["trial"] in trials]
+        last = {row["trial"]: row for row in rows["scores"]}
+        rows["scores"] = [row if row is last[row["trial"]] else row | _WITHDRAWN for row in rows["scores"]]
     return rows
 
 

@@ -11,6 +11,7 @@ from pairlab.config.hub import Pinned
 from pairlab.files import replace_durably
 from pairlab.hub.access import hub_of
 from pairlab.hub.checkpoints import naming_dataset
+from pairlab.hub.datasets import whole_branch
 from pairlab.hub_client.pulling import copy_to, listing, pin, references
 from pairlab.sources import MANIFEST_FILE, TRAINING_FILE
 from pairlab.store.folder import Study
@@ -65,7 +66,8 @@ class _Copies:
 
     def _places(self, prefix: str, checkpoint: str | None) -> Iterator[Pinned]:
         if not checkpoint:
-            yield pin(self._hub.dataset if prefix else self._hub.study)
+            dataset = self._hub.dataset
+            yield pin(dataset, whole_branch(dataset)) if prefix else pin(self._hub.study)
             return
         trained_here = (name for name, one in self._study.settings.policies.items() if not one.checkpoint)
         for repo in map(self._hub.policy, trained_here):
