@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from pairlab.errors import UserError
 from pairlab.files import write_whole
-from pairlab.machine import machine_folder
+from pairlab.machine import machine_folder, plain_path
 from pairlab.processes import child_module
 
 HOST = "127.0.0.1"
@@ -39,7 +39,7 @@ class OwnServer:
 
     def client_environment(self) -> dict[str, str]:
         return {
-            "PREFECT_HOME": str(self.home),
+            "PREFECT_HOME": str(plain_path(self.home)),
             "PREFECT_API_URL": f"{self.url}/api",
             "PREFECT_API_AUTH_STRING": self.password_file.read_text(),
             "no_proxy": ",".join(filter(None, (HOST, os.getenv("no_proxy", os.getenv("NO_PROXY"))))),
@@ -110,13 +110,13 @@ def _free_port(home: Path, host: str, wanted: int) -> int:
 def _server_environment(home: Path) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")} | {
         "DO_NOT_TRACK": "1",
-        "PREFECT_HOME": str(home),
+        "PREFECT_HOME": str(plain_path(home)),
         "PREFECT_SERVER_API_AUTH_STRING": (home / "password").read_text(),
         "PREFECT_SERVER_API_CSRF_PROTECTION_ENABLED": "true",
         "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": (home / "url").read_text(),
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
         "PREFECT_SERVER_UI_API_URL": "/api",
-        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(plain_path(home) / "ui"),
         "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
     }

@@ -1,17 +1,19 @@
 """What belongs to this computer and to no study: its name, cores and GPUs, and a folder for workers."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 from filelock import FileLock
 
-from pairlab.naming import slug
+from pairlab.naming import digest, slug
 
 LOOPBACK = "127.0.0.1"
 
@@ -65,3 +67,14 @@ def visible_gpus() -> list[Gpu]:
         return gpus
     names = filter(None, map(str.strip, allowed.split(",")))
     return [gpu for name in names for gpu in gpus if name == gpu.index or gpu.uuid.startswith(name)]
+
+
+def plain_path(folder: Path) -> Path:
+    """A path to it that no library takes for a pattern, an address or a variable. It may not exist yet."""
+    if not re.search(r"[][*?$#%{}]|::", str(folder := folder.absolute())):
+        return folder
+    link = machine_folder() / "links" / digest(str(folder))
+    link.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        link.symlink_to(folder, target_is_directory=True)
+    return link

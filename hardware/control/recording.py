@@ -6,7 +6,7 @@ from itertools import batched
 from hardware.control.loop import ticks
 from hardware.robots.rig import Rig
 from pairlab.dataset.demonstrations import commit_episodes
-from pairlab.dataset.episode import TIMING
+from pairlab.dataset.episode import POSITIONS, TIMING, with_positions_as
 from pairlab.dataset.episode_recorder import EpisodeRecorder
 from pairlab.design.placement import Placement
 from pairlab.errors import UserError
@@ -27,7 +27,7 @@ def record(study: Study, rig: Rig, placements: Sequence[Placement], on_episode: 
 
 def demonstration_recorder(study: Study, rig: Rig) -> EpisodeRecorder:
     """The simulator's ticks take no time, so it has none to record."""
-    features = rig.features | ({} if study.settings.rig.simulated else TIMING)
+    features = with_positions_as(POSITIONS, rig.features) | ({} if study.settings.rig.simulated else TIMING)
     return EpisodeRecorder(study.dataset, study.settings, features=features, robot_type=rig.robot_type)
 
 

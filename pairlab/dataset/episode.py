@@ -1,11 +1,13 @@
 """A recorded demonstration, as the ledger knows it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from pairlab.design.placement import Placement
 from pairlab.naming import digest
 
+POSITIONS, SEEN_POSITIONS = "simulator.positions", "observation.environment_state"
+"""The true positions as they are stored; and as a policy is given them, or format 1 stored them."""
 TAKEN_AT = "timing.seconds"
 """When each frame was really taken. LeRobot's own timestamp is only its index over the rate."""
 TIMING = {TAKEN_AT: {"dtype": "float32", "shape": (1,), "names": None}}
@@ -41,3 +43,8 @@ class Episode:
 
 def revision(episodes: Iterable[Episode]) -> str:
     return digest([episode.digest for episode in episodes])
+
+
+def with_positions_as[T](key: str, values: Mapping[str, T]) -> dict[str, T]:
+    """Stock LeRobot would give every ACT a column named SEEN_POSITIONS."""
+    return {key if name in (POSITIONS, SEEN_POSITIONS) else name: value for name, value in values.items()}

@@ -21,10 +21,11 @@ from lerobot.datasets.utils import update_chunk_file_indices
 from lerobot.datasets.video_utils import concatenate_video_files
 
 from pairlab.dataset.encoding import ENCODER, Encoder
-from pairlab.dataset.episode import TAKEN_AT, Episode
+from pairlab.dataset.episode import POSITIONS, SEEN_POSITIONS, TAKEN_AT, Episode, with_positions_as
 from pairlab.dataset.statistics import describe
 from pairlab.design.matrix import Matrix
 from pairlab.design.placement import Placement
+from pairlab.machine import plain_path
 from pairlab.store.datasets.columns import Columns
 from pairlab.store.datasets.store import DatasetStore
 
@@ -77,14 +78,17 @@ class DraftWriter:
         av.logging.set_libav_level(av.logging.ERROR)  # or each episode prints a page about its encoding
         datasets.disable_progress_bars()
         store.open_draft()
+        store.draft.parent.mkdir(parents=True, exist_ok=True)
+        draft = plain_path(store.draft.parent) / store.draft.name
         if store.episode_count():
-            meta = LeRobotDatasetMetadata(REPO_ID, root=store.draft)
+            meta = LeRobotDatasetMetadata(REPO_ID, root=draft)
         else:
             features = features | label_features(matrix)
-            meta = LeRobotDatasetMetadata.create(REPO_ID, fps, features, robot_type, root=store.draft)
+            meta = LeRobotDatasetMetadata.create(REPO_ID, fps, features, robot_type, root=draft)
         self._meta, self._matrix, self._is_new = meta, matrix, not meta.total_episodes
         self._files: dict[str, Any] = {} if self._is_new else dict(meta.episodes[-1])
         self._schema = get_hf_features_from_features(meta.features).arrow_schema
+        self._positions = POSITIONS if POSITIONS in meta.features else SEEN_POSITIONS
         self._rows: list[pa.Table] = []
         self._parts: dict[str, list[Path]] = {key: [] for key in meta.video_keys}
         self._frames = 0
@@ -98,7 +102,8 @@ class DraftWriter:
                     content.update(np.ascontiguousarray(frame[key]).data)
                 for key, encoder in encoders.items():
                     encoder.add(frame[key])
-                rows.append({key: frame[key] for key in frame if key in self._schema.names})
+                stored = with_positions_as(self._positions, frame)
+                rows.append({key: stored[key] for key in stored if key in self._schema.names})
         columns = {key: np.stack([row[key] for row in rows]) for key in rows[0]}
         columns |= {key: one[:, 0] for key, one in columns.items() if one.shape[1:] == (1,)}
         filmed = {key: Filmed(self._frames / meta.fps, one.sample) for key, one in encoders.items()}
@@ -123,6 +128,7 @@ class DraftWriter:
         """Return the episode's index."""
         meta, index = self._meta, self._meta.total_episodes
         meta.save_episode_tasks([task])
+        given = with_positions_as(self._positions, given)
         if not self._rows:
             self._next_file("data")
         numbers = np.arange(frames)

@@ -56,6 +56,13 @@ def hide_features(dataset: LeRobotDataset, keys: Collection[str]) -> None:
         (reader.delta_indices or {}).pop(key, None)
 
 
+def rename_feature(dataset: LeRobotDataset, old: str, new: str) -> None:
+    """In an open dataset, if it has that feature; its files stay as they are."""
+    if old in dataset.meta.features:
+        dataset.reader.hf_dataset = dataset.reader.hf_dataset.rename_column(old, new)
+        dataset.meta.features[new] = dataset.meta.features.pop(old)
+
+
 class _CachedReader(DatasetReader):
     cameras: Mapping[str, "CameraImages"]
 

@@ -8,6 +8,7 @@ import torch
 
 from pairlab.config.options import as_arguments
 from pairlab.config.recipes import FAMILIES, Preset
+from pairlab.machine import plain_path
 from pairlab.policies.checks import base_folder
 from pairlab.policies.device import has_native_bf16
 from pairlab.training.run import TRAINED_DATASET, RunSpec
@@ -23,7 +24,7 @@ def lerobot_arguments(
     options = {key: value for key, value in preset.options.items() if key != "policy.type"}
     owned = {
         "dataset.repo_id": TRAINED_DATASET,
-        "dataset.root": spec.dataset,
+        "dataset.root": plain_path(spec.dataset),
         "dataset.episodes": sorted(spec.episodes),
         "output_dir": spec.output / "unused",  # LeRobot refuses one that exists; `Checkpoints` saves
         "steps": preset.steps,

@@ -15,6 +15,7 @@ from lerobot.utils.constants import ACTION, PRETRAINED_MODEL_DIR
 from lerobot.utils.feature_utils import dataset_to_policy_features
 
 from pairlab.config.recipes import FAMILIES, Preset
+from pairlab.dataset.episode import POSITIONS, SEEN_POSITIONS
 from pairlab.policies import device, upstream
 from pairlab.policies.checks import IMAGES, base_folder, camera_slots
 from pairlab.policies.loading import load_backbone, load_strictly, read_policy_config
@@ -64,8 +65,11 @@ class Session:
         self.dataset, held_out = episodes.open_locally(
             lambda: stock(cfg), self.spec.dataset, self.spec.episodes
         )
+        opened = (self.dataset, held_out) if held_out else (self.dataset,)
+        for dataset in opened:
+            upstream.rename_feature(dataset, POSITIONS, SEEN_POSITIONS)
         hidden = episodes.hidden_features(self.dataset, self.slots, self.preset.sees_positions)
-        for dataset in (self.dataset, held_out) if held_out else (self.dataset,):
+        for dataset in opened:
             upstream.hide_features(dataset, hidden)
         self.dataset.meta.stats = episodes.own_statistics(self.dataset, cfg)
         return self.dataset, held_out

@@ -6,7 +6,7 @@ from typing import Any
 from pairlab.dataset.adoption.fingerprint import fingerprint
 from pairlab.dataset.adoption.import_plan import ImportPlan
 from pairlab.dataset.encoding import coarse
-from pairlab.dataset.episode import TIMING, Episode
+from pairlab.dataset.episode import POSITIONS, TIMING, Episode, with_positions_as
 from pairlab.dataset.writer import DraftWriter, Filmed
 from pairlab.design.placement import Placement
 from pairlab.naming import digest
@@ -43,7 +43,8 @@ def copy_to_draft(
 def _features(study: Study, import_plan: ImportPlan) -> dict[str, Any]:
     rig = study.settings.rig
     features: dict[str, Any] = {
-        key: each | {"shape": tuple(each["shape"])} for key, each in import_plan.features.items()
+        key: each | {"shape": tuple(each["shape"])}
+        for key, each in with_positions_as(POSITIONS, import_plan.features).items()
     }
     for key, feature in features.items():
         if feature["dtype"] == "video":  # as the rig gives them, for episodes that are recorded later

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from pairlab.dataset.episode import TAKEN_AT
+from pairlab.dataset.episode import POSITIONS, SEEN_POSITIONS, TAKEN_AT, with_positions_as
 from pairlab.errors import UserError
 from pairlab.joints import ACTION, JOINTS, STATE
 from pairlab.policies.checks import IMAGES
 from pairlab.store.datasets.metadata import Source
 from pairlab.store.folder import Study
 
-POSITIONS = "observation.environment_state"
 BOOKKEEPING = ("timestamp", "frame_index", "episode_index", "index", "task_index")
 
 
@@ -19,13 +18,14 @@ def features_to_take(source: Source, study: Study) -> dict[str, dict[str, Any]]:
     _check_cameras(source, study)
     rig, ours = study.settings.rig, study.dataset.info().get("features")
     keys = [ACTION, STATE, *(IMAGES + camera for camera in rig.cameras)]
-    if POSITIONS in (ours or source.features) and rig.simulated:
-        if ours and source.features.get(POSITIONS, {}).get("shape") != ours[POSITIONS]["shape"]:
+    theirs, ours = with_positions_as(POSITIONS, source.features), with_positions_as(POSITIONS, ours or {})
+    if POSITIONS in (ours or theirs) and rig.simulated:
+        if ours and theirs.get(POSITIONS, {}).get("shape") != ours[POSITIONS]["shape"]:
             raise UserError(
-                f"The study's episodes hold the simulator's {POSITIONS}, and those of {source.name} do not. "
+                f"The study's episodes hold true positions, and those of {source.name} do not. "
                 "Adopt them into a new study."
             )
-        keys.append(POSITIONS)
+        keys.append(POSITIONS if POSITIONS in source.features else SEEN_POSITIONS)
     if TAKEN_AT in source.features:
         keys.append(TAKEN_AT)
     return {key: source.features[key] for key in keys}
