@@ -35,7 +35,29 @@ def run_flow(name: str, folder: Path, load_early: Callable[[], object] | None = 
     with working_on(folder) as study, connected(study.folder / SERVER_FOLDER, meanwhile=load) as server:
         if server and server.process:
             close_dead_runs()
-        resolve_name(flow)(study.folder)
+        with noticing_deletion():
+            resolve_name(flow)(study.folder)
+
+
+@contextmanager
+def noticing_deletion() -> Iterator[None]:
+    """Of a flow run, in Prefect's UI. The engine then fails anew, as it cannot store the run's last state."""
+    from prefect.exceptions import ObjectNotFound
+
+    from tasks.options import RUN_DELETED
+
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, ObjectNotFound) or any(str(one) == RUN_DELETED for one in _chain(error)):
+            raise UserError(RUN_DELETED) from None
+        raise
+
+
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__context__
 
 
 @contextmanager

@@ -29,6 +29,8 @@ def read_settings(folder: Path) -> StudySettings:
 def parse_settings(text: str) -> StudySettings:
     try:
         return validated(StudySettings, tomllib.loads(text), source=STUDY_FILE)
+    except RecursionError:
+        raise UserError(f"{STUDY_FILE} nests its lists or tables too deeply. Flatten them.") from None
     except tomllib.TOMLDecodeError as error:
         raise UserError(
             f'{STUDY_FILE} is not valid TOML: {error}. Text needs straight "quotes", and decimals a point.'

@@ -16,6 +16,7 @@ from pairlab.errors import UserError
 from pairlab.evaluation.scores import Answer, Question, choices, record_score
 from pairlab.store.folder import Study
 from pairlab.store.tables.scores import FormRow
+from tasks.options import RUN_DELETED
 from tasks.ui.progress import terminal
 from tasks.ui.score_form import animated_description, first_description, score_form
 
@@ -61,6 +62,8 @@ class Pauses:
             if run == self._run and state and (state.is_cancelling() or state.is_cancelled()):
                 raise UserError("The flow run was cancelled. The same command carries on from here.")
             return state
+        if run == self._run:
+            raise UserError(RUN_DELETED)
         return None
 
     def _pause(self, question: Question) -> None:

@@ -51,3 +51,11 @@ def test_an_unreadable_file_is_refused(tmp_path, content, message):
     (tmp_path / "study.toml").write_bytes(content)
     with pytest.raises(UserError, match=message):
         read_settings(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "text", ["a = " + "[" * 5000 + "]" * 5000, "[policies.p.options" + ".a" * 5000 + "]"], ids=len
+)
+def test_deep_nesting_is_refused_in_words(text):
+    with pytest.raises(UserError, match=r"study\.toml"):
+        parse_settings(text)

@@ -25,6 +25,7 @@ pytestmark = pytest.mark.slow
 FORMS_ALONE = """
 import sys, time
 from prefect import flow
+from deployments.launch import noticing_deletion
 from pairlab.store.folder import Study
 from pairlab.evaluation.scores import open_question
 from pairlab.evaluation.planned import planned_names
@@ -38,7 +39,8 @@ def evaluate(folder):
         pauses.follow(open_question(study, names))
         time.sleep(0.1)
 
-evaluate(sys.argv[1])
+with noticing_deletion():
+    evaluate(sys.argv[1])
 """
 
 
@@ -128,3 +130,12 @@ def test_scores_given_in_prefect_reach_the_report(trained_study, prefect, browse
         ("lift", "0.5", "'=slipped", "operator", "prefect"),
         ("place", "1.0", "", "operator", "prefect"),
     ]
+
+
+def test_a_run_that_is_deleted_while_paused_ends_in_words_and_its_trial_still_waits(tmp_path, prefect):
+    study, planned_trials = made_up_round(tmp_path)
+    trial = Sitting(study).record_trial(planned_trials[0], None, seconds=1)
+    with following(study, prefect) as log:
+        prefect.delete(f"/flow_runs/{prefect.paused_run(tmp_path, trial)['id']}")
+        assert "UserError: The flow run was deleted" in log.read().splitlines()[-1]
+    assert [one.trial for one in study.ledger.trials.waiting()] == [trial]

@@ -2,7 +2,9 @@
 
 import json
 import re
+import resource
 import shutil
+from importlib import import_module
 from itertools import product
 
 import pytest
@@ -12,7 +14,7 @@ from pairlab.errors import UserError
 from pairlab.evaluation.reporting import report_is_current
 from pairlab.store.folder import Study, working_on
 from pairlab.store.set_aside import set_aside
-from pairlab.study.checking import verify_sizes
+from pairlab.study.checking import all_damage, verify_sizes
 from pairlab.study.status import study_status
 from tests.support.damage import EPISODES, INFO, contents, cut, empty, finished_study, remove, with_keys
 from tests.support.studies import edit_study, pairlab
@@ -161,3 +163,17 @@ def test_damaged_rollouts_cost_the_report_only_its_videos_and_only_until_they_ar
     assert EPISODES in pairlab("report", folder, env=prefect.env)
     assert (folder / "report/summary.json").exists()
     assert not report_is_current(Study(folder))
+
+
+@pytest.mark.parametrize("room", [0, 3_000, 30_000])
+def test_a_full_disk_is_said_in_words_and_costs_nothing(folder, room):
+    before, limits = kept(folder), resource.getrlimit(resource.RLIMIT_FSIZE)
+    import_module("hardware.control.recording")
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        with pytest.raises((UserError, OSError)):  # the command prints these alone
+            record(folder)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert kept(folder) == before
+    assert not list(all_damage(Study(folder)))

@@ -20,10 +20,15 @@ class PrefectApi:
         return self.http.get(path).raise_for_status().json()
 
     def post(self, path, **body):
+        return self.http.post(path, json=body, headers=self._csrf()).raise_for_status().json()
+
+    def delete(self, path):
+        self.http.delete(path, headers=self._csrf()).raise_for_status()
+
+    def _csrf(self):
         client = f"thread-{get_ident()}"  # a token lasts an hour, or until its client asks for another
         token = self.get(f"/csrf-token?client={client}")["token"]
-        headers = {"Prefect-Csrf-Token": token, "Prefect-Csrf-Client": client}
-        return self.http.post(path, json=body, headers=headers).raise_for_status().json()
+        return {"Prefect-Csrf-Token": token, "Prefect-Csrf-Client": client}
 
     def log_in(self, page):
         page.get_by_placeholder("admin:pass").fill(self.password)
