@@ -13,6 +13,7 @@ from pairlab.hub.checkpoints import tag_best
 from pairlab.hub.datasets import fetch_dataset, publish_dataset
 from pairlab.hub.studies import publish_study
 from pairlab.sources import weights_digest
+from pairlab.store.datasets.store import rewriting
 from pairlab.store.folder import Study, working_on
 from pairlab.training.runs import current_checkpoints
 from tests.hub.studies import add_local_checkpoint, commit_count, on_hub, score
@@ -25,7 +26,8 @@ CHECKS = """
 import torch
 assert dataset.num_episodes == 6 and dataset[0]["placement.target"] == "T1"
 assert dataset[0]["observation.images.front"].shape == (3, 32, 48)
-observation = {key: dataset[0][key] for key in config.input_features}
+frame = dataset[0] | {"observation.environment_state": dataset[0]["simulator.positions"]}
+observation = {key: frame[key] for key in config.input_features}
 action = postprocess(policy.select_action(preprocess(observation)))
 assert action.shape == (1, 6) and action.isfinite().all()
 from safetensors.torch import load_file
@@ -117,7 +119,7 @@ def test_published_results_stay_until_there_are_newer_ones(hub, trained_study):
 def test_the_best_tag_moves_between_checkpoints(hub, trained_study, tmp_path):
     study = Study(on_hub(trained_study))
     [old] = current_checkpoints(study)
-    other = shutil.copytree(old.folder, tmp_path / "other")
+    other = shutil.copytree(old.folder, study.runs / "other")
     (other / "config.json").write_text((other / "config.json").read_text() + " ")
     new = replace(old, folder=other, manifest=old.manifest.model_copy(update={"id": weights_digest(other)}))
     pins = [tag_best(study, one) for one in (old, new, replace(old, seed=None))]
@@ -128,7 +130,10 @@ def test_the_best_tag_moves_between_checkpoints(hub, trained_study, tmp_path):
 def test_a_worker_gets_the_pinned_dataset_whatever_came_after(hub, trained_study, tmp_path):
     study = Study(on_hub(trained_study))
     pinned, info = publish_dataset(study), (study.dataset.root / "meta/info.json").read_text()
-    (study.dataset.root / "meta/info.json").write_text(info + " ")
+    (changed := study.dataset.open_rewrite() / "meta/info.json").parent.mkdir()
+    changed.write_text(info + " ")
+    with rewriting(study.ledger, study.dataset):
+        pass
     later = publish_dataset(study)
     assert hub.repos["dataset", "lab/cubes"].tags["v3.0"] == later.commit != pinned.commit
     folders = [fetch_dataset(one, tmp_path / "cache") for one in (later, pinned)]

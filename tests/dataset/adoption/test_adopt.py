@@ -193,6 +193,7 @@ def test_episodes_that_their_own_study_rejected_are_not_taken(hub, trained_study
     theirs.ledger.episodes.set_rejected(4, rejected=True)
     publish_dataset(theirs)
     with working_on(write_study(tmp_path / "ours")) as ours:
-        for reference in ("lab/cubes", str(theirs.dataset.root)):
+        assert len(inspect(ours, "lab/cubes", relative_to=tmp_path).new) == 5
+        for reference in ("lab/cubes@all-episodes", str(theirs.dataset.root)):
             import_plan = inspect(ours, reference, relative_to=tmp_path)
             assert ([*import_plan.new], import_plan.withdrawn) == ([0, 1, 2, 3, 5], {4})
