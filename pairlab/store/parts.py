@@ -23,7 +23,9 @@ def checkpoint_damage(files: StoredFiles, folder: Path, *, quick: bool = False) 
         try:
             with with_fix(files.fix(files.name(folder))):
                 verify_checkpoint(folder, saved_as=json.loads(manifest)["id"])
-                verify_file(folder, TRAINING_FILE)
+                with reading(folder, TRAINING_FILE):
+                    if "dataset" not in json.loads((folder / TRAINING_FILE).read_bytes()):
+                        raise ValueError("it names no dataset")
                 with reading(folder, MANIFEST_FILE):
                     if json.loads((folder / MANIFEST_FILE).read_bytes())["id"] != json.loads(manifest)["id"]:
                         raise ValueError("it describes another checkpoint")

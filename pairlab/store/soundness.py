@@ -7,7 +7,7 @@ from typing import Any
 from pairlab.config.options import leaves
 from pairlab.config.recipes import FAMILIES
 from pairlab.damage import COPY_AGAIN, DamageError, reading
-from pairlab.sources import MODEL_FILES, PROCESSORS, TRAINING_FILE, WEIGHTS, remembered_weights_digest
+from pairlab.sources import MODEL_FILES, PROCESSORS, WEIGHTS, remembered_weights_digest
 
 
 def verify_checkpoint(folder: Path, saved_as: str | None) -> None:
@@ -40,9 +40,7 @@ def verify_file(folder: Path, name: str) -> None:
         if path.name.startswith("."):  # never published
             return
         if path.suffix == ".json":
-            content = json.loads(path.read_bytes())
-            if path.name == TRAINING_FILE and "dataset" not in content:
-                raise ValueError("it names no dataset")
+            json.loads(path.read_bytes())
         elif path.suffix == ".safetensors":
             from safetensors import safe_open
 
