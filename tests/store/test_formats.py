@@ -26,11 +26,12 @@ from tests.support.studies import edit_study, write_study
 FOLDERS = Path(__file__).with_name("formats")
 
 
-@pytest.mark.parametrize("version", sorted(path.name for path in FOLDERS.iterdir()))
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_nothing_is_lost_or_asked_for_again(version, tmp_path):
     with working_on(shutil.copytree(FOLDERS / str(version), tmp_path / "study")) as study:
         counts = [(stage.done, stage.total) for stage in study_status(study)[:3]]
         trials = trial_table(study, plan_trials(study))
+        assert not list(all_damage(study)) and not study.ledger.files.unverified()
     assert counts == [(6, 6), (1, 1), (4, 4)]
     assert trials.groupby("split")["score"].agg(list).to_dict() == {"seen": [1, 1, 1], "novel": [1]}
     assert len(trial_clips(study)) == 4
@@ -47,7 +48,7 @@ def test_format_1_is_read_as_it_is_and_migrated_by_work(tmp_path):
     assert (contents(folder), reader.ledger.format) == (before, 1)
     with working_on(folder) as study, working_on(write_study(tmp_path)) as new:
         assert study.ledger.format == FORMAT_VERSION
-        assert schema(study.ledger) == schema(new.ledger) == tables
+        assert schema(study.ledger) == schema(new.ledger) == tables == schema(Study(FOLDERS / "2").ledger)
     assert study_status(reader) == status
     study.ledger.episodes.set_rejected(0, rejected=True)
     assert reader.ledger.episodes.rejected() == {0}
