@@ -197,9 +197,12 @@ class DatasetStore:
         return rows
 
     def _end(self) -> list[Path]:
-        return (
-            [*(self.root / name for name in TOTALS), *episode_tables(self.root)[-1:]] if self.info() else []
-        )
+        if not self.info():
+            return []
+        files = self._files
+        last = files.ledger.files.last(files.name(self.root / "meta/episodes"))
+        tables = [files.folder / last] if last else episode_tables(self.root)[-1:]  # format 1 lists none
+        return [*(self.root / name for name in TOTALS), *tables]
 
     def _damage(self, place: Path, *, quick: bool = False) -> Iterator[DamageError]:
         """Not what only seems so while another process commits."""

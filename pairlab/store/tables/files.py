@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from pairlab.store.database import Table, now
 
-_WITHIN = "{0} = ? OR {0} BETWEEN ? AND ?"
+_WITHIN = "{0} BETWEEN ? AND ? AND ({0} = ? OR {0} > ?)"
+"""One range, which the primary key finds at once, less the names that only begin alike."""
 
 
 class FileRow(NamedTuple):
@@ -20,6 +21,11 @@ class Files(Table):
         """That file, or all in that folder."""
         query = f"SELECT path, size, digest FROM files WHERE {_WITHIN.format('path')} ORDER BY path"
         return list(map(FileRow._make, self._database.read(query, *_bounds(place))))
+
+    def last(self, folder: str) -> str | None:
+        query = f"SELECT max(path) FROM files WHERE {_WITHIN.format('path')}"
+        path: str | None = self._database.value(query, *_bounds(folder))
+        return path
 
     def rewritten(self) -> set[str]:
         return {row[0] for row in self._database.read("SELECT path FROM files WHERE rewritten")}
@@ -63,6 +69,5 @@ class SetAside(Table):
                 self._database.insert("set_aside", source=table, rows=content, kept_in=kept_in, at=now())
 
 
-def _bounds(place: str) -> tuple[str, str, str]:
-    """A range, which the primary key finds at once."""
-    return place, f"{place}/", f"{place}/\U0010ffff"
+def _bounds(place: str) -> tuple[str, str, str, str]:
+    return place, f"{place}/\U0010ffff", place, f"{place}/"
