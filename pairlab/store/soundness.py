@@ -51,6 +51,8 @@ def verify_file(folder: Path, name: str) -> None:
 
             with Image.open(path, formats=["JPEG" if path.suffix == ".jpg" else "PNG"]) as image:
                 image.load()
+            if path.suffix == ".jpg" and bytes(128) in path.read_bytes():  # its decoder would carry on
+                raise ValueError("a part of it is zeroed")
 
 
 def may_be_rewritten(config: dict[str, Any]) -> bool:

@@ -10,16 +10,26 @@ import pyarrow.parquet as pq
 from pairlab.damage import COPY_AGAIN, DamageError, reading
 from pairlab.store.datasets.columns import Columns, check_columns, read_columns
 from pairlab.store.datasets.layout import INFO, STATS, TASKS, episode_tables, lerobot_files, read_info
-from pairlab.store.datasets.metadata import Source, SourceEpisode, check_numbering, files_of, read_episodes
+from pairlab.store.datasets.metadata import (
+    MAX_FILES_NAMED,
+    Source,
+    SourceEpisode,
+    files_of,
+    read_episodes,
+)
 from pairlab.store.datasets.videos import find_cuts
 from pairlab.store.tables.episodes import EpisodeRow
+from pairlab.wording import some
 
 
 def _check_metadata(root: Path) -> list[list[SourceEpisode]]:
     """Raise DamageError unless `meta/` is whole and accounts for every data and video file."""
     info = read_info(root)
     with reading(root, TASKS.as_posix()), pq.ParquetFile(root / TASKS) as tasks:
-        if len(tasks.read()) < info["total_tasks"]:
+        if any(b"\0" in text for text in tasks.metadata.metadata.values()):
+            raise ValueError("a part of it is zeroed")
+        names = tasks.read().to_pandas().index  # as LeRobot reads them
+        if "task_index" not in tasks.schema_arrow.names or len(names) < info["total_tasks"]:
             raise ValueError("a task is missing")
     tables = []
     for path in episode_tables(root):
@@ -32,7 +42,11 @@ def _check_metadata(root: Path) -> list[list[SourceEpisode]]:
             if data.startswith("data/"):
                 with reading(root, name := data.replace("data/", "meta/episodes/")):
                     (root / name).stat()
-    check_numbering(str(root), [one.index for one in episodes], info["total_episodes"])
+    if sorted(one.index for one in episodes) != list(range(count := info["total_episodes"])):
+        listed = some([path.relative_to(root).as_posix() for path in episode_tables(root)], MAX_FILES_NAMED)
+        raise DamageError(
+            f"{root} counts {count:,} episodes in {INFO.as_posix()}, which are not those in {listed}."
+        )
     if (frames := sum(one.frames for one in episodes)) != info["total_frames"]:
         problem = (
             f"counts {info['total_frames']:,} frames in {INFO.as_posix()}, but its episodes have {frames:,}"
