@@ -10,6 +10,7 @@ from pairlab.store.folder import Study, working_on
 from pairlab.study.checking import verify_sizes
 from pairlab.training.parallel_jobs import parallel_jobs_for
 from pairlab.training.runs import Run, planned_runs, record_run, run_spec, untrained_runs
+from tasks.edits import heed_edits
 from tasks.parallel_jobs import train_in_parallel
 from tasks.publish import push_dataset
 from tasks.remote.dispatch import train_on_workers
@@ -24,6 +25,7 @@ def train_flow(folder: Path) -> None:
         folder: The study folder, on the robot's computer.
     """
     with working_on(folder) as study:
+        heed_edits(study)
         verify_sizes(study)
         if runs := untrained_runs(study):
             study.dataset.verify()

@@ -13,10 +13,11 @@ from pairlab.evaluation.queue import count_scored, due_trials
 from pairlab.evaluation.scores import Question, open_question
 from pairlab.store.folder import Study
 from pairlab.study.checking import verify_for_trials
+from tasks.edits import following_edits
 from tasks.options import UNCACHED
 from tasks.ui.pause import Pauses
 from tasks.ui.progress import progress
-from tasks.ui.sitting import attend, following_edits
+from tasks.ui.sitting import attend
 
 
 @task(name="run and score trials", **UNCACHED)

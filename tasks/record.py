@@ -10,9 +10,10 @@ from pairlab.dataset.demonstrations import missing_demonstrations, wanted_demons
 from pairlab.policies.known_options import refuse_unknown
 from pairlab.store.folder import Study
 from pairlab.study.checking import verify_for_recording
+from tasks.edits import following_edits
 from tasks.options import UNCACHED
 from tasks.ui.progress import progress
-from tasks.ui.sitting import attend, following_edits
+from tasks.ui.sitting import attend
 
 
 @task(name="record demonstrations", **UNCACHED)

@@ -9,6 +9,7 @@ from hardware.control.rollout import Rollout
 from hardware.robots.rig import Observation, Rig
 from pairlab.dataset.episode import TIMING
 from pairlab.dataset.episode_recorder import EpisodeRecorder
+from pairlab.dataset.writer import label_features
 from pairlab.errors import UserError
 from pairlab.evaluation.rollouts import commit_rollouts
 from pairlab.evaluation.scores import Answer, Source
@@ -83,8 +84,9 @@ def check_rollouts_fit(study: Study, rig: Rig) -> None:
     if info := study.rollout_dataset.info():
         kept = {key: one["shape"] for key, one in info["features"].items() if key.startswith("observation.")}
         given = {key: list(one["shape"]) for key, one in rig.features.items() if key != "action"}
-        if (kept, info["fps"]) != (given, rig.fps):
+        labels = {key for key in info["features"] if key.startswith("placement.")}
+        if (kept, info["fps"], labels) != (given, rig.fps, set(label_features(study.settings.matrix))):
             raise UserError(
-                "The rollouts so far have other cameras or another rate than [rig] now gives. "
+                "The rollouts so far have other cameras, factors or frame rate than study.toml now gives. "
                 f"Change it back, or start afresh: {study.files.afresh(ROLLOUTS)}."
             )

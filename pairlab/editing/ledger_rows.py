@@ -44,7 +44,7 @@ def _restate_episodes(before: Study, after: Study, edit: Edit, restate: Restatem
         new = restate(old)
         if isinstance(edit, Relabel) and row.episode in relabelled:
             new = _as(edit.new, old, after)
-            row = row._replace(relabelled=True, stands_for=None)
+            row = row._replace(relabelled=True)
         first = row.first_instruction or before.settings.instruction(old.condition)
         before.ledger.episodes.update(
             row._replace(

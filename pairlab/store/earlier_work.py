@@ -1,10 +1,11 @@
 """What format 1 left unsaid about a study's work, read from the draws that it kept."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from pairlab.design.matrix import Position
+from pairlab.design.matrix import Matrix, Position
 from pairlab.design.placement import PLACEMENT, rounded
 from pairlab.store.identities import Level, Restatement
 
@@ -51,7 +52,8 @@ def _keep(study: "Study") -> None:
         tuple(factors),
         names={
             one: gone[one[0], at] for one, at in stands.items() if one not in stood and (one[0], at) in gone
-        },
+        }
+        | _renamed_labels(draws, study.settings.matrix),
         positions={one: (at, stood[one][-1]) for one, at in stands.items() if at not in stood.get(one, [at])},
         task=json.loads(rows[0].conditions)["task"] if rows else None,
     )
@@ -61,9 +63,24 @@ def _keep(study: "Study") -> None:
 def _positions(draws: list[Any]) -> dict[Level, list[Position]]:
     """Where each level has stood, the latest last."""
     stood: dict[Level, list[Position]] = {}
-    placements = (one for draw in draws if isinstance(draw, list) for one in draw if isinstance(one, dict))
-    for placement in placements:
+    for placement in _placements(draws):
         for key, level in zip(_ROLES, placement["pair"], strict=False):
             if at := placement[f"{key}_at"]:
                 stood.setdefault((key, level), []).append((at[0], at[1]))
     return stood
+
+
+def _renamed_labels(draws: list[Any], matrix: Matrix) -> dict[Level, str]:
+    """The earlier name of a level without a position, where one has gone and one has come."""
+    renamed = {}
+    for column, key in enumerate(_ROLES):
+        if (factor := matrix.factors.get(key)) and not factor.positions:
+            drawn = {placement["pair"][column] for placement in _placements(draws)}
+            gone, come = drawn - set(factor.levels), set(factor.levels) - drawn
+            if len(gone) == len(come) == 1:
+                renamed[key, come.pop()] = gone.pop()
+    return renamed
+
+
+def _placements(draws: list[Any]) -> Iterator[dict[str, Any]]:
+    return (one for draw in draws if isinstance(draw, list) for one in draw if isinstance(one, dict))

@@ -172,8 +172,12 @@ class Identities:
             for (key, level), first in given_up.items()
             if key in factors and level not in factors[key].levels
         }
-        self.from_former = Restatement(tuple(factors), former)
-        """For files from outside the study, which may have a name that no level has any more."""
+        moved = {
+            (key, names_back.get((key, first), first)): move for (key, first), move in positions_back.items()
+        }
+        moved |= {(key, old): moved[key, new] for (key, old), new in former.items() if (key, new) in moved}
+        self.from_former = Restatement(tuple(factors), former, moved)
+        """For files from outside the study, which may have a name or a position that has been corrected."""
 
     def _first_name(self, factor: str, level: str) -> str:
         names = self._names[factor]

@@ -13,7 +13,9 @@ def literal_task(ledger: Ledger, task: str) -> object:
         return None
     if kept := ledger.draws.get(KEY):
         return json.loads(kept)
-    return task if ledger.trials.changes() or ledger.episodes.all() else None
+    if episodes := ledger.episodes.all():
+        return json.loads(episodes[0].conditions)["task"]
+    return task if ledger.trials.changes() else None
 
 
 def keep_literal_task(ledger: Ledger, task: str) -> None:

@@ -124,15 +124,19 @@ def _why_unknown(matrix: Matrix, policy: str, keys: list[str] | None) -> str | N
 
 def _evidence(study: Study, folder: Path, manifest: Manifest, kept: TrainingSet | None) -> TrainingSet | None:
     """In the study's present names, which `pairlab edit` may have changed since the files were written."""
-    if folder.is_relative_to(study.runs) and (own := _in_own_study(folder, manifest)):
-        return own
+    copies = (
+        study.folder / row.folder for row in study.ledger.checkpoints.all() if manifest.id in row.manifest
+    )
+    for original in (folder,) if folder.is_relative_to(study.runs) else copies:
+        if own := _in_own_study(original, manifest):  # its episodes may have been relabelled since
+            return own
     if kept and kept.corrected:
         return kept
     return study.identities.from_former(_in_files(folder, manifest)) or kept
 
 
 def _in_files(folder: Path, manifest: Manifest) -> TrainingSet | None:
-    if found := manifest.trained_on or (manifest.by_pairlab and _in_own_study(folder, manifest)):
+    if found := (manifest.by_pairlab and _in_own_study(folder, manifest)) or manifest.trained_on:
         return found
     if not (folder / TRAINING_FILE).exists():
         return None
@@ -142,7 +146,7 @@ def _in_files(folder: Path, manifest: Manifest) -> TrainingSet | None:
 
 
 def _in_own_study(folder: Path, manifest: Manifest) -> TrainingSet | None:
-    """For a manifest that does not list its conditions, in a `runs/ID/checkpoints/STEP/MODEL` folder."""
+    """From the present labels of the study in whose `runs/ID/checkpoints/STEP/MODEL` folder it lies."""
     with suppress(UserError, LookupError, OSError):
         owner = Study(folder.resolve().parents[4])
         config = read_config(folder, TRAINING_FILE, needs="dataset")["dataset"]

@@ -9,22 +9,13 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
 from hardware.operator.address import console_links, invitation
-from hardware.operator.client import RigEditedError, at_the_table
-from pairlab.store.folder import Study, working_on
+from hardware.operator.client import at_the_table
+from pairlab.store.folder import Study
 from tasks.ui.progress import progress, terminal
 
 SECONDS_BETWEEN_LOOKS = 0.25
 SECONDS_TO_UNDO = 5
 """For which an operator at the console can take the last score or episode back before the flow goes on."""
-
-
-def following_edits(study: Study, stage: Callable[[Study], None]) -> None:
-    """Run the stage, and run it anew when the table finds that [rig] has been corrected."""
-    try:
-        stage(study)
-    except RigEditedError:
-        with working_on(study.folder) as edited:
-            following_edits(edited, stage)
 
 
 def attend(

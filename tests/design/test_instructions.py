@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from pairlab.design.instructions import instruction, named_factors
@@ -10,6 +13,7 @@ from tests.support.studies import edit_study, write_study
 MATRIX = Matrix(Factor("cube", ("T1",)), others=(Factor("object", ("{red} cube",)),))
 CONDITION = Condition("T1", "{red} cube")
 TASK = '"Put the cube in the cup"'
+WITH_BRACES = '"From {target} to {mug}"'
 
 
 def test_a_field_names_a_factor_by_its_key_or_its_name():
@@ -37,5 +41,13 @@ def test_a_study_fills_its_fields_and_refuses_an_unknown_one(tmp_path):
 
 def test_braces_that_an_older_study_was_recorded_with_stay_text(tmp_path):
     folder = finished_study(tmp_path / "study")
-    edit_study(folder, TASK, '"From {target} to {mug}"')
+    with closing(sqlite3.connect(folder / "ledger.sqlite")) as ledger, ledger:
+        ledger.execute("UPDATE episodes SET conditions = replace(conditions, ?, ?)", (TASK, WITH_BRACES))
+    edit_study(folder, TASK, WITH_BRACES)
     assert Study(folder).settings.instruction(Condition("T2", "G1")) == "From {target} to {mug}"
+
+
+def test_fields_that_an_older_study_is_given_later_are_filled(tmp_path):
+    folder = finished_study(tmp_path / "study")
+    edit_study(folder, TASK, '"From {target} to {goal}"')
+    assert Study(folder).settings.instruction(Condition("T2", "G1")) == "From T2 to G1"

@@ -9,9 +9,11 @@ from itertools import count
 
 import pytest
 
+from flows.train import train_flow
 from pairlab.dataset.adoption.corrections import with_corrections
 from pairlab.dataset.demonstrations import counted_episodes, missing_demonstrations
 from pairlab.design.matrix import Condition
+from pairlab.design.training_set import TrainingSet
 from pairlab.errors import UserError
 from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.plans import plan_facts
@@ -19,7 +21,8 @@ from pairlab.evaluation.results import trial_table
 from pairlab.store.folder import Study, working_on
 from pairlab.study.hand_edits import notice
 from pairlab.study.status import study_status
-from tests.support.damage import contents, finished_study
+from tasks.record import record_missing
+from tests.support.damage import MODEL, contents, finished_study, with_keys
 from tests.support.edits import THREE_FACTORS, command, edit, finish, follow_advice, ids, stored_labels
 from tests.support.paper import carry_out
 from tests.support.rounds import bounds_of, made_up_checkpoint
@@ -131,6 +134,37 @@ def test_a_named_checkpoint_keeps_its_split_and_is_tried_again_only_if_it_reads(
     assert carry_out(folder) == (0, 0, 0) and splits() == before and before.count("seen") == 2
     edit(folder, "task", "Tidy up")
     assert carry_out(folder) == (0, 0, again)
+
+
+def test_a_named_copy_of_the_studys_own_checkpoint_follows_every_edit(tmp_path):
+    folder = finished_study(tmp_path / "study")
+    edit(folder, "accept")
+    study, manifest = (
+        Study(folder),
+        shutil.copytree(folder / MODEL, folder / "saved") / "pairlab_manifest.json",
+    )
+    listed = TrainingSet.of(
+        study.draws.matrix, [one.condition for one in study.draws.demonstrations["l", None]]
+    )
+    with_keys(trained_on=listed.model_dump(mode="json"))(manifest)
+    edit_study(folder, "[policies.brief]", "[policies.saved]")
+    edit_study(folder, 'recipe = "act-positions"\nsteps = 400', 'checkpoint = "saved"')
+
+    def novel():
+        table = trial_table(study := Study(folder), plan_trials(study))
+        return table[table["split"] != "seen"][["target", "goal", "split"]].to_numpy().tolist()
+
+    edit(folder, "move", "T1", "0.25", "0.11")
+    assert novel() == [["T2", "G2", "novel"]]
+    edit(folder, "relabel", "2,5", "T2", "G2")
+    assert novel() == [["T2", "G1", "novel"]]
+
+
+def test_a_flow_started_from_prefect_stops_at_a_correction_typed_by_hand(tmp_path):
+    edit_study(folder := finished_study(tmp_path / "study"), "0.18, 0.07", "0.181, 0.07")
+    for stage in (lambda: train_flow.fn(folder), lambda: record_missing.fn(Study(folder))):
+        with pytest.raises(UserError, match=r"move T2 0\.181 0\.07"):
+            stage()
 
 
 def test_two_episodes_that_had_each_others_labels_retrain_no_act(either):

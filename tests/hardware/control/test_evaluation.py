@@ -105,11 +105,15 @@ def test_a_policy_that_fails_stops_the_stage_and_scores_nothing(trained_study, m
     assert not Study(trained_study).ledger.read("SELECT * FROM trials")
 
 
-def test_rollouts_of_another_rig_are_not_mixed_in(trained_study):
+@pytest.mark.parametrize(
+    "edit",
+    [("height = 32", "height = 64"), ("[designs.l]", '[factors.light]\nlevels = ["day"]\n[designs.l]')],
+)
+def test_rollouts_of_another_rig_or_other_factors_are_not_mixed_in(trained_study, edit):
     from hardware.control.trial_runner import TrialRunner
 
     evaluate(trained_study)
-    edit_study(trained_study, "height = 32", "height = 64")
+    edit_study(trained_study, *edit)
     study = Study(trained_study)
     with pytest.raises(UserError, match="other cameras"):
         TrialRunner(study, open_rig(study.settings.rig))
