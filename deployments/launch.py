@@ -1,5 +1,6 @@
 """Run a flow on a study, with a server to report to."""
 
+import logging
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -85,6 +86,7 @@ def connected(
             os.environ.update(PREFECT_HOME=str(profile), PREFECT_PROFILES_PATH=str(profile / "profiles.toml"))
             os.environ.pop("PREFECT_PROFILE", None)
         os.environ.update(PRIVATE_AND_QUIET)
+        logging.root.handlers.clear()  # importing LeRobot adds one, which would print all of Prefect's lines
         # Prefect loads here while its server starts.
         from prefect.events.worker import EventsWorker
         from prefect.logging.handlers import APILogWorker

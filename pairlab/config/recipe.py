@@ -54,6 +54,18 @@ class Recipe(Settings):
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """Any option of `lerobot-train`, such as `policy.chunk_size = 50`."""
 
+    @field_validator("trained_on", mode="before")
+    @classmethod
+    def _name_or_conditions(cls, value: object) -> object:
+        if not isinstance(value, str | None) and not (
+            isinstance(value, list | tuple)
+            and all(isinstance(one, list | tuple) and all(isinstance(n, str) for n in one) for one in value)
+        ):
+            raise ValueError(
+                'give a design\'s name, or one level of each factor in lists, such as [["T1", "G8"]].'
+            )
+        return value.strip() if isinstance(value, str) else value
+
     @field_validator("options")
     @classmethod
     def _passable(cls, table: dict[str, JsonValue]) -> dict[str, JsonValue]:

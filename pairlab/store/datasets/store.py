@@ -48,9 +48,6 @@ class DatasetStore:
         """LeRobot's `info.json`, or nothing before the first episode."""
         if self.root.is_symlink() and not self.root.exists():
             raise UserError(f"{self.root} is a link to nothing. Connect its disk, or remove the link.")
-        # In this order, since another process may be in the middle of the first commit.
-        if not (self.root / INFO).exists() and self._sealed.exists():
-            return {}
         if self._files.is_unverified(self.root):
             if not self.root.exists() and self.draft.exists():  # format 1 wrote the rows first
                 return {}
@@ -59,6 +56,9 @@ class DatasetStore:
             return {}
         for damage in self._damage(self.root / INFO):
             raise next(self._strays(), damage)  # with strays, it is the ledger that is behind
+        # Last, and in this order, since another process may be in the middle of the first commit.
+        if not (self.root / INFO).exists() and self._sealed.exists():
+            return {}
         with with_fix(self.fix):
             return read_info(self.root)
 
