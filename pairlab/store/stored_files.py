@@ -66,7 +66,7 @@ class StoredFiles:
         """For damage to the file or folder of that name."""
         if name.startswith(TAUGHT):
             repair = ""
-        elif self.ledger.files.within(name):
+        elif self.ledger.files.last(name):
             repair = f", or from the Hub with `{self._check} --repair`"
         else:  # with no digest, nothing shows that the Hub's copy is the right one
             repair = ", or from a copy of the published study (`pairlab init COPY --from REPO`)"

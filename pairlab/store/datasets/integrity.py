@@ -26,7 +26,7 @@ def _check_metadata(root: Path) -> list[list[SourceEpisode]]:
     """Raise DamageError unless `meta/` is whole and accounts for every data and video file."""
     info = read_info(root)
     with reading(root, TASKS.as_posix()), pq.ParquetFile(root / TASKS) as tasks:
-        if any(b"\0" in text for text in tasks.metadata.metadata.values()):
+        if any(b"\0" in key + text for key, text in tasks.metadata.metadata.items()):
             raise ValueError("a part of it is zeroed")
         names = tasks.read().to_pandas().index  # as LeRobot reads them
         if "task_index" not in tasks.schema_arrow.names or len(names) < info["total_tasks"]:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from pairlab.store.database import Table, now
 
-_WITHIN = "{0} BETWEEN ? AND ? AND (+{0} = ? OR +{0} > ?)"
-"""One range, less the names that only begin alike. The `+` keeps SQLite from searching by those terms."""
+_WITHIN = "{0} BETWEEN ? AND ? AND ({0} = ? OR {0} > ?)"
+"""One range, which the primary key finds at once, less the names that only begin alike."""
 
 
 class FileRow(NamedTuple):
