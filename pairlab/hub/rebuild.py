@@ -188,7 +188,10 @@ def _restore_trials(study: Study, record: Record, published: Pinned) -> None:
     raise_first(single_file_damage(study.files, LAST_FRAMES))
     record_sound_parts(study.files)
     with reading(published.repo, RECORD_FILE):
-        trial_table(study, plan_trials(study))
+        try:
+            trial_table(study, plan_trials(study))
+        except UserError as misfit:  # its fix is for the owner of a study.toml, and the reader has none yet
+            raise ValueError(misfit) from None
         study_facts(study)
     with reading(published.repo, SUMMARY):
         json.loads(read(published, SUMMARY))
