@@ -94,8 +94,8 @@ def demonstrate(console, emulator, placement):
     emulator.move_leader(HOME)
     console.reads("The leader is at the start pose")
     console.wait_for("go")
-    for role in "target", "goal":
-        assert console.page.locator(f".ends .{role} b").inner_text() == getattr(placement.condition, role)
+    for role, level in zip(("target", "goal"), placement.condition, strict=True):
+        assert console.page.locator(f".ends .{role} b").inner_text() == level
         box = console.page.locator(f"#overlay .{role} polyline").first.bounding_box()
         drawn = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
         true = np.add(getattr(placement, f"{role}_at"), getattr(placement, f"{role}_shift"))
