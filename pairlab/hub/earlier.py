@@ -10,6 +10,7 @@ from pairlab.errors import UserError
 from pairlab.hub.record import RECORD_FILE, Record, Row, filmed_rows
 from pairlab.hub_client.pulling import INFO, listing, pin, read
 from pairlab.store.folder import Study
+from pairlab.store.stored_files import last_frame_name
 
 SUMMARY = "report/summary.json"
 ROLLOUTS = "rollouts/dataset/"
@@ -51,8 +52,7 @@ class Earlier:
 
     def files_to_keep(self, study: Study, record: Record) -> set[str]:
         """Those that are still the study's, even where its folder has lost them."""
-        frames = (study.last_frame(int(row["trial"] or 0)) for row in record.ledger.get("trials", ()))
-        kept = {path.relative_to(study.folder).as_posix() for path in frames}
+        kept = {last_frame_name(row["trial"]) for row in record.ledger.get("trials", ())}
         if not study.rollout_dataset.episode_count():
             kept |= {name for name in self.files if name.startswith(ROLLOUTS)}
         return kept

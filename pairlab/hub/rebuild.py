@@ -16,8 +16,7 @@ from pairlab.config.study import StudySettings
 from pairlab.damage import DamageError, raise_first, reading, with_fix
 from pairlab.dataset.demonstrations import latest_episodes
 from pairlab.errors import UserError
-from pairlab.evaluation.planned import plan_trials
-from pairlab.evaluation.results import study_facts, trial_table
+from pairlab.evaluation.results import study_facts
 from pairlab.files import write_whole
 from pairlab.hub.earlier import SUMMARY
 from pairlab.hub.portable import shared_settings
@@ -188,10 +187,8 @@ def _restore_trials(study: Study, record: Record, published: Pinned) -> None:
     raise_first(single_file_damage(study.files, LAST_FRAMES))
     record_sound_parts(study.files)
     with reading(published.repo, RECORD_FILE):
-        try:
-            trial_table(study, plan_trials(study))
-        except UserError as misfit:  # its fix is for the owner of a study.toml, and the reader has none yet
-            raise ValueError(misfit) from None
+        if misfits := study.ledger.trials.at_other_stages(study.settings.plan.stage_by_any_name):
+            raise ValueError(f"a trial is scored at a stage that the plan lacks: {misfits[0]}")
         study_facts(study)
     with reading(published.repo, SUMMARY):
         json.loads(read(published, SUMMARY))

@@ -38,7 +38,7 @@ from pairlab.report.folder import own_files
 from pairlab.store.datasets.layout import is_written_once, lerobot_files
 from pairlab.store.folder import Study
 from pairlab.store.parts import single_file_damage
-from pairlab.store.stored_files import LAST_FRAMES
+from pairlab.store.stored_files import LAST_FRAMES, last_frame_name
 from pairlab.study.status import StageStatus, study_status
 from pairlab.training.runs import current_checkpoints
 
@@ -150,6 +150,9 @@ def _study_files(
 
 
 def _rollouts(study: Study, record: Record) -> dict[str, Path]:
-    last_frames = [study.last_frame(int(trial["trial"] or 0)) for trial in record.ledger["trials"]]
-    paths = [*lerobot_files(study.rollout_dataset.root).values(), *filter(Path.is_file, last_frames)]
+    reported = {last_frame_name(trial["trial"]) for trial in record.ledger["trials"]}
+    last_frames = [
+        path for path in (study.folder / LAST_FRAMES).glob("*") if study.files.name(path) in reported
+    ]
+    paths = [*lerobot_files(study.rollout_dataset.root).values(), *sorted(last_frames)]
     return {path.relative_to(study.folder).as_posix(): path for path in paths}

@@ -21,7 +21,7 @@ from pairlab.store.literal_task import keep_literal_task, literal_task
 from pairlab.store.migration import run_steps
 from pairlab.store.parts import record_sound_parts
 from pairlab.store.staging import finish_edit, settings_folder
-from pairlab.store.stored_files import DATASET, LAST_FRAMES, ROLLOUTS, StoredFiles
+from pairlab.store.stored_files import DATASET, ROLLOUTS, StoredFiles, last_frame_name
 
 
 class StudyBusyError(UserError):
@@ -80,7 +80,7 @@ class Study:
         return _is_held(self.console_lock()) or self.table_is_held()
 
     def last_frame(self, trial: int) -> Path:
-        return self.folder / LAST_FRAMES / f"{trial}.jpg"
+        return self.folder / last_frame_name(trial)
 
 
 def _is_held(lock: FileLock) -> bool:

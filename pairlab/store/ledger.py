@@ -3,10 +3,12 @@
 import sqlite3
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from importlib.resources import files
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from pairlab.errors import UserError
 from pairlab.files import write_whole
@@ -81,15 +83,21 @@ class Ledger(Database):
         """Each row as it is stored, for publishing."""
         return list(map(dict, self.read(f"SELECT * FROM {table} ORDER BY rowid")))
 
-    def load(self, table: str, rows: Iterable[Mapping[str, object]]) -> None:
+    def load(self, table: str, rows: Iterable[dict[str, Any]]) -> None:
         """Add somebody's dumped rows, without columns that the table lacks. Bad ones raise `ValueError`."""
-        with self.transaction():
-            columns = [column["name"] for column in self.read(f"PRAGMA table_info({table})")]
+        with self.transaction() as connection:
+            columns = {one["name"]: one["type"] for one in self.read(f"PRAGMA table_info({table})")}
             try:
-                for row in rows:
-                    self.insert(table, **{name: row[name] for name in columns if name in row})
+                for keys, alike in groupby(rows, key=lambda row: row.keys()):
+                    names = [name for name in columns if name in keys]
+                    statement = f"INSERT INTO {table} ({', '.join(names)}) VALUES (:{', :'.join(names)})"
+                    connection.executemany(statement, alike)
             except (sqlite3.Error, OverflowError) as error:
                 raise ValueError(f"{table}: {error}") from None
+            for name, kind in columns.items():  # SQLite keeps a value of any type in any column
+                query = f"SELECT 1 FROM {table} WHERE typeof({name}) NOT IN ('null', ?) LIMIT 1"
+                if kind in ("INTEGER", "REAL") and self.read(query, kind.lower()):
+                    raise ValueError(f"{table}: {name} is not of type {kind}")
 
     def _format(self, connection: sqlite3.Connection) -> int:
         version: int = connection.execute("PRAGMA user_version").fetchone()[0]

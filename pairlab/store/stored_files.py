@@ -83,6 +83,10 @@ class StoredFiles:
         return f"pairlab check {shlex.quote(str(self.folder))}"
 
 
+def last_frame_name(trial: object) -> str:
+    return f"{LAST_FRAMES}/{trial}.jpg"
+
+
 def part_of(name: str) -> str:
     """The least that can be set aside with this file."""
     if name.startswith("runs/"):

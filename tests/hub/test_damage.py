@@ -143,6 +143,7 @@ def ledger(table, change):
         (POLICY, "model.safetensors", lambda content: content[:-999] + bytes(999), "weights"),
         (STUDY, "study.json", ledger("episodes", lambda rows: rows[:-1]), "6 episodes"),
         (STUDY, "study.json", ledger("scores", lambda rows: [rows[0] | {"stage": "?"}]), "study.json"),
+        (STUDY, "study.json", ledger("trials", lambda rows: [rows[0] | {"seconds": "?"}]), "seconds"),
         (
             STUDY,
             "study.json",
