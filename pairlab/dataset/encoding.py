@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from pathlib import Path
+from typing import Self
 
 import av
 import numpy as np
@@ -36,9 +37,13 @@ class Encoder:
             self.sample.append(coarse(image))
         self._count += 1
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
         with self._video:
-            self._video.mux(self._stream.encode())
+            if not failure:  # after a write has failed, as on a full disk, another one crashes FFmpeg
+                self._video.mux(self._stream.encode())
 
 
 def coarse(image: np.ndarray) -> np.ndarray:

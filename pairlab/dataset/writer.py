@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -96,7 +96,7 @@ class DraftWriter:
     def add(self, frames: Iterable[dict[str, np.ndarray]], placement: Placement, *, task: str) -> Episode:
         meta, content, rows = self._meta, hashlib.sha256(f"{placement.id} {task}".encode()), []
         with ExitStack() as encoding:
-            encoders = {key: encoding.enter_context(closing(self._encoder(key))) for key in meta.video_keys}
+            encoders = {key: encoding.enter_context(self._encoder(key)) for key in meta.video_keys}
             for frame in frames:
                 for key in sorted(frame):
                     content.update(np.ascontiguousarray(frame[key]).data)

@@ -28,6 +28,7 @@ PAGES = {
 NOT_RUN = {
     "an arm": r"lerobot-|pairlab (record|park) my-study",
     "a second machine": r"ssh |mkdir -p ~|export |pairlab (worker|serve-policy)|prefect server",
+    "a damaged study": r"pairlab check my-study --",
     "a person's token": r"hf auth login",
     "minutes to hours": r"make |python -m benchmarks|pairlab run examples/",
 }
@@ -132,6 +133,8 @@ def test_the_guides_in_turn(tmp_path, trained_study, prefect, hub):
 
     write_study(adopting, (adopting / "study.toml").read_text() + blocks("hub", "toml")[0])
     assert "Rebuilt" in reader.follow("hub")
+
+    assert reader.follow("checking")
 
     shutil.rmtree(mine)
     assert "serial_number" in reader.follow("real-arm", status=lambda words: 2 * (words[1] == "doctor"))
