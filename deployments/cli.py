@@ -230,11 +230,16 @@ def check(
 
 
 @app.command(sort_key=(4, 1))
-def review(folder: Folder = HERE, /) -> None:
-    """Watch the videos in a browser, to reject a demonstration or to score a trial again."""
+def review(folder: Folder = HERE, /, *, rater: str | None = None, ratings: Path | None = None) -> None:
+    """Watch the videos in a browser, to reject a demonstration or to score a trial again.
+
+    Args:
+        rater: Give a blind second rating of the trials under this name. It changes no score.
+        ratings: A sheet of second ratings to store, in place of opening the page.
+    """
     from deployments.commands.review import review
 
-    review(folder)
+    review(folder, rater=rater, ratings=ratings)
 
 
 @app.command(sort_key=(5, 0))

@@ -13,7 +13,7 @@ from hardware.operator.address import choose_port, invitation, serving_console
 from pairlab.store.folder import Study, working_on
 
 
-def review(folder: Path) -> None:
+def review(folder: Path, *, rater: str | None = None, ratings: Path | None = None) -> None:
     if (study := Study(folder)).console_is_open():
         print(f"The console is open already: follow Review there.\n{invitation(study)}", file=sys.stderr)
         return

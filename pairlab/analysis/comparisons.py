@@ -17,13 +17,14 @@ from pairlab.analysis.differences import (
 from pairlab.analysis.entries import Entry, not_novel_to_all
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.scores import Scored
-from pairlab.analysis.verdicts import Rules, judge, more_trials, rules_of
+from pairlab.analysis.verdicts import Rules, judge, more_trials
 from pairlab.wording import Json
 
 
 def compare_all(entries: Sequence[Entry], facts: Facts) -> list[Json]:
     """Each planned comparison, a minus b. Its figures are None where the two share no trials to compare."""
-    rules = rules_of(facts)
+    if not entries or (rules := entries[0].rules).picks_best:
+        return []
     sides = {entry.name: Scored.of(entry.scored) for entry in entries}
     left_out = not_novel_to_all(entries)
     results = []

@@ -10,7 +10,7 @@ import pandas as pd
 from pairlab.analysis.factors import columns_of, matrix_of
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.trials import NEW_LEVEL, NOVEL, ROLES, SEEN, complete
-from pairlab.analysis.verdicts import rules_of
+from pairlab.analysis.verdicts import Rules, rules_of
 from pairlab.design.matrix import Matrix
 from pairlab.design.settings import MAX_ENTRIES
 from pairlab.errors import UserError
@@ -34,6 +34,7 @@ class Entry:
     """The factors of all entries' trials."""
     stages: tuple[str, ...]
     """In order; none where that is unknown."""
+    rules: Rules
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -62,7 +63,8 @@ def split_into_entries(trials: pd.DataFrame, facts: Facts) -> list[Entry]:
     """In the order of their first trials."""
     trials = complete(trials).reset_index(drop=True)
     matrix, stages = matrix_of(trials, facts.matrix), _stages_of(trials, facts)
-    prepared = _prepare(trials, matrix, stages, facts)
+    rules = rules_of(facts, trials)
+    prepared = _prepare(trials, matrix, stages, rules)
     groups = prepared.groupby(["policy", "design"], sort=False)
     if groups.ngroups > MAX_ENTRIES:
         raise UserError(
@@ -72,12 +74,14 @@ def split_into_entries(trials: pd.DataFrame, facts: Facts) -> list[Entry]:
     several_designs = len(set(prepared["design"].unique()) - {""}) > 1
     return [
         Entry(
-            f"{policy} ({design})" if several_designs and design not in ("", policy) else policy,
+            facts.display_names.get(policy, policy)
+            + (f" ({design})" if several_designs and design not in ("", policy) else ""),
             policy,
             design or None,
             rows.drop(columns=["policy", "design"]),
             matrix,
             stages,
+            rules,
         )
         for (policy, design), rows in groups
     ]
@@ -109,7 +113,7 @@ def _stages_of(trials: pd.DataFrame, facts: Facts) -> tuple[str, ...]:
     return () if ends_earlier or not best.index.isin(stages).all() else stages
 
 
-def _prepare(trials: pd.DataFrame, matrix: Matrix, stages: Sequence[str], facts: Facts) -> pd.DataFrame:
+def _prepare(trials: pd.DataFrame, matrix: Matrix, stages: Sequence[str], rules: Rules) -> pd.DataFrame:
     """Add whole-number keys, which the statistics group by far faster than by text.
 
     `unit` is the condition; without a factor, the placement; and where neither is named, the trial itself.
@@ -121,7 +125,7 @@ def _prepare(trials: pd.DataFrame, matrix: Matrix, stages: Sequence[str], facts:
     rows = trials.fillna(dict.fromkeys(["design", *levels, *units], ""))
     labelled = np.any([(rows[column] != "").to_numpy(bool) for column in units], axis=0)
     rows["condition"] = _number(rows, units)
-    in_order = ["block"] if rules_of(facts).sequential else []
+    in_order = ["block"] if rules.sequential else []
     staged = rows["stage"].isin(stages).to_numpy(bool)
     return rows[["policy", "design", *levels, *KEPT]].assign(
         score=rows["score"].mask(rows["void"]),
@@ -132,6 +136,7 @@ def _prepare(trials: pd.DataFrame, matrix: Matrix, stages: Sequence[str], facts:
         scene=_number(rows, ["round", *in_order, "placement", "condition"]),
         run=_number(rows, ["seed"]),
         weight=1.0,
+        look=rows["look"].fillna(1).to_numpy(np.int64),
     )
 
 

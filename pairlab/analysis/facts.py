@@ -65,6 +65,7 @@ class PlanFacts:
     margin: float = 0.15
     alpha: float = 0.05
     sequential: bool = False
+    picks_best: bool = False
     amendments: Sequence[Amendment] = ()
     unblinded_after: int | None = None
     """How many trials were scored when a report was first shown, if that was before the round's end."""
@@ -80,3 +81,7 @@ class Facts:
     plan: PlanFacts | None = None
     clips: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """By trial and camera, each video's address from the report's folder."""
+    display_names: Mapping[str, str] = field(default_factory=dict)
+    """By policy, for those that have one."""
+    reading: Sequence[str] = ()
+    """Sentences on how a sheet's columns were read."""

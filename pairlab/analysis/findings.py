@@ -5,6 +5,7 @@ from math import ceil, log2
 
 import numpy as np
 
+from pairlab.analysis import choice_sentences, conduct_sentences, rater_sentences, retraining_sentences
 from pairlab.analysis.trials import NEW_LEVEL, NOVEL, SEEN, column_of
 from pairlab.analysis.words import combination_noun, has_roles_only, has_unknown_split, unit_noun
 from pairlab.wording import MAX_NAMED, Json, counted, level, listed, percent, points, span
@@ -24,6 +25,8 @@ def findings(summary: Json) -> list[str]:
         return ["No trial has been scored yet.", *_left_out(summary["policies"])]
     with_gap = [policy for policy in policies if policy["gap"]]
     return [
+        *choice_sentences.findings(summary),
+        *retraining_sentences.findings(summary),
         _scores(policies, summary),
         *_no_gap(policies, summary),
         *_gaps(with_gap, summary),
@@ -33,16 +36,9 @@ def findings(summary: Json) -> list[str]:
         *_other_comparisons(summary),
         *list(_failures(policies, summary))[:2],
         *_left_out(summary["policies"]),
-        *_unblinding(summary["plan"]),
+        *rater_sentences.findings(summary),
+        *conduct_sentences.findings(summary),
     ]
-
-
-def _unblinding(plan: Json | None) -> Iterator[str]:
-    if plan and plan["unblinded_after"] is not None:
-        yield (
-            f"The round was unblinded early, after {counted(plan['unblinded_after'], 'scored trial')}. "
-            "From then on the operator could know which policy ran."
-        )
 
 
 def _scores(policies: list[Json], summary: Json) -> str:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from pairlab.analysis import choice_sentences, conduct_sentences, rater_sentences, retraining_sentences
 from pairlab.analysis.facts import CheckpointFacts
 from pairlab.analysis.words import has_roles_only, splits_to_show, unit_noun
-from pairlab.wording import Json, counted, listed
+from pairlab.wording import Json, listed
 
 
 def limits(summary: Json, checkpoints: Sequence[CheckpointFacts], *, stages_known: bool) -> list[str]:
@@ -16,7 +17,10 @@ def limits(summary: Json, checkpoints: Sequence[CheckpointFacts], *, stages_know
         *_of_intervals(policies, summary),
         *_of_training(policies),
         *_of_checkpoints(policies, checkpoints),
-        *_of_plan(policies, summary),
+        *choice_sentences.limits(summary),
+        *retraining_sentences.limits(summary),
+        *rater_sentences.limits(summary),
+        *conduct_sentences.limits(summary),
     ]
 
 
@@ -105,26 +109,3 @@ def _of_checkpoints(policies: list[Json], checkpoints: Sequence[CheckpointFacts]
         last and all(c.samples_seen for c in last.values())
     ):
         yield "It is not known whether the policies are matched in compute or in pretraining."
-
-
-def _of_plan(policies: list[Json], summary: Json) -> Iterator[str]:
-    plan = summary["plan"]
-    if plan is None:
-        yield "No plan is on record. The intervals assume that trials were chosen before scores were seen."
-        return
-    if plan["amendments"]:
-        yield f"The plan has {counted(len(plan['amendments']), 'amendment')}, made after its first trial."
-    if summary["sequential"]:
-        yield (
-            "The plan is sequential. Its comparisons hold wherever it stopped, and speak of these "
-            "checkpoints alone. The intervals of scores and gaps do not allow for the stopping."
-        )
-    elif names := [
-        policy["name"]
-        for policy in policies
-        if policy["overall"]["trials"] < plan["planned_trials"] * max(len(policy["by_seed"]), 1)
-    ]:
-        yield (
-            f"The plan is not finished for {listed(names)}. Stopping because of the scores so far "
-            "would make a false finding more likely."
-        )

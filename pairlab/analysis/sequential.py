@@ -10,7 +10,7 @@ from pairlab.analysis.verdicts import rules_of
 
 def all_decided(trials: pd.DataFrame, facts: Facts) -> bool:
     """Whether the report on these trials would give every comparison a verdict. Never, under a fixed plan."""
-    if not rules_of(facts).sequential:
+    if not rules_of(facts, trials).sequential:
         return False
     entries = split_into_entries(trials, facts)
     tried = {(entry.policy, entry.design) for entry in entries}

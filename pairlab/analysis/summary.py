@@ -8,18 +8,23 @@ import numpy as np
 import pandas as pd
 
 from pairlab.analysis import breakdowns
+from pairlab.analysis.answer import short_answer
+from pairlab.analysis.choice import describe_choice
 from pairlab.analysis.comparisons import compare_all
 from pairlab.analysis.entries import Entry, not_novel_to_all, split_into_entries
 from pairlab.analysis.exposure import confounding_of, with_exposure
 from pairlab.analysis.facts import DesignFacts, Facts, PlanFacts
 from pairlab.analysis.findings import findings
+from pairlab.analysis.gaps import judged_gap
 from pairlab.analysis.geometry import by_nearest, by_transport
 from pairlab.analysis.levels import by_level, by_unseen_pairs
 from pairlab.analysis.limits import limits
+from pairlab.analysis.methods import methods
 from pairlab.analysis.new_levels import new_levels
-from pairlab.analysis.scores import gap_of, score_of, scores_of
+from pairlab.analysis.raters import describe_raters
+from pairlab.analysis.scores import score_of, scores_of
 from pairlab.analysis.training_sets import training_sets_of
-from pairlab.analysis.verdicts import Rules, judge, more_trials, rules_of
+from pairlab.analysis.verdicts import Rules, rules_of
 from pairlab.design.matrix import Matrix
 from pairlab.wording import Json
 
@@ -28,7 +33,7 @@ NO_FACTS = Facts()
 
 def summarize(trials: pd.DataFrame, facts: Facts = NO_FACTS) -> Json:
     """Scores run from 0 to 1, a gap is seen minus novel, and what the trials cannot give is None."""
-    rules = rules_of(facts)
+    rules = rules_of(facts, trials)
     entries = split_into_entries(trials, facts)
     several_designs = len({entry.design for entry in entries} - {None}) > 1
     left_out = not_novel_to_all(entries) if several_designs else None
@@ -42,10 +47,15 @@ def summarize(trials: pd.DataFrame, facts: Facts = NO_FACTS) -> Json:
         "noun": matrix.noun,
         "policies": policies,
         "comparisons": compare_all(entries, facts),
+        "choice": describe_choice(entries, facts) if rules.picks_best else None,
+        "raters": describe_raters(trials, facts),
+        "retraining": [],
+        "reading": list(facts.reading),
         "plan": facts.plan and _describe_plan(facts.plan),
     }
     stated = limits(summary, facts.checkpoints, stages_known=all(entry.stages for entry in entries))
-    return {"findings": findings(summary)} | summary | {"limits": stated}
+    opening = {"answer": short_answer(summary), "findings": findings(summary)}
+    return opening | summary | {"limits": stated, "methods": methods(summary, facts)}
 
 
 def _describe(entry: Entry, facts: Facts, rules: Rules, left_out: np.ndarray | None) -> Json:
@@ -61,7 +71,7 @@ def _describe(entry: Entry, facts: Facts, rules: Rules, left_out: np.ndarray | N
         "demonstrations": fmean(sum(one.demonstrations.values()) for one in designs) if designs else None,
         "coverage": _coverage(designs, facts.matrix),
         **scores_of(scored, alpha),
-        "gap": _judged_gap(scored, rules),
+        "gap": judged_gap(scored, rules),
         "novel_to_all": None
         if left_out is None or not entry.design
         else _novel_to_all(scored, left_out, alpha),
@@ -105,16 +115,7 @@ def _novel_to_all(scored: pd.DataFrame, left_out: np.ndarray, alpha: float) -> J
 
 def _voids_as_zero(trials: pd.DataFrame, rules: Rules) -> Json:
     zeroed = trials.assign(score=trials["score"].mask(trials["void"], 0.0)).dropna(subset="score")
-    return scores_of(zeroed, rules.alpha) | {"gap": _judged_gap(zeroed, rules)}
-
-
-def _judged_gap(scored: pd.DataFrame, rules: Rules) -> Json | None:
-    gap = gap_of(scored, rules.alpha)
-    if gap is None:
-        return None
-    verdict = judge(gap["low"], gap["high"], rules.margin)
-    more = more_trials(**gap, trials=len(scored), rules=rules) if verdict == "undecided" else None
-    return gap | {"verdict": verdict, "more_trials": more}
+    return scores_of(zeroed, rules.alpha) | {"gap": judged_gap(zeroed, rules)}
 
 
 def _describe_plan(plan: PlanFacts) -> Json:

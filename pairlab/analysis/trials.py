@@ -5,7 +5,10 @@ import pandas as pd
 ROLES = ("target", "goal")
 FACTOR_PREFIX = "factor."
 """Each factor without a role has a column of text, `factor.NAME`, besides those below."""
+RATING_PREFIX = "rating."
+"""Each further rater has a column of scores, `rating.NAME`, which is NaN where they gave none."""
 SEEN, NOVEL, NEW_LEVEL = "seen", "novel", "new level"
+FIXED, SEQUENTIAL, BEST = "fixed", "sequential", "best"
 
 COLUMNS: dict[str, str] = {
     "policy": "string",  # the only column, with `score`, that must be filled
@@ -37,6 +40,8 @@ COLUMNS: dict[str, str] = {
     "scored_at": "string",  # ISO 8601
     "checkpoint": "string",
     "trial": "string",
+    "look": "Int64",  # the first look at the results that showed it, from 1; empty counts as 1
+    "plan_kind": "string",  # FIXED, SEQUENTIAL or BEST; empty counts as FIXED
 }
 
 
@@ -46,9 +51,12 @@ def column_of(key: str) -> str:
 
 
 def complete(trials: pd.DataFrame) -> pd.DataFrame:
-    """`trials` with the columns and types above, those that it lacks left empty, and its factors' columns."""
+    """`trials` with the columns and types above, empty where it lacks them, and its factors and ratings."""
     others = [name for name in trials if str(name).startswith(FACTOR_PREFIX)]
-    names, after_goal = list(COLUMNS), list(COLUMNS).index("goal") + 1
+    ratings = [name for name in trials if str(name).startswith(RATING_PREFIX)]
+    names, after_goal = [*COLUMNS, *ratings], list(COLUMNS).index("goal") + 1
     names[after_goal:after_goal] = others
-    types = COLUMNS | dict.fromkeys(others, "string") | {"void": "boolean"}
+    types = (
+        COLUMNS | dict.fromkeys(others, "string") | dict.fromkeys(ratings, "float64") | {"void": "boolean"}
+    )
     return trials.reindex(columns=names).astype(types).fillna({"void": False}).astype({"void": "bool"})

@@ -3,9 +3,11 @@
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri
 
 from pairlab.analysis.facts import Facts, PlanFacts
+from pairlab.analysis.trials import BEST, SEQUENTIAL
 
 Verdict = Literal["higher", "lower", "equivalent", "undecided"]
 POWER = 0.8
@@ -16,12 +18,15 @@ class Rules(NamedTuple):
     margin: float
     """A difference smaller than this, on the scale 0 to 1, counts as none."""
     sequential: bool
+    picks_best: bool = False
 
 
-def rules_of(facts: Facts) -> Rules:
-    """The plan's, or else a plan's defaults."""
-    plan = facts.plan or PlanFacts
-    return Rules(plan.alpha, plan.margin, plan.sequential)
+def rules_of(facts: Facts, trials: pd.DataFrame) -> Rules:
+    """The plan's, or else a plan's defaults for the kind of plan that the trials name."""
+    if plan := facts.plan:
+        return Rules(plan.alpha, plan.margin, plan.sequential, plan.picks_best)
+    kinds = set(trials["plan_kind"].dropna().unique()) if "plan_kind" in trials else set()
+    return Rules(PlanFacts.alpha, PlanFacts.margin, SEQUENTIAL in kinds, BEST in kinds)
 
 
 def judge(low: float, high: float, margin: float, *, significant: bool = True) -> Verdict:

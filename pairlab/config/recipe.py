@@ -19,7 +19,7 @@ from pairlab.settings import Settings, Unit
 from pairlab.sources import identity, located
 
 MAX_CHECKPOINTS = 100
-_FOR_A_CHECKPOINT = {"checkpoint", "cameras", "unit", "trained_on"}
+_FOR_A_CHECKPOINT = {"checkpoint", "cameras", "unit", "trained_on", "display_name"}
 ONLY_FINE_TUNED = ("pi0", "pi0_fast", "xvla")
 
 
@@ -30,6 +30,8 @@ class Recipe(Settings):
     """A named recipe, or any LeRobot policy type."""
     checkpoint: str | None = Field(None, min_length=1)
     """A folder or Hub repo (`owner/name@revision`) to evaluate in place of training."""
+    display_name: str | None = Field(None, min_length=1, max_length=80)
+    """What the report calls it, such as "π0.5 (ours)". Changing it repeats nothing."""
     unit: Unit | None = None
     """Of a `checkpoint`'s joints: "degrees", or "percent" for -100 to 100. Absent: as its statistics show."""
     trained_on: str | tuple[Condition, ...] | None = None

@@ -234,6 +234,9 @@ class StudySettings(Settings):
                 "workers share no folder with the study, so data must reach them through the Hub. "
                 "Add a [hub] table, or remove `workers` from [training]."
             )
+        for name, times in Counter(one.display_name or key for key, one in self.policies.items()).items():
+            if times > 1:
+                raise ValueError(f"{times} policies would be shown as {name!r}. Change a `display_name`.")
         for name in (name for names in self.plan.comparisons for name in names):
             if name not in self.policies:
                 raise ValueError(

@@ -167,6 +167,8 @@ class PlanSettings(Settings):
     """The accepted chance of a false finding; 0.05 gives 95% intervals."""
     sequential: bool = False
     """Stop once the comparisons are decided. Each block's pair is then drawn at random, up to `trials`."""
+    aim: Literal["compare", "best"] = "compare"
+    """With "best", the plan spends the trials on finding which checkpoint to use."""
     scorer: Literal["simulator", "operator"] | None = None
     """Who judges a trial. Absent: the simulator in simulation, the operator on a real arm."""
 

@@ -32,6 +32,7 @@ def plan_facts(study: Study) -> PlanFacts:
         margin=plan.settings.margin,
         alpha=plan.settings.alpha,
         sequential=plan.settings.sequential,
+        picks_best=plan.settings.aim == "best",
         amendments=[
             Amendment(
                 new.locked_at,

@@ -90,5 +90,5 @@ def _inputs(study: Study) -> str:
         (one.manifest.id, sorted((one.trained_on.episodes or {}).items()), one.trained_on.caveat)
         for one in current_checkpoints(study)
     ]
-    changes = study.ledger.trials.changes() + study.ledger.edits.count()
+    changes = study.ledger.trials.changes() + study.ledger.edits.count() + study.ledger.ratings.count()
     return digest(version("pairlab"), study.settings.model_dump(mode="json"), checkpoints, changes)

@@ -7,13 +7,14 @@ from dataclasses import replace
 import pandas as pd
 
 from pairlab.analysis.facts import CheckpointFacts, DesignFacts, Facts
-from pairlab.analysis.trials import column_of, complete
+from pairlab.analysis.trials import BEST, FIXED, RATING_PREFIX, SEQUENTIAL, column_of, complete
 from pairlab.dataset.demonstrations import design_episodes
 from pairlab.design.matrix import Condition
 from pairlab.design.strategies import Design
 from pairlab.design.training_set import splitter
 from pairlab.evaluation.planned import PlannedTrial
 from pairlab.evaluation.plans import plan_facts
+from pairlab.evaluation.ratings import rated_scores
 from pairlab.store.draws import Draws
 from pairlab.store.folder import Study
 from pairlab.store.tables.trials import TrialRow
@@ -72,7 +73,13 @@ def trial_table(study: Study, planned_trials: Sequence[PlannedTrial]) -> pd.Data
                     "note": note,
                 }
             )
-    return complete(pd.DataFrame(rows) if rows else pd.DataFrame(columns=columns))
+    table = pd.DataFrame(rows) if rows else pd.DataFrame(columns=[*columns, "trial"])
+    ratings = {
+        RATING_PREFIX + name: table["trial"].map(scores) for name, scores in rated_scores(study).items()
+    }
+    plan = study.settings.plan
+    kind = BEST if plan.aim == "best" else SEQUENTIAL if plan.sequential else FIXED
+    return complete(table.assign(plan_kind=kind, **ratings))
 
 
 def _run(checkpoint: Checkpoint) -> tuple[str, str, int | None]:
@@ -87,6 +94,9 @@ def study_facts(study: Study) -> Facts:
         designs=demonstrated(study),
         checkpoints=[_checkpoint_facts(study, checkpoint) for checkpoint in current_checkpoints(study)],
         plan=plan_facts(study),
+        display_names={
+            name: one.display_name for name, one in study.settings.policies.items() if one.display_name
+        },
     )
 
 

@@ -92,7 +92,7 @@ def _with_settings(folder: Path, settings: str, published: Pinned) -> Study:
 
 def _accept(study: Study, store: DatasetStore, record: Record) -> None:
     """Give a dataset that has arrived its digests. Its owner's digests do not prove that it is harmless."""
-    is_older = record.format < FORMAT_VERSION and store is study.dataset
+    is_older = record.format == 1 and store is study.dataset
     verify_episodes(store.root, study.ledger.episodes.all() if is_older else None)
     store.record_digests()
     for row in study.files.rows(store.root):

@@ -15,7 +15,7 @@ from pairlab.training.runs import Checkpoint
 
 RECORD_FILE = "study.json"
 DESIGN_TABLES = ("draws", "episodes", "edits")
-TRIAL_TABLES = ("plans", "rounds", "sittings", "trials", "scores", "rollouts")
+TRIAL_TABLES = ("plans", "rounds", "sittings", "trials", "scores", "rollouts", "ratings", "looks")
 """In the order in which they refer to one another."""
 _WITHDRAWN: Row = {"note": None, "tags": None, "scorer": "withdrawn"}
 """A score that was replaced goes up, so that the change shows, but not its words or its author."""
@@ -54,7 +54,7 @@ def shared_rows(study: Study, *, with_trials: bool) -> dict[str, list[Row]]:
         rows["rollouts"] = filmed_rows(study)
         planned_trials = {planned.id for planned in plan_trials(study) if not planned.checkpoint.comparator}
         trials = {row["trial"] for row in rows["trials"] if row["slot"] in planned_trials}
-        for table in ("trials", "scores", "rollouts"):
+        for table in ("trials", "scores", "rollouts", "ratings"):
             rows[table] = [row for row in rows[table] if row["trial"] in trials]
         last = {row["trial"]: row for row in rows["scores"]}
         rows["scores"] = [row if row is last[row["trial"]] else row | _WITHDRAWN for row in rows["scores"]]
@@ -96,7 +96,6 @@ def restore_rows(study: Study, record: Record, tables: tuple[str, ...], renamed:
                 study.ledger.load(
                     table, ({k: renamed.get(str(v), v) for k, v in row.items()} for row in rows)
                 )
-            if record.format < FORMAT_VERSION:
-                run_steps(study)
+            run_steps(study, record.format)
     except ValueError as error:
         raise DamageError(f"{RECORD_FILE} is damaged ({error}).", "Ask its owner to publish again.") from None

@@ -9,7 +9,7 @@ import pandas as pd
 from pairlab.analysis.entries import split_into_entries
 from pairlab.analysis.facts import Facts
 from pairlab.design.matrix import Matrix
-from pairlab.report import details, level_tables, tables
+from pairlab.report import choice_tables, details, level_tables, rater_tables, retraining_tables, tables
 from pairlab.report.figures import curves, levels, matrices, rows
 from pairlab.report.figures.canvas import WIDTH, Cell, Chart, house_style, render
 from pairlab.report.figures.table_top import table_top
@@ -44,6 +44,10 @@ def build_sections(trials: pd.DataFrame, facts: Facts, summary: Json) -> list[Se
     factors = entries[0].matrix if entries else Matrix()
     with house_style():
         sections = [
+            _section(
+                "Which checkpoint to use",
+                [*choice_tables.tables(summary), *retraining_tables.tables(summary)],
+            ),
             _section(
                 "Results",
                 [tables.results(summary), tables.voids_as_zero(summary), *level_tables.new_levels(summary)],
@@ -80,6 +84,7 @@ def build_sections(trials: pd.DataFrame, facts: Facts, summary: Json) -> list[Se
                 curves.steps(summary),
                 curves.losses(summary, facts),
             ),
+            _section("Raters", rater_tables.tables(summary)),
             _section("Operators' notes", [details.notes(trials, summary)]),
             _section("Changes to the plan", [details.amendments(summary)]),
         ]

@@ -35,7 +35,7 @@ class Study:
         """`settings_in` is a subfolder with another study.toml."""
         self.folder = Path(folder).resolve()
         # First, so that a newer pairlab's study is refused as such and not for a key that is new.
-        self.ledger = Ledger(self.folder / LEDGER_FILE, lambda: run_steps(self))
+        self.ledger = Ledger(self.folder / LEDGER_FILE, lambda version: run_steps(self, version))
         place = self.folder / settings_in if settings_in else settings_folder(self.folder, self.ledger)
         self.use(read_settings(place))
         self.files = StoredFiles(self.folder, self.ledger)

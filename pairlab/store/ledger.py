@@ -18,12 +18,13 @@ from pairlab.store.tables.draws import KeptDraws
 from pairlab.store.tables.edits import Edits
 from pairlab.store.tables.episodes import Episodes, Rollouts
 from pairlab.store.tables.files import Files, SetAside
+from pairlab.store.tables.ratings import Ratings
 from pairlab.store.tables.rounds import Plans, Rounds
 from pairlab.store.tables.scores import Forms, Scores
 from pairlab.store.tables.trials import Trials
 
 LEDGER_FILE = "ledger.sqlite"
-_SCRIPTS = ("ledger.sql", "ledger-2.sql")
+_SCRIPTS = ("ledger.sql", "ledger-2.sql", "ledger-3.sql")
 FORMAT_VERSION = len(_SCRIPTS)
 Row = dict[str, int | float | str | None]
 _JSON_COLUMNS = {
@@ -41,13 +42,13 @@ _JSON_COLUMNS = {
 class Ledger(Database):
     """Empty until `create`. An older format reads as if it were migrated, and the first write migrates it."""
 
-    def __init__(self, path: Path, migration_steps: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, path: Path, migration_steps: Callable[[int], None] = lambda _: None) -> None:
         super().__init__(path)
         self.draws, self.episodes, self.rollouts = KeptDraws(self), Episodes(self), Rollouts(self)
         self.checkpoints, self.best, self.training_sets = Checkpoints(self), Best(self), TrainingSets(self)
         self.plans, self.rounds, self.trials = Plans(self), Rounds(self), Trials(self)
         self.edits = Edits(self)
-        self.scores, self.forms = Scores(self), Forms(self)
+        self.scores, self.forms, self.ratings = Scores(self), Forms(self), Ratings(self)
         self.files, self.set_aside = Files(self), SetAside(self)
         self._migration_steps = migration_steps
         self._preview: tuple[tuple[int, int], sqlite3.Connection] | None = None
@@ -114,7 +115,7 @@ class Ledger(Database):
         """Migrate within the transaction, so that a kill leaves the old format whole."""
         if (version := self._format(connection)) < FORMAT_VERSION:
             _upgrade(connection, version)
-            self._migration_steps()
+            self._migration_steps(version)
 
     @contextmanager
     def _reader(self) -> Iterator[sqlite3.Connection]:

@@ -1,8 +1,8 @@
-"""What a study of format 1 needs beyond the tables of `ledger-2.sql`.
+"""What a study of an earlier format needs beyond the new tables.
 
 Each step gets the study, and writes through its ledger's tables. The steps run in the migration's one
 transaction, on the copy in memory through which an unmigrated study is read, and after each batch of rows
-that is restored from a published study of format 1. So a step changes no file, and may run twice.
+that is restored from a published study of that format. So a step changes no file, and may run twice.
 """
 
 from collections.abc import Callable
@@ -14,13 +14,16 @@ from pairlab.store.earlier_work import keep_earlier_work
 if TYPE_CHECKING:
     from pairlab.store.folder import Study
 
-STEPS: "list[Callable[[Study], None]]" = [
-    keep_declared_designs,
-    keep_earlier_work,
+STEPS: "list[tuple[int, Callable[[Study], None]]]" = [
+    (2, keep_declared_designs),
+    (2, keep_earlier_work),
 ]
+"""Each with the format that it leads to."""
 
 
-def run_steps(study: "Study") -> None:
+def run_steps(study: "Study", version: int) -> None:
+    """Those that a study of this format has not had."""
     with study.ledger.transaction():
-        for step in STEPS:
-            step(study)
+        for leads_to, step in STEPS:
+            if version < leads_to:
+                step(study)

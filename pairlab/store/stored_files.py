@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pairlab.damage import DamageError
 from pairlab.files import write_whole
-from pairlab.store.ledger import FORMAT_VERSION, LEDGER_FILE, Ledger
+from pairlab.store.ledger import LEDGER_FILE, Ledger
 from pairlab.store.tables.files import FileRow
 
 DATASET, ROLLOUTS, LAST_FRAMES, TAUGHT = "dataset", "rollouts/dataset", "rollouts/last-frames", "table"
@@ -49,7 +49,7 @@ class StoredFiles:
 
     def write(self, path: Path, content: str | bytes) -> None:
         """A kill leaves the old file or the new, perhaps with no digest until the next command."""
-        if not self.ledger.path.exists() or self.ledger.format < FORMAT_VERSION:
+        if not self.ledger.path.exists() or self.ledger.format == 1:
             return write_whole(path, content)
         self.ledger.files.forget(self.name(path))
         write_whole(path, content)

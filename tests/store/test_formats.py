@@ -48,7 +48,8 @@ def test_format_1_is_read_as_it_is_and_migrated_by_work(tmp_path):
     assert (contents(folder), reader.ledger.format) == (before, 1)
     with working_on(folder) as study, working_on(write_study(tmp_path)) as new:
         assert study.ledger.format == FORMAT_VERSION
-        assert schema(study.ledger) == schema(new.ledger) == tables == schema(Study(FOLDERS / "2").ledger)
+        latest = Study(FOLDERS / str(FORMAT_VERSION)).ledger
+        assert schema(study.ledger) == schema(new.ledger) == tables == schema(latest)
     assert study_status(reader) == status
     study.ledger.episodes.set_rejected(0, rejected=True)
     assert reader.ledger.episodes.rejected() == {0}
@@ -62,7 +63,7 @@ from pairlab.store import folder, migration
 def step(study):
     study.ledger.draws.add({"big": "0" * 9_000_000})  # more than SQLite's cache, so that the file changes
     os._exit(9)
-migration.STEPS.append(step)
+migration.STEPS.append((2, step))
 folder.Study(sys.argv[1]).ledger.create()
 """
     before = contents(folder := finished_study(tmp_path / "study"))

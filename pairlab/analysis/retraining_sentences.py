@@ -1,0 +1,23 @@
+"""What a report says of each policy's best checkpoint and its candidate."""
+
+from collections.abc import Iterator
+
+from pairlab.wording import Json
+
+
+def answer(summary: Json) -> Iterator[str]:
+    """For the short answer."""
+    yield from ()
+
+
+def findings(summary: Json) -> Iterator[str]:
+    yield from ()
+
+
+def limits(summary: Json) -> Iterator[str]:
+    yield from ()
+
+
+def methods(summary: Json) -> Iterator[str]:
+    """For the methods paragraph."""
+    yield from ()
