@@ -14,6 +14,7 @@ from pairlab.wording import Json
 WEAK_BY = 0.2
 """How far below the entry's own mean a condition or a level must score to be listed as weak."""
 MAX_WEAK = 5
+MAX_FAILED = 10
 MAX_POINTS = 40
 """On a curve over steps or sittings; a longer one is thinned, or pooled."""
 
@@ -79,7 +80,10 @@ def by_condition(entry: Entry) -> pd.DataFrame:
 
 
 def weak_spots(entry: Entry) -> Json:
-    """The levels and conditions that score furthest below the entry's mean, in more than one trial."""
+    """The levels and conditions that score furthest below the entry's mean, in more than one trial.
+
+    A level that was tested in one condition alone would only repeat that condition, and is left out.
+    """
     factors, ceiling = columns_of(entry.matrix), entry.scored["score"].mean() - WEAK_BY
     weak: Json = {"targets": [], "goals": [], "pairs": []}
     if not factors:
@@ -97,6 +101,16 @@ def weak_spots(entry: Entry) -> Json:
         codes, levels = pd.factorize(conditions[column], sort=True)
         trials = np.bincount(codes, conditions["trials"]).astype(int)
         score = np.bincount(codes, conditions["score"] * conditions["trials"]) / trials
-        spots = weakest({column: levels, "trials": trials, "score": score}, [column])
+        own = np.bincount(codes) > (len(factors) > 1)
+        spots = weakest({column: levels[own], "trials": trials[own], "score": score[own]}, [column])
         weak[f"{column}s" if column in ROLES else column] = spots
     return weak | {"pairs": weakest(conditions, factors)}
+
+
+def always_failed(entry: Entry) -> Json | None:
+    """How many of the tested conditions scored 0 in every trial, and the most often tried of those."""
+    if not entry.matrix.factors or (tested := by_condition(entry)).empty:
+        return None
+    failed = tested[tested["score"] == 0].sort_values("trials", ascending=False, kind="stable")
+    named = failed.drop(columns="score").head(MAX_FAILED).to_dict("records")
+    return {"count": len(failed), "tested": len(tested), "pairs": named}
