@@ -64,7 +64,15 @@ def seeded_gap_coverage(seeds: int, runs: int = 1000) -> float:
     rng, held = np.random.default_rng(0), 0
     unit, run = np.tile(np.arange(81), seeds), np.repeat(np.arange(seeds), 81)
     rows = pd.DataFrame(
-        {"scene": unit, "unit": unit, "run": run, "weight": 1.0, "seen": unit < 25, "novel": unit >= 25}
+        {
+            "scene": unit,
+            "unit": unit,
+            "run": run,
+            "weight": 1.0,
+            "look": 1,
+            "seen": unit < 25,
+            "novel": unit >= 25,
+        }
     )
     for _ in range(runs):
         novel = 0.5 + rng.uniform(-0.3, 0.3, 81)[unit] + rng.uniform(-0.173, 0.173, seeds)[run]
@@ -81,7 +89,7 @@ def matched_gap_coverage(runs: int = 1000) -> tuple[float, float]:
     """
     rng, held = np.random.default_rng(0), []
     unit = np.repeat(np.arange(81), 3)
-    rows = pd.DataFrame({"scene": unit, "unit": unit, "run": 0, "weight": 1.0, "unshown": False})
+    rows = pd.DataFrame({"scene": unit, "unit": unit, "run": 0, "weight": 1.0, "look": 1, "unshown": False})
     for _ in range(runs):
         shown = (rng.permutation(81) < 25).reshape(9, 9)
         exposure = (shown.sum(axis=1)[:, None] + shown.sum(axis=0)).ravel()

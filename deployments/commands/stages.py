@@ -1,5 +1,6 @@
 """The commands that carry a study forward."""
 
+from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
 
@@ -7,9 +8,9 @@ from deployments.commands.edit import accept, confirm
 from deployments.commands.status import show_status
 from deployments.printing import print_results
 from pairlab.errors import UserError
-from pairlab.evaluation.blinding import unblind
+from pairlab.evaluation.blinding import unblinding
 from pairlab.evaluation.reporting import read_summary
-from pairlab.store.folder import Study, working_on
+from pairlab.store.folder import Study
 from pairlab.study.checking import verify_counted_work
 from pairlab.study.hand_edits import refuse_unexplained_corrections
 from pairlab.study.presets import init_demo
@@ -53,10 +54,8 @@ def _load_libraries(study: Study, command: str) -> None:
 
 
 def run_report(folder: Path, *, early: bool) -> None:
-    if early:
-        with working_on(folder) as study:
-            unblind(study)
-    run_stage("report", folder)
+    with unblinding(folder) if early else nullcontext():
+        run_stage("report", folder)
 
 
 def run_demo(folder: Path, *, operator: bool) -> None:

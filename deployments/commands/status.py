@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from pairlab.analysis.retraining_sentences import standing
 from pairlab.dataset.demonstrations import Snapshot, unused_episodes
+from pairlab.evaluation.best import retraining_facts
 from pairlab.store.folder import Study
 from pairlab.study.checking import verify_sizes
 from pairlab.study.hand_edits import notice
@@ -17,8 +19,14 @@ def show_status(folder: Path, *, as_json: bool) -> None:
     found = notice(study)  # first, as it explains a mistake that a hand edit has caused
     study = Snapshot(study)
     stages, unused = study_status(study), len(unused_episodes(study))
+    is_trained = next(stage for stage in stages if stage.command == "train").finished
+    best = retraining_facts(study, with_candidates=is_trained)
     if as_json:
-        counts = {"stages": [asdict(stage) for stage in stages], "unused_episodes": unused}
+        counts = {
+            "stages": [asdict(stage) for stage in stages],
+            "unused_episodes": unused,
+            "retraining": best,
+        }
         print(json.dumps(counts | {"cost": found and found.as_json()}))
     else:
         if found:
@@ -26,6 +34,8 @@ def show_status(folder: Path, *, as_json: bool) -> None:
         if unused:
             noun = study.settings.matrix.noun
             print(f"No policy trains on {unused:,} of the adopted episodes: no design has their {noun}s.")
+        for one in best:
+            print(standing(one))
         _print_stages(stages)
 
 

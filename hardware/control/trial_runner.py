@@ -28,7 +28,8 @@ class TrialRunner:
     def __init__(self, study: Study, rig: Rig) -> None:
         study.rollout_dataset.recover()
         check_rollouts_fit(study, rig)
-        self._study, self._rig, self._sitting = study, rig, Sitting(study)
+        self._study, self._rig = study, rig
+        self._sitting = Sitting(study, lambda: rig.taught.model_dump() if rig.taught else {})
         self._recorder: EpisodeRecorder | None = None
         self._filmed: list[int] = []
         self._saver = ThreadPoolExecutor(1)

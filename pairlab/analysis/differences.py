@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr, stdtr, stdtrit
 
 from pairlab.analysis.intervals import PRIOR_SPREAD, Sample, gap_interval
-from pairlab.analysis.scores import group_means
+from pairlab.analysis.scores import Scored, group_means
 
 MAX_ENUMERATED = 26
 TOLERANCE = 1e-9
@@ -34,6 +34,20 @@ def noise_of(values: np.ndarray, weights: np.ndarray | None = None) -> Noise:
     if len(values) < 2:
         return Noise(1.0, 1.0)
     return Noise(((values - values @ shares) ** 2 @ shares**2) * count / (count - 1), max(count - 1, 1))
+
+
+def seed_noise(a: Scored, b: Scored) -> list[Noise]:
+    """Runs with the same seeds are paired; otherwise each side brings its own noise.
+
+    A single run beside several is taken to vary as one of those does.
+    """
+    (seeds_a, means_a, _), (seeds_b, means_b, _) = (side.means_by(side.run) for side in (a, b))
+    by_seed = [means_a - means_b] if np.array_equal(seeds_a, seeds_b) else [means_a, means_b]
+    noises = [noise_of(means) for means in by_seed if len(means) > 1]
+    if len(noises) == 1 and len(by_seed) == 2:
+        [(variance, degrees)] = noises
+        return [Noise(variance * (max(map(len, by_seed)) + 1), degrees)]
+    return noises
 
 
 def paired_difference(

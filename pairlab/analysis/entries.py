@@ -15,6 +15,7 @@ from pairlab.design.matrix import Matrix
 from pairlab.design.settings import MAX_ENTRIES
 from pairlab.errors import UserError
 from pairlab.stages import DEFAULT_SCORES
+from pairlab.wording import short_names
 
 SPLITS = {"seen": SEEN, "novel": NOVEL, "new_level": NEW_LEVEL}
 """The column that marks each split, which is also its key in a summary."""
@@ -71,11 +72,11 @@ def split_into_entries(trials: pd.DataFrame, facts: Facts) -> list[Entry]:
             f"The trials name {groups.ngroups} policies, and a report holds at most {MAX_ENTRIES}. "
             "Check which column is read as the policy, or analyse fewer at once."
         )
+    names = short_names(prepared["policy"].unique().tolist()) | dict(facts.display_names)
     several_designs = len(set(prepared["design"].unique()) - {""}) > 1
     return [
         Entry(
-            facts.display_names.get(policy, policy)
-            + (f" ({design})" if several_designs and design not in ("", policy) else ""),
+            names[policy] + (f" ({design})" if several_designs and design not in ("", policy) else ""),
             policy,
             design or None,
             rows.drop(columns=["policy", "design"]),
@@ -105,8 +106,8 @@ def not_novel_to_all(entries: Sequence[Entry]) -> np.ndarray:
 
 def _stages_of(trials: pd.DataFrame, facts: Facts) -> tuple[str, ...]:
     """The plan's, or else the default ones, unless the trials were plainly scored by another rubric."""
-    if facts.plan:
-        return tuple(facts.plan.rubric)
+    if facts.plan or facts.stages:
+        return tuple(facts.plan.rubric if facts.plan else facts.stages)
     stages = tuple(DEFAULT_SCORES)
     best = trials.groupby("stage")["score"].max()
     ends_earlier = stages[-1] not in best.index and (best >= 1).any()

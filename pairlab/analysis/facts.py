@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pairlab.design.matrix import Condition, Matrix
+from pairlab.wording import Json
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,19 @@ class CheckpointFacts:
     """Its demonstrations by condition. None where they are unknown."""
     caveat: str | None = None
     """A sentence on why its split is unknown, or may be wrong."""
+    folder: str | None = None
+    """Where it lies, with no path of this machine."""
+
+
+@dataclass(frozen=True)
+class RatingFacts:
+    blind: bool
+    """Given on the rater's page, and not in a sheet."""
+    rated: bool
+    """False where the clip could not be rated."""
+    rescored: bool
+    """The trial got a new score afterwards."""
+    note: str | None
 
 
 @dataclass(frozen=True)
@@ -50,6 +64,8 @@ class Amendment:
     made_at: str
     after_trials: int
     changes: Sequence[str]
+    after_results: bool = False
+    """Whether some of the reported trials had been shown by then."""
 
 
 @dataclass(frozen=True)
@@ -66,9 +82,17 @@ class PlanFacts:
     alpha: float = 0.05
     sequential: bool = False
     picks_best: bool = False
+    budget: int | None = None
+    """The trials in all, if it picks the best."""
     amendments: Sequence[Amendment] = ()
     unblinded_after: int | None = None
     """How many trials were scored when a report was first shown, if that was before the round's end."""
+    rescored: int = 0
+    """How many trials got another score after a report had named their policies."""
+    uncounted: int = 0
+    """How many trials of these checkpoints were shown once, and belong to another round or plan."""
+    family: int = 0
+    """The most comparisons that the round has had. Taking one out does not ease the others' test."""
 
 
 @dataclass(frozen=True)
@@ -85,3 +109,9 @@ class Facts:
     """By policy, for those that have one."""
     reading: Sequence[str] = ()
     """Sentences on how a sheet's columns were read."""
+    retraining: Sequence[Json] = ()
+    """Each policy's best checkpoint and the last decision, as docs/deploy.md lists their keys."""
+    ratings: Mapping[str, Mapping[str, RatingFacts]] = field(default_factory=dict)
+    """By rater and trial."""
+    stages: Sequence[str] = ()
+    """A sheet's own stages, in order: the first is no progress, and the last is completion."""

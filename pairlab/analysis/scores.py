@@ -27,6 +27,7 @@ class Scored(NamedTuple):
     run: np.ndarray
     score: np.ndarray
     weight: np.ndarray
+    look: np.ndarray
 
     @classmethod
     def of(cls, rows: pd.DataFrame) -> "Scored":

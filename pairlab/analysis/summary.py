@@ -49,7 +49,7 @@ def summarize(trials: pd.DataFrame, facts: Facts = NO_FACTS) -> Json:
         "comparisons": compare_all(entries, facts),
         "choice": describe_choice(entries, facts) if rules.picks_best else None,
         "raters": describe_raters(trials, facts),
-        "retraining": [],
+        "retraining": list(facts.retraining),
         "reading": list(facts.reading),
         "plan": facts.plan and _describe_plan(facts.plan),
     }
@@ -59,7 +59,8 @@ def summarize(trials: pd.DataFrame, facts: Facts = NO_FACTS) -> Json:
 
 
 def _describe(entry: Entry, facts: Facts, rules: Rules, left_out: np.ndarray | None) -> Json:
-    scored, alpha = entry.scored, rules.alpha
+    scored, looks = entry.scored, entry.scored["look"].to_numpy()
+    alpha = rules.level(looks)
     void = int(entry.trials["void"].sum())
     exposed, designs = with_exposure(entry, facts), training_sets_of(entry, facts)
     return {
@@ -70,6 +71,8 @@ def _describe(entry: Entry, facts: Facts, rules: Rules, left_out: np.ndarray | N
         "strategy": designs[0].strategy if designs else None,
         "demonstrations": fmean(sum(one.demonstrations.values()) for one in designs) if designs else None,
         "coverage": _coverage(designs, facts.matrix),
+        "looks": len(np.unique(looks)),
+        "alpha": alpha,
         **scores_of(scored, alpha),
         "gap": judged_gap(scored, rules),
         "novel_to_all": None
@@ -86,6 +89,7 @@ def _describe(entry: Entry, facts: Facts, rules: Rules, left_out: np.ndarray | N
         "funnel": breakdowns.funnel(scored, entry.stages),
         "seconds_to_success": breakdowns.time_to_success(scored),
         "weak": breakdowns.weak_spots(entry),
+        "always_failed": breakdowns.always_failed(entry),
         "by_seed": breakdowns.by_seed(scored),
         "by_step": breakdowns.by_step(entry.history, alpha),
         "by_sitting": breakdowns.by_sitting(scored, alpha),
@@ -115,7 +119,7 @@ def _novel_to_all(scored: pd.DataFrame, left_out: np.ndarray, alpha: float) -> J
 
 def _voids_as_zero(trials: pd.DataFrame, rules: Rules) -> Json:
     zeroed = trials.assign(score=trials["score"].mask(trials["void"], 0.0)).dropna(subset="score")
-    return scores_of(zeroed, rules.alpha) | {"gap": judged_gap(zeroed, rules)}
+    return scores_of(zeroed, rules.level(zeroed["look"].to_numpy())) | {"gap": judged_gap(zeroed, rules)}
 
 
 def _describe_plan(plan: PlanFacts) -> Json:
@@ -125,5 +129,7 @@ def _describe_plan(plan: PlanFacts) -> Json:
         "planned_trials": plan.planned_trials,
         "rubric": dict(plan.rubric),
         "unblinded_after": plan.unblinded_after,
+        "rescored": plan.rescored,
+        "uncounted": plan.uncounted,
         "amendments": [asdict(each) | {"changes": list(each.changes)} for each in plan.amendments],
     }

@@ -26,8 +26,9 @@ def distinct_training_sets(facts: Facts) -> dict[str, list[DesignFacts]]:
     for one in facts.checkpoints:
         runs.setdefault((one.policy, one.design), []).append(one)
     for (policy, name), own in runs.items():
-        if (sets := _of_runs(own, facts)) and found.setdefault(name or policy, sets) != sets:
-            found[f"{name}, for {policy}"] = sets
+        shown = facts.display_names.get(policy, policy)
+        if (sets := _of_runs(own, facts)) and found.setdefault(name or shown, sets) != sets:
+            found[f"{name}, for {shown}"] = sets
     return dict(sorted(found.items()))
 
 

@@ -1,5 +1,6 @@
 """What an interval for a difference establishes, and how many more trials would settle one that does not."""
 
+from math import ceil
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from pairlab.analysis.facts import Facts, PlanFacts
+from pairlab.analysis.looks import anytime_level, level_after, sizes_at_looks
 from pairlab.analysis.trials import BEST, SEQUENTIAL
 
 Verdict = Literal["higher", "lower", "equivalent", "undecided"]
@@ -19,6 +21,16 @@ class Rules(NamedTuple):
     """A difference smaller than this, on the scale 0 to 1, counts as none."""
     sequential: bool
     picks_best: bool = False
+
+    @property
+    def stops_early(self) -> bool:
+        return self.sequential or self.picks_best
+
+    def level(self, looks: np.ndarray) -> float:
+        """What takes the place of `alpha` for trials that were first shown at these looks."""
+        if self.stops_early and len(looks):
+            return anytime_level(len(looks), self.alpha)
+        return level_after(sizes_at_looks(looks), self.alpha)
 
 
 def rules_of(facts: Facts, trials: pd.DataFrame) -> Rules:
@@ -36,13 +48,22 @@ def judge(low: float, high: float, margin: float, *, significant: bool = True) -
     return "equivalent" if -margin < low and high < margin else "undecided"
 
 
-def more_trials(estimate: float, low: float, high: float, trials: int, rules: Rules) -> int:
-    """How many more trials like these would most likely give a verdict, were the estimate the truth."""
+def more_trials(
+    estimate: float, low: float, high: float, looks: np.ndarray, rules: Rules, *, trials: int
+) -> int:
+    """How many more trials like these would most likely give a verdict, were the estimate the truth.
+
+    They will come after this look, and so be judged at a stricter level.
+    """
     to_zero = estimate - low if estimate > 0 else high - estimate
     to_margin = high - estimate if estimate > 0 else estimate - low
     room = max(abs(estimate) / max(to_zero, 1e-9), (rules.margin - abs(estimate)) / max(to_margin, 1e-9))
-    growth = ((1 + ndtri(POWER) / ndtri(1 - rules.alpha / 2)) / max(room, 1e-3)) ** 2
-    return _round_up(trials * max(growth - 1, 0.5))
+    now, growth = -ndtri(rules.level(looks) / 2), 4.0
+    for _ in range(2):  # the next level depends a little on how many are added
+        sizes = (*sizes_at_looks(looks), ceil(growth * len(looks)))
+        then = anytime_level(sizes[-1], rules.alpha) if rules.stops_early else level_after(sizes, rules.alpha)
+        growth = max(((ndtri(POWER) - ndtri(then / 2)) / now / max(room, 1e-3)) ** 2, 1.5)
+    return _round_up(trials * (growth - 1))
 
 
 def _round_up(count: float) -> int:

@@ -1,7 +1,9 @@
 """Each policy's best checkpoint so far, in a study that is retrained."""
 
+import json
 from collections.abc import Iterable, Sequence
 
+from pairlab.analysis.retraining_sentences import reason
 from pairlab.errors import UserError
 from pairlab.naming import digest
 from pairlab.policies.manifest import Manifest
@@ -9,6 +11,7 @@ from pairlab.store.database import now
 from pairlab.store.folder import Study
 from pairlab.store.tables.checkpoints import BestRow
 from pairlab.training.runs import Checkpoint, current_checkpoints
+from pairlab.wording import Json
 
 
 def candidates(study: Study) -> dict[str, list[Checkpoint]]:
@@ -50,11 +53,43 @@ def best_checkpoints(study: Study) -> list[tuple[Checkpoint, str]]:
     return [(_checkpoint(study, row), row.reason) for row in rows if (study.folder / row.folder).is_dir()]
 
 
-def record_best(study: Study, best: Checkpoint, *, among: Sequence[Checkpoint], reason: str) -> None:
-    folder, manifest = best.folder.relative_to(study.folder).as_posix(), best.manifest.model_dump_json()
+def record_best(study: Study, best: Checkpoint, *, among: Sequence[Checkpoint], decision: Json) -> None:
+    folder, manifest, why = folder_of(study, best), best.manifest.model_dump_json(), reason(decision)
     study.ledger.best.add(
-        BestRow(best.policy, _name(among), best.design, best.seed, folder, manifest, reason, now())
+        BestRow(
+            best.policy,
+            _name(among),
+            best.design,
+            best.seed,
+            folder,
+            manifest,
+            why,
+            now(),
+            json.dumps(decision),
+        )
     )
+
+
+def retraining_facts(study: Study, *, with_candidates: bool = True) -> list[Json]:
+    """Each policy's best checkpoint with the last decision on it, and the candidates that still wait."""
+    if study.settings.retraining is None:
+        return []
+    waiting = unjudged_candidates(study) if with_candidates else {}
+    return [
+        {
+            "policy": study.settings.policies[row.policy].display_name or row.policy,
+            "best": row.folder,
+            "reason": row.reason,
+            "decided_at": row.decided_at,
+            "decision": row.decision and json.loads(row.decision),
+            "waiting": [folder_of(study, one) for one in waiting.get(row.policy, ())],
+        }
+        for row in _latest(study, study.settings.policies)
+    ]
+
+
+def folder_of(study: Study, checkpoint: Checkpoint) -> str:
+    return checkpoint.folder.relative_to(study.folder).as_posix()
 
 
 def _latest(study: Study, policies: Iterable[str]) -> list[BestRow]:

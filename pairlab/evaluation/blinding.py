@@ -1,51 +1,98 @@
 """Until a round that an operator scores has ended, nothing may say which policy ran in which trial."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 
 from pairlab.errors import UserError
 from pairlab.evaluation.planned import PlannedTrial, plan_trials
 from pairlab.evaluation.queue import count_scored, due_trials
-from pairlab.store.folder import Study
+from pairlab.store.folder import Study, working_on
+from pairlab.store.tables.rounds import RoundRow
 
 
 def refuse_while_blind(study: Study) -> None:
-    if _is_blind(study, plan_trials(study)):
+    if is_blind(study, plan_trials(study)):
         raise UserError(
             "The round has not ended, and a report would tell its operator which policy ran. Finish it with "
             "`pairlab evaluate`, or run `pairlab report --unblind`, which the report will then say."
         )
 
 
-def unblind(study: Study) -> None:
-    if _is_blind(study, planned_trials := plan_trials(study)):
-        scored, _ = count_scored(study, {planned.id for planned in planned_trials})
-        rounds, first = study.ledger.rounds, planned_trials[0]
-        with study.ledger.transaction():
-            rounds.set_unblinded(rounds.open(first.round, first.members), after=scored)
-
-
-def unblinded_after(study: Study, planned_trials: Sequence[PlannedTrial]) -> int | None:
-    """How many trials were scored when a report showed the policies, if scoring went on after that."""
-    row = study.ledger.rounds.all().get(planned_trials[0].round)
-    if row is None or row.reported_after is None or row.unblinded_after is not None:
-        return row.unblinded_after if row else None
-    trials = study.ledger.scores.trials_in(row.number)
-    blind = [trial for number, trial in trials.items() if number <= row.reported_after]
-    return None if len(blind) == len(trials) else len(set(blind))
-
-
-def note_reported(study: Study, planned_trials: Sequence[PlannedTrial]) -> None:
-    if _has_a_secret(study, planned_trials):
-        study.ledger.rounds.set_reported(planned_trials[0].round)
-
-
-def _is_blind(study: Study, planned_trials: Sequence[PlannedTrial]) -> bool:
+def is_blind(study: Study, planned_trials: Sequence[PlannedTrial]) -> bool:
+    row = _round(study, planned_trials)
     return (
         _has_a_secret(study, planned_trials)
-        and unblinded_after(study, planned_trials) is None
+        and (row is None or row.unblinded_after is None)
         and bool(due_trials(study, planned_trials))
     )
 
 
+@contextmanager
+def unblinding(folder: Path) -> Iterator[None]:
+    """Allow reports on the open round from now on, unless none is written within this."""
+    with working_on(folder) as study:
+        planned_trials, rounds = plan_trials(study), study.ledger.rounds
+        row = _round(study, planned_trials) if is_blind(study, planned_trials) else None
+        if row:
+            rounds.set_unblinded(row.number, after=count_scored(study, {one.id for one in planned_trials})[0])
+        before = _report_files(study)
+    try:
+        yield
+    finally:
+        if row and _report_files(study) == before:
+            rounds.set_unblinded(row.number, after=None)
+
+
+@contextmanager
+def showing_results(study: Study, planned_trials: Sequence[PlannedTrial]) -> Iterator[None]:
+    """Record a look first, so that a kill cannot hide it. Take it back if the report is left as it was."""
+    ledger, before = study.ledger, _report_files(study)
+    with ledger.transaction():
+        last_trial, row = ledger.trials.next_number() - 1, _round(study, planned_trials)
+        is_new = last_trial not in ledger.looks.last_trials()
+        first_of = (
+            row if row and row.reported_after is None and _has_a_secret(study, planned_trials) else None
+        )
+        ledger.looks.add(last_trial)
+        if first_of:
+            ledger.rounds.set_reported(first_of.number, after=ledger.scores.last_number())
+    try:
+        yield
+    except BaseException:
+        if _report_files(study) == before:
+            if is_new:
+                ledger.looks.remove(last_trial)
+            if first_of:
+                ledger.rounds.set_reported(first_of.number, after=None)
+        raise
+
+
+def since_first_report(study: Study, planned_trials: Sequence[PlannedTrial]) -> tuple[int | None, int]:
+    """How many trials it showed, unless that was all of them; and how many have another score now."""
+    row, scores = _round(study, planned_trials), study.ledger.scores
+    if row is None or row.reported_after is None or study.settings.scorer != "operator":
+        return None, 0
+    names = {planned.id for planned in planned_trials}
+    then, now = scores.as_of(row.reported_after), scores.as_of(scores.last_number())
+    shown = names & then.keys()
+    was_early = bool((names & now.keys()) - shown) or any(
+        planned.id not in shown for planned in due_trials(study, planned_trials)
+    )
+    return len(shown) if was_early else None, sum(then[name] != now.get(name) for name in shown)
+
+
+def _report_files(study: Study) -> dict[Path, int]:
+    """When each was last written."""
+    files = (path for path in study.report.rglob("[!.]*") if path.is_file())
+    return {path: path.stat().st_mtime_ns for path in files}
+
+
+def _round(study: Study, planned_trials: Sequence[PlannedTrial]) -> RoundRow | None:
+    return study.ledger.rounds.all().get(planned_trials[0].round)
+
+
 def _has_a_secret(study: Study, planned_trials: Sequence[PlannedTrial]) -> bool:
-    return study.settings.scorer == "operator" and len(planned_trials[0].members) > 1
+    """A policy that was taken out of the round still counts: naming the others' trials names its own."""
+    row = _round(study, planned_trials)
+    return study.settings.scorer == "operator" and len(row.members if row else planned_trials[0].members) > 1

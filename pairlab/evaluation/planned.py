@@ -1,6 +1,7 @@
 """What the plan asks to be tested: each current checkpoint on each placement."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from operator import itemgetter
 
 from pairlab.config.recipes import reads_text
@@ -35,14 +36,19 @@ class Lineup:
     """The checkpoints that are tested together, and the ids of their planned trials."""
 
     def __init__(self, study: Study) -> None:
-        self.checkpoints, settings = [*current_checkpoints(study), *comparators(study)], study.settings
+        self._study, self.checkpoints = study, [*current_checkpoints(study), *comparators(study)]
         wording = _wording(study)
-        tested = [
+        self._tested = [
             one.tested_as(study) + (wording if reads_text(one.manifest.policy_type) else "")
             for one in self.checkpoints
         ]
-        self.members = tuple(sorted(set(tested)))
+        self.members = tuple(sorted(set(self._tested)))
         self.round = _round_of(study, self.members)
+
+    @cached_property
+    def names(self) -> list[list[str]]:
+        """By block, and then by checkpoint."""
+        study, settings = self._study, self._study.settings
         # The simulator gives the same result whenever it is asked. A real table drifts between rounds.
         conditions = digest(
             recording_conditions(study) | {"task": study.identities.to_first.task or settings.task},
@@ -50,9 +56,9 @@ class Lineup:
             settings.scorer,
             None if settings.rig.simulated else self.round,
         )
-        self.names = [digests(conditions, one.id, tested) for one in study.draws.plan.placements]
-        """By block, and then by checkpoint."""
-        check_stages_in_use(study, (name for block in self.names for name in block))
+        names = [digests(conditions, one.id, self._tested) for one in study.draws.plan.placements]
+        check_stages_in_use(study, (name for block in names for name in block))
+        return names
 
 
 def plan_trials(study: Study) -> list[PlannedTrial]:

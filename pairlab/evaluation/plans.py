@@ -1,6 +1,7 @@
 """The plan is locked at the first trial, and each later change is kept as an amendment."""
 
 import json
+from collections.abc import Iterator
 from itertools import pairwise
 
 from pairlab.analysis.facts import Amendment, PlanFacts
@@ -10,9 +11,21 @@ from pairlab.store.folder import Study
 
 def lock_plan(study: Study) -> int:
     """The ledger's number for the plan as it now stands."""
-    with study.ledger.transaction():
-        number, name = study.ledger.plans.latest() or (0, None)
-        return number if name == study.draws.plan.id else study.ledger.plans.add(study.draws.plan.record())
+    ledger, plan = study.ledger, study.draws.plan
+    with ledger.transaction():
+        number, name = ledger.plans.latest() or (0, None)
+        if name == plan.id:
+            return number
+        if name and _operator_has_seen_all(study):
+            ledger.looks.add(ledger.trials.next_number() - 1)
+        return ledger.plans.add(plan.record() | {"seen_to": max(ledger.looks.last_trials(), default=0)})
+
+
+def _operator_has_seen_all(study: Study) -> bool:
+    """Who has scored a whole plan knows its results, report or not."""
+    last = json.loads(study.ledger.plans.all()[-1].record)
+    tried = study.ledger.trials.placements_in_last_round()
+    return bool(last["scorer"] == "operator" and tried >= len(last["placements"]))
 
 
 def note_amendment(study: Study) -> None:
@@ -21,7 +34,16 @@ def note_amendment(study: Study) -> None:
         lock_plan(study)
 
 
+def plan_amendments(study: Study, first_trial: int) -> Iterator[Amendment]:
+    """`first_trial` is the first of those that are reported."""
+    rows = study.ledger.plans.all()
+    for (old, new), row in zip(pairwise(json.loads(row.record) for row in rows), rows[1:], strict=True):
+        after_results = new.get("seen_to", 0) >= first_trial
+        yield Amendment(row.locked_at, row.after_trials, changes(old, new), after_results)
+
+
 def plan_facts(study: Study) -> PlanFacts:
+    """Its rules. `conduct.conducted` adds how it was carried out."""
     plan, rows = study.draws.plan, study.ledger.plans.all()
     return PlanFacts(
         id=plan.id,
@@ -33,12 +55,4 @@ def plan_facts(study: Study) -> PlanFacts:
         alpha=plan.settings.alpha,
         sequential=plan.settings.sequential,
         picks_best=plan.settings.aim == "best",
-        amendments=[
-            Amendment(
-                new.locked_at,
-                new.after_trials,
-                changes(json.loads(old.record), json.loads(new.record)),
-            )
-            for old, new in pairwise(rows)
-        ],
     )

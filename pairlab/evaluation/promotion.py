@@ -5,16 +5,17 @@ from dataclasses import replace
 
 import pandas as pd
 
-from pairlab.analysis.facts import Facts
-from pairlab.analysis.summary import summarize
-from pairlab.evaluation.best import comparators, record_best, unjudged_candidates
+from pairlab.analysis.promotion import strongest_candidate
+from pairlab.evaluation.best import comparators, folder_of, record_best, unjudged_candidates
 from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.plans import plan_facts
 from pairlab.evaluation.queue import due_trials
 from pairlab.evaluation.results import trial_table
-from pairlab.report.tables import difference_cell
 from pairlab.store.folder import Study
 from pairlab.training.runs import Checkpoint
+from pairlab.wording import Json
+
+_FIGURES = ("estimate", "low", "high", "p_adjusted", "least_p", "differing", "alpha", "family")
 
 
 def judge_candidates(study: Study) -> None:
@@ -28,25 +29,31 @@ def judge_candidates(study: Study) -> None:
     )
     incumbents = {checkpoint.policy: checkpoint for checkpoint in comparators(study)}
     for policy, new in unjudged.items():
-        best, reason = _choose(study, by_checkpoint, new, incumbents.get(policy))
-        record_best(study, best, among=new, reason=reason)
+        best, decision = _choose(study, by_checkpoint, new, incumbents.get(policy))
+        record_best(study, best, among=new, decision=decision)
 
 
 def _choose(
     study: Study, trials: pd.DataFrame, new: Sequence[Checkpoint], incumbent: Checkpoint | None
-) -> tuple[Checkpoint, str]:
-    by_id = {checkpoint.manifest.id: checkpoint for checkpoint in new}
-    if incumbent is None:
-        scores = trials.groupby("policy")["score"].mean()
-        first = max(by_id, key=lambda name: scores[name])
-        return by_id[first], f"{first} is the first best, with a score of {scores[first]:.1%}."
-    old = incumbent.manifest.id
-    if not (comparisons := [(name, old) for name in by_id if name != old]):
-        return incumbent, f"{old} stays best: there is no other candidate."
-    facts = Facts(plan=replace(plan_facts(study), comparisons=comparisons))
-    comparisons = summarize(trials[trials["policy"].isin([old, *by_id])], facts)["comparisons"]
-    top = max(comparisons, key=lambda each: (each["verdict"] == "higher", each["estimate"]))
-    name, difference = top["a"], f"{difference_cell(top)} points"
-    if top["verdict"] == "higher":
-        return by_id[name], f"{name} replaces {old} as best: it differs by {difference}."
-    return incumbent, f"{old} stays best: {name} differs by {difference}, which does not show it better."
+) -> tuple[Checkpoint, Json]:
+    by_id, scores = {one.manifest.id: one for one in new}, trials.groupby("policy")["score"]
+    means, counts = scores.mean(), scores.count()
+
+    def described(one: Checkpoint) -> Json:
+        return {"folder": folder_of(study, one), "score": float(means[one.manifest.id])}
+
+    others = [name for name in by_id if incumbent and name != incumbent.manifest.id]
+    if incumbent is None or not others:
+        best = incumbent or by_id[max(by_id, key=lambda name: means[name])]
+        alone = {"outcome": "unchanged" if incumbent else "first", "trials": int(counts[best.manifest.id])}
+        return best, alone | {"candidate": described(best), "incumbent": None, "difference": None}
+    retraining = study.ledger.best.count(incumbent.policy)
+    top = strongest_candidate(trials, plan_facts(study), others, incumbent.manifest.id, retraining)
+    candidate, wins = by_id[top["a"]], top["verdict"] == "higher"
+    return candidate if wins else incumbent, {
+        "outcome": "promoted" if wins else "kept",
+        "trials": top["trials"],
+        "candidate": described(candidate),
+        "incumbent": described(incumbent),
+        "difference": {key: top[key] for key in _FIGURES} | {"retraining": retraining},
+    }

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from pairlab.damage import DamageError
 from pairlab.errors import UserError
-from pairlab.evaluation.blinding import note_reported, refuse_while_blind, unblinded_after
+from pairlab.evaluation.best import retraining_facts
+from pairlab.evaluation.blinding import refuse_while_blind, showing_results
+from pairlab.evaluation.conduct import conducted, note_changes
 from pairlab.evaluation.planned import plan_trials
-from pairlab.evaluation.plans import note_amendment, plan_facts
 from pairlab.files import write_whole
 from pairlab.naming import digest
 from pairlab.report.folder import own_files
@@ -31,24 +32,26 @@ def write_study_report(study: Study) -> "Report":
     from pairlab.evaluation.rollouts import trial_clips
     from pairlab.report.write import write_report
 
+    keep_training_sets(study, current_checkpoints(study))
+    inputs = _inputs(study)  # first, since a rater may go on meanwhile
     trials = trial_table(study, planned_trials := plan_trials(study))
     if trials["score"].isna().all():
         raise UserError("No trial of the present plan is scored yet. Run `pairlab evaluate` first.")
     refuse_while_blind(study)
-    note_amendment(study)
-    keep_training_sets(study, current_checkpoints(study))
-    note_reported(study, planned_trials)
+    note_changes(study, planned_trials)
     (study.report / STAMP).unlink(missing_ok=True)
     clips = {
         str(trial): {camera: clip.link(study.report) for camera, clip in cameras.items()}
         for trial, cameras in trial_clips(study).items()
     }
-    plan = replace(plan_facts(study), unblinded_after=unblinded_after(study, planned_trials))
-    report = write_report(trials, replace(study_facts(study), plan=plan, clips=clips), study.report)
+    with showing_results(study, planned_trials):
+        plan, decisions = conducted(study, planned_trials), retraining_facts(study)
+        facts = replace(study_facts(study), plan=plan, clips=clips, retraining=decisions)
+        report = write_report(trials, facts, study.report)
     with suppress(DamageError):  # it is then never current, and gets its videos once they are restored
         study.rollout_dataset.check()
         write_whole(study.report / CONTENTS, _contents(study))
-        write_whole(study.report / STAMP, _inputs(study))
+        write_whole(study.report / STAMP, inputs)
     return report
 
 
@@ -91,4 +94,5 @@ def _inputs(study: Study) -> str:
         for one in current_checkpoints(study)
     ]
     changes = study.ledger.trials.changes() + study.ledger.edits.count() + study.ledger.ratings.count()
+    changes += sum(map(study.ledger.best.count, study.settings.policies))
     return digest(version("pairlab"), study.settings.model_dump(mode="json"), checkpoints, changes)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from pairlab.analysis.facts import CheckpointFacts, DesignFacts, Facts
@@ -15,6 +16,7 @@ from pairlab.design.training_set import splitter
 from pairlab.evaluation.planned import PlannedTrial
 from pairlab.evaluation.plans import plan_facts
 from pairlab.evaluation.ratings import rated_scores
+from pairlab.evaluation.setups import largest_family
 from pairlab.store.draws import Draws
 from pairlab.store.folder import Study
 from pairlab.store.tables.trials import TrialRow
@@ -79,7 +81,10 @@ def trial_table(study: Study, planned_trials: Sequence[PlannedTrial]) -> pd.Data
     }
     plan = study.settings.plan
     kind = BEST if plan.aim == "best" else SEQUENTIAL if plan.sequential else FIXED
-    return complete(table.assign(plan_kind=kind, **ratings))
+    looks = np.searchsorted(study.ledger.looks.last_trials(), table["trial"].to_numpy(int))
+    return complete(
+        table.assign(look=np.unique(looks, return_inverse=True)[1] + 1, plan_kind=kind, **ratings)
+    )
 
 
 def _run(checkpoint: Checkpoint) -> tuple[str, str, int | None]:
@@ -93,7 +98,7 @@ def study_facts(study: Study) -> Facts:
         matrix=study.draws.matrix,
         designs=demonstrated(study),
         checkpoints=[_checkpoint_facts(study, checkpoint) for checkpoint in current_checkpoints(study)],
-        plan=plan_facts(study),
+        plan=replace(plan_facts(study), family=largest_family(study)),
         display_names={
             name: one.display_name for name, one in study.settings.policies.items() if one.display_name
         },

@@ -181,6 +181,7 @@ def _restore_trials(study: Study, record: Record, published: Pinned) -> None:
     restore_rows(
         study, record, TRIAL_TABLES, renamed={record.names[key]: name for key, name in names.items()}
     )
+    study.ledger.looks.add(study.ledger.trials.next_number() - 1)  # its results are public
     copy_to(published, filter(_ROLLOUT_FILES.fullmatch, files := listing(published)), study.folder)
     if "report/clips.html" in files or study.rollout_dataset.root.exists():  # or the owner had no videos
         _accept(study, study.rollout_dataset, record)

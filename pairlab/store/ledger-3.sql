@@ -2,6 +2,7 @@
 
 -- Second opinions, which never replace a trial's score. A rater's last row for a trial counts.
 -- A row with neither `stage` nor `score` says that the clip could not be rated.
+-- One whose `rated_in` is `withdrawn` takes the one before it back.
 CREATE TABLE ratings (
     number INTEGER PRIMARY KEY,
     trial INTEGER NOT NULL REFERENCES trials,
@@ -16,8 +17,14 @@ CREATE TABLE ratings (
 -- Each time that results were shown, with the last trial that had run by then.
 CREATE TABLE looks (last_trial INTEGER PRIMARY KEY, looked_at TEXT NOT NULL);
 
--- What could change an outcome and is in no trial's id, and the policies that were tested, as JSON.
-ALTER TABLE sittings ADD COLUMN setup TEXT;
+-- A row for each change of a round's policies, or of what could change an outcome and is in no trial's id.
+CREATE TABLE setups (
+    number INTEGER PRIMARY KEY,
+    round INTEGER NOT NULL REFERENCES rounds,
+    record TEXT NOT NULL,
+    after_trials INTEGER NOT NULL,
+    noted_at TEXT NOT NULL
+);
 
 -- The scores and the test behind `reason`, as JSON.
 ALTER TABLE best ADD COLUMN decision TEXT;

@@ -19,7 +19,7 @@ from pairlab.store.tables.edits import Edits
 from pairlab.store.tables.episodes import Episodes, Rollouts
 from pairlab.store.tables.files import Files, SetAside
 from pairlab.store.tables.ratings import Ratings
-from pairlab.store.tables.rounds import Plans, Rounds
+from pairlab.store.tables.rounds import Looks, Plans, Rounds, Setups
 from pairlab.store.tables.scores import Forms, Scores
 from pairlab.store.tables.trials import Trials
 
@@ -33,6 +33,7 @@ _JSON_COLUMNS = {
     "checkpoints": "manifest",
     "plans": "record",
     "rounds": "members",
+    "setups": "record",
     "trials": "placement",
     "best": "manifest",
     "files": "path || digest",
@@ -47,7 +48,7 @@ class Ledger(Database):
         self.draws, self.episodes, self.rollouts = KeptDraws(self), Episodes(self), Rollouts(self)
         self.checkpoints, self.best, self.training_sets = Checkpoints(self), Best(self), TrainingSets(self)
         self.plans, self.rounds, self.trials = Plans(self), Rounds(self), Trials(self)
-        self.edits = Edits(self)
+        self.edits, self.looks, self.setups = Edits(self), Looks(self), Setups(self)
         self.scores, self.forms, self.ratings = Scores(self), Forms(self), Ratings(self)
         self.files, self.set_aside = Files(self), SetAside(self)
         self._migration_steps = migration_steps

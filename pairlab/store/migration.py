@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pairlab.store.declared_designs import keep_declared_designs
+from pairlab.store.earlier_looks import keep_earlier_looks
 from pairlab.store.earlier_work import keep_earlier_work
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 STEPS: "list[tuple[int, Callable[[Study], None]]]" = [
     (2, keep_declared_designs),
     (2, keep_earlier_work),
+    (3, keep_earlier_looks),
 ]
 """Each with the format that it leads to."""
 

@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 from statsmodels.stats.power import NormalIndPower
 
+from pairlab.analysis.looks import level_after
 from pairlab.analysis.verdicts import Rules, judge, more_trials
 
 RULES = Rules(0.05, 0.15, False)
@@ -20,11 +22,15 @@ def test_verdicts(low, high, verdict):
     assert judge(low, high, 0.15) == verdict
 
 
-def test_more_trials_is_the_usual_sample_size_for_four_fifths_power():
-    error = 1 / 30**0.5
-    needed = NormalIndPower().solve_power(0.2, power=0.8, alpha=0.05, ratio=0)
-    assert 0 <= 30 + more_trials(0.2, 0.2 - 1.96 * error, 0.2 + 1.96 * error, 30, RULES) - needed < 10
+def more(estimate, reach):
+    return more_trials(estimate, estimate - reach, estimate + reach, np.ones(30, int), RULES, trials=30)
+
+
+def test_more_trials_is_the_usual_sample_size_for_four_fifths_power_at_the_second_looks_level():
+    total = 30 + more(0.2, 1.96 / 30**0.5)
+    needed = NormalIndPower().solve_power(0.2, power=0.8, alpha=level_after((30, total), 0.05), ratio=0)
+    assert 0 <= total - needed < 15
 
 
 def test_an_estimate_of_zero_is_settled_by_the_margin():
-    assert more_trials(0, -0.3, 0.3, 30, RULES) == 220
+    assert 300 < more(0, 0.3) == more(1e-6, 0.3) < 400

@@ -1,5 +1,5 @@
 from pairlab.evaluation.planned import plan_trials
-from pairlab.evaluation.plans import note_amendment, plan_facts
+from pairlab.evaluation.plans import note_amendment, plan_amendments, plan_facts
 from pairlab.evaluation.results import trial_table
 from pairlab.store.folder import Study, working_on
 from tests.support.paper import carry_out
@@ -23,7 +23,7 @@ def test_each_later_change_is_an_amendment(tmp_path):
     carry_out(tmp_path, lambda _: "transport")
     edit_study(tmp_path, "seconds = 2", "seconds = 2\nscores.transport = 0.75")
     note_amendment(study := Study(tmp_path))
-    more_trials, rubric = plan_facts(study).amendments
+    more_trials, rubric = plan_amendments(study, 1)
     assert (more_trials.after_trials, rubric.after_trials) == (4, 8)
     assert "0.75" in " ".join(rubric.changes)
     assert trial_table(study, plan_trials(study))["score"].tolist() == [0.75] * 8

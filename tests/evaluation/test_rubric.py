@@ -14,7 +14,7 @@ from pairlab.design.rubric import MAX_STAGES
 from pairlab.design.settings import PlanSettings
 from pairlab.errors import UserError
 from pairlab.evaluation.planned import plan_trials, planned_names
-from pairlab.evaluation.plans import note_amendment, plan_facts
+from pairlab.evaluation.plans import note_amendment, plan_amendments
 from pairlab.evaluation.reporting import write_study_report
 from pairlab.evaluation.results import trial_table
 from pairlab.evaluation.scores import Answer, open_question, record_score
@@ -94,7 +94,7 @@ def test_a_stage_in_use_cannot_vanish_but_may_be_renamed(tmp_path):
     scores = trial_table(study, plan_trials(study)).groupby("stage")["score"].agg(list).to_dict()
     assert scores == {"none": [0, 0], "<b>handle": [0.25, 0.25], "pulled": [1, 1]}
     assert planned_names(study) == names
-    assert plan_facts(study).amendments[0].changes == [
+    assert next(plan_amendments(study, 1)).changes == [
         "The stages went from none, <b>handle, open to none, <b>handle, pulled.",
         "Trials that reached open now count as pulled.",
     ]

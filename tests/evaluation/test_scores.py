@@ -4,8 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pairlab.errors import UserError
-from pairlab.evaluation.blinding import note_reported, refuse_while_blind, unblind, unblinded_after
 from pairlab.evaluation.planned import planned_names
 from pairlab.evaluation.queue import count_scored, due_trials
 from pairlab.evaluation.scores import Answer, open_question, record_score
@@ -61,26 +59,3 @@ def test_a_sequential_plan_stops_once_it_is_decided(tmp_path):
         enter_trial(study, due[0], "1" if due[0].checkpoint.policy == "a" else "0")
     done, total = count_scored(study, planned_names(study))
     assert 2 < done < total and done % 2 == 0
-
-
-def test_no_report_before_the_round_ends_unless_that_is_put_on_record(tmp_path):
-    study, planned_trials = made_up_round(tmp_path)
-    enter_trial(study, planned_trials[0], "place")
-    with pytest.raises(UserError, match="--unblind"):
-        refuse_while_blind(study)
-    unblind(study)
-    enter_trial(study, planned_trials[1], "place")
-    unblind(study)
-    refuse_while_blind(study)
-    assert unblinded_after(study, planned_trials) == 1
-
-
-def test_unblinding_a_round_that_has_ended_is_not_early_unless_a_score_then_changes(tmp_path):
-    study, planned_trials = made_up_round(tmp_path)
-    for planned in planned_trials:
-        enter_trial(study, planned, "0")
-    unblind(study)
-    note_reported(study, planned_trials)
-    assert unblinded_after(study, planned_trials) is None
-    assert record_score(study, 1, 1, Answer(reached="1"), "review")  # now its policy is known
-    assert unblinded_after(study, planned_trials) == len(planned_trials)

@@ -1,5 +1,7 @@
 """A study that exists only in its ledger, for tests of the bookkeeping."""
 
+from itertools import islice
+
 from pairlab.dataset.demonstrations import commit_episodes, missing_demonstrations
 from pairlab.dataset.episode import Episode
 from pairlab.evaluation.planned import plan_trials
@@ -15,7 +17,7 @@ from tests.support.studies import TINY
 EIGHT_PAIRS = TINY.replace("T2 = [0.18, 0.07]", "T2 = [0.18, 0.07], T3 = [0.15, 0.07], T4 = [0.15, 0.12]")
 
 
-def carry_out(folder, reached=lambda planned: "place"):
+def carry_out(folder, reached=lambda planned: "place", trials=None):
     """Do on paper all that is left. Give how many episodes, runs and trials that took."""
     with working_on(folder) as study:
         first = study.dataset.episode_count()
@@ -32,8 +34,8 @@ def carry_out(folder, reached=lambda planned: "place"):
             preset = run.recipe.resolved()
             manifest = Manifest(checkpoint=".", id=run.id, policy_type=preset.policy_type, step=preset.steps)
             record_run(study, run, [manifest])
-        sitting, trials = Sitting(Study(folder)), 0
-        for planned in trial_queue(study, in_running_order(study, plan_trials(study))):
+        sitting, done = Sitting(Study(folder)), 0
+        for planned in islice(trial_queue(study, in_running_order(study, plan_trials(study))), trials):
             sitting.record_trial(planned, (Answer(reached=reached(planned)), "simulator"), seconds=5)
-            trials += 1
-    return len(episodes), len(runs), trials
+            done += 1
+    return len(episodes), len(runs), done

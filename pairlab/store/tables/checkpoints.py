@@ -25,6 +25,8 @@ class BestRow(NamedTuple):
     manifest: str
     reason: str
     decided_at: str
+    decision: str | None = None
+    """As JSON. None before format 3."""
 
 
 class Checkpoints(Table):
@@ -51,6 +53,9 @@ class Best(Table):
     def latest(self, policy: str) -> BestRow | None:
         query = f"SELECT {', '.join(BestRow._fields)} FROM best WHERE policy = ? ORDER BY number DESC"
         return next(map(BestRow._make, self._database.read(query, policy)), None)
+
+    def count(self, policy: str) -> int:
+        return self._database.value("SELECT count(*) FROM best WHERE policy = ?", policy) or 0
 
     def add(self, row: BestRow) -> None:
         self._database.insert("best", **row._asdict())

@@ -1,4 +1,4 @@
-"""The plan with its amendments, and the rounds that are run under it."""
+"""The plan with its amendments, the rounds that are run under it, and the looks at their results."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -20,6 +20,12 @@ class RoundRow(NamedTuple):
     members: list[str]
     unblinded_after: int | None
     reported_after: int | None
+
+
+class SetupRow(NamedTuple):
+    record: str
+    after_trials: int
+    noted_at: str
 
 
 class Plans(Table):
@@ -51,13 +57,32 @@ class Rounds(Table):
         self._database.write(statement, checkpoints, json.dumps(members), now())
         return int(self._database.value("SELECT number FROM rounds WHERE checkpoints = ?", checkpoints))
 
-    def set_unblinded(self, number: int, *, after: int) -> None:
+    def set_unblinded(self, number: int, *, after: int | None) -> None:
         self._database.write("UPDATE rounds SET unblinded_after = ? WHERE number = ?", after, number)
 
-    def set_reported(self, checkpoints: str) -> None:
-        """Only its first report counts."""
-        self._database.write(
-            "UPDATE rounds SET reported_after = (SELECT max(number) FROM scores) "
-            "WHERE checkpoints = ? AND reported_after IS NULL",
-            checkpoints,
+    def set_reported(self, number: int, *, after: int | None) -> None:
+        self._database.write("UPDATE rounds SET reported_after = ? WHERE number = ?", after, number)
+
+
+class Setups(Table):
+    def of(self, round_number: int) -> list[SetupRow]:
+        query = f"SELECT {', '.join(SetupRow._fields)} FROM setups WHERE round = ? ORDER BY number"
+        return list(map(SetupRow._make, self._database.read(query, round_number)))
+
+    def add(self, round_number: int, record: str) -> None:
+        trials = self._database.value("SELECT count(*) FROM trials")
+        self._database.insert(
+            "setups", round=round_number, record=record, after_trials=trials, noted_at=now()
         )
+
+
+class Looks(Table):
+    def last_trials(self) -> list[int]:
+        """The last trial that had run at each look, in order."""
+        return [row[0] for row in self._database.read("SELECT last_trial FROM looks ORDER BY last_trial")]
+
+    def add(self, last_trial: int) -> None:
+        self._database.write("INSERT OR IGNORE INTO looks VALUES (?, ?)", last_trial, now())
+
+    def remove(self, last_trial: int) -> None:
+        self._database.write("DELETE FROM looks WHERE last_trial = ?", last_trial)

@@ -34,10 +34,22 @@ class Scores(Table):
     def revision(self, trial: int) -> int:
         return self._database.value("SELECT count(*) FROM scores WHERE trial = ?", trial) or 0
 
-    def trials_in(self, round_number: int) -> dict[int, int]:
-        """The trial of each of a round's scores, by the score's number."""
-        query = "SELECT number, trial FROM scores JOIN trials USING (trial) WHERE round = ?"
-        return dict(map(tuple, self._database.read(query, round_number)))
+    def last_number(self) -> int:
+        return self._database.value("SELECT max(number) FROM scores") or 0
+
+    def as_of(self, number: int) -> dict[str, tuple[int, str | None, float | None]]:
+        """By planned trial, the trial, stage and score that counted just after the score of this number."""
+        query = """
+            SELECT slot, trial, stage, score FROM scores JOIN trials USING (trial) WHERE NOT void
+            AND number IN (SELECT max(number) FROM scores WHERE number <= ? GROUP BY trial)
+        """
+        return {
+            slot: (trial, stage, score) for slot, trial, stage, score in self._database.read(query, number)
+        }
+
+    def last_trial_by(self, number: int) -> int:
+        """The last that had a score once the score of this number was given."""
+        return self._database.value("SELECT max(trial) FROM scores WHERE number <= ?", number) or 0
 
     def add(self, row: ScoreRow) -> None:
         self._database.insert("scores", **row._asdict())

@@ -88,6 +88,19 @@ class Trials(Table):
         """
         return bool(self._database.read(query, checkpoint, mark))
 
+    def placements_in_last_round(self) -> int:
+        """How many different ones have been tried."""
+        last_round = "SELECT round FROM trials ORDER BY trial DESC LIMIT 1"
+        return (
+            self._database.value(f"SELECT count(DISTINCT placement) FROM trials WHERE round = ({last_round})")
+            or 0
+        )
+
+    def up_to(self, last_trial: int) -> list[tuple[int, str, str]]:
+        """The number, the planned id and the checkpoint of each."""
+        query = "SELECT trial, slot, checkpoint FROM trials WHERE trial <= ?"
+        return list(map(tuple, self._database.read(query, last_trial)))
+
     def changes(self) -> int:
         """Grows with each trial and each score."""
         return (

@@ -1,0 +1,43 @@
+"""How a plan was carried out, for its report."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pairlab.analysis.facts import PlanFacts
+from pairlab.evaluation.blinding import since_first_report
+from pairlab.evaluation.planned import PlannedTrial
+from pairlab.evaluation.plans import note_amendment, plan_amendments, plan_facts
+from pairlab.evaluation.setups import largest_family, note_setup, policies_of, setup_amendments
+from pairlab.store.folder import Study
+
+
+def note_changes(study: Study, planned_trials: Sequence[PlannedTrial]) -> None:
+    """Put on record what has changed since the last trial."""
+    note_amendment(study)
+    if row := study.ledger.rounds.all().get(planned_trials[0].round):
+        note_setup(study, row.number, policies_of(study))
+
+
+def conducted(study: Study, planned_trials: Sequence[PlannedTrial]) -> PlanFacts:
+    """The plan, with its amendments and what became of its blinding. Call it once the look is on record."""
+    ledger, looks = study.ledger, study.ledger.looks.last_trials()
+    names = {planned.id for planned in planned_trials}
+    checkpoints = {one.checkpoint.manifest.id for one in planned_trials if not one.checkpoint.comparator}
+    trials = ledger.trials.up_to(looks[-1])
+    first_trial = min(trial for trial, planned, _ in trials if planned in names)
+    seen_to = max(looks[:-1], default=0)
+    amendments = list(plan_amendments(study, first_trial))
+    if row := ledger.rounds.all().get(planned_trials[0].round):
+        amendments += setup_amendments(study, row.number, first_trial)
+    unblinded_after, rescored = since_first_report(study, planned_trials)
+    return replace(
+        plan_facts(study),
+        family=largest_family(study),
+        amendments=sorted(amendments, key=lambda one: one.after_trials),
+        unblinded_after=unblinded_after,
+        rescored=rescored,
+        uncounted=sum(
+            trial <= seen_to and planned not in names and checkpoint in checkpoints
+            for trial, planned, checkpoint in trials
+        ),
+    )
