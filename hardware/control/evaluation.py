@@ -14,7 +14,7 @@ from hardware.robots.rig import Observation, Rig
 from hardware.safety.faults import RigError
 from pairlab.errors import UserError
 from pairlab.evaluation.planned import PlannedTrial
-from pairlab.evaluation.queue import in_running_order, open_trials, trial_queue
+from pairlab.evaluation.queue import foreseeable_trials, in_running_order, trial_queue
 from pairlab.evaluation.scores import Answer
 from pairlab.store.folder import Study
 
@@ -28,7 +28,7 @@ def evaluate_unattended(
     with (
         closing(TrialRunner(study, rig)) as runner,
         closing(Policies(study, rig, (planned.checkpoint for planned in planned_trials))) as policies,
-        closing(Batches(study, policies, open_trials(study, planned_trials))) as batches,
+        closing(Batches(study, policies, foreseeable_trials(study, planned_trials))) as batches,
     ):
         for planned in trial_queue(study, planned_trials):
             _run(study, rig, planned, batches, runner)

@@ -2,10 +2,65 @@
 
 from collections.abc import Sequence
 
-from pairlab.analysis.entries import Entry
+import pandas as pd
+
+from pairlab.analysis.contenders import KEYS, Contenders
 from pairlab.analysis.facts import Facts
+from pairlab.analysis.top_two import verdict_on
+from pairlab.analysis.trials import complete
+from pairlab.analysis.verdicts import rules_of
 from pairlab.wording import Json
 
 
-def describe_choice(entries: Sequence[Entry], facts: Facts) -> Json | None:
-    return None
+def describe_choice(trials: pd.DataFrame, facts: Facts) -> Json | None:
+    """None while no trial is scored. docs/choosing.md lists the keys."""
+    contenders, rules = Contenders(complete(trials)), rules_of(facts, trials)
+    if contenders.rows.empty:
+        return None
+    posterior = contenders.posterior
+    tried = [
+        {key: None if pd.isna(value) else value for key, value in row.items()}
+        for row in contenders.rows[[*KEYS, "checkpoint"]].to_dict("records")
+    ]
+    known = [
+        {"policy": one.policy, "design": one.design or None, "seed": one.seed, "step": one.step}
+        | {"checkpoint": one.id, "folder": one.folder}
+        for one in facts.checkpoints
+    ]
+    folders = {_key(one): one["folder"] for one in known}
+    scored = trials[trials["score"].notna()]
+    with_scores = {*scored["checkpoint"].dropna()} if "checkpoint" in scored else set()
+    untried = [
+        one for one in known if one["checkpoint"] not in with_scores and _key(one) not in map(_key, tried)
+    ]
+    everyone = [*tried, *untried]
+    described = [
+        {"name": _name(one, everyone, facts), **one, "folder": folders.get(_key(one))}
+        | {"chance": float(posterior.chances[n]), "trials": int(posterior.tally.trials[n])}
+        | dict(zip(("score", "low", "high"), posterior.score(n, rules.alpha), strict=True))
+        | {"mean": float(posterior.tally.sums[n] / posterior.tally.trials[n])}
+        for n, one in enumerate(tried)
+    ]
+    return described[posterior.leader] | {
+        "verdict": "undecided" if untried else verdict_on(posterior, rules.alpha, rules.margin),
+        "chance_within_margin": posterior.lead_above(-rules.margin) if described[1:] else 1.0,
+        "trials_in_all": int(posterior.tally.trials.sum()),
+        "budget": facts.plan and facts.plan.budget,
+        "contenders": sorted(described, key=lambda one: -one["chance"]),
+        "untried": [_name(one, everyone, facts) for one in untried],
+    }
+
+
+def _key(checkpoint: Json) -> tuple[object, ...]:
+    return tuple(checkpoint[key] for key in KEYS)
+
+
+def _name(checkpoint: Json, among: Sequence[Json], facts: Facts) -> str:
+    """Its policy's, and whatever tells it from that policy's other checkpoints."""
+    policy = checkpoint["policy"]
+    details = [
+        template.format(checkpoint[key])
+        for key, template in {"design": "{}", "seed": "seed {}", "step": "step {:,}"}.items()
+        if checkpoint[key] is not None and len({one[key] for one in among if one["policy"] == policy}) > 1
+    ]
+    return facts.display_names.get(policy, policy) + (f" ({', '.join(details)})" if details else "")

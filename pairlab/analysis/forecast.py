@@ -17,6 +17,7 @@ def forecast(plan: Plan, designs: Sequence[Design]) -> dict[str, Any]:
 
     Novel conditions are novel to all `designs`, and have no level that one of them never shows. The seen
     ones are those of the design that has the fewest. A width is None where nothing is tested to give it.
+    For a plan that picks the best, the trials and widths are those of a checkpoint that leads throughout.
     """
     from pairlab.analysis.intervals import expected_gap_width, expected_score_width  # loads SciPy
 
@@ -41,6 +42,8 @@ def forecast(plan: Plan, designs: Sequence[Design]) -> dict[str, Any]:
         "novel_pairs": novel,
         "new_level_pairs": len(unseen) - novel,
         "sequential": plan.settings.sequential,
+        "aim": plan.settings.aim,
+        "budget": plan.settings.budget,
         **widths,
         "gap_width": expected_gap_width(seen, novel, repeats, **assumed) if seen and novel else None,
         "assumed": assumed,

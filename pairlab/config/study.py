@@ -182,7 +182,7 @@ class StudySettings(Settings):
     @property
     def policies_take_turns(self) -> bool:
         """Otherwise nothing drifts or stops early, and one policy at a time need be in memory."""
-        return self.scorer == "operator" or self.plan.sequential
+        return self.scorer == "operator" or self.plan.may_stop_early
 
     @model_validator(mode="before")
     @classmethod
@@ -228,6 +228,11 @@ class StudySettings(Settings):
             raise ValueError(
                 "a sequential plan cannot allow for variation between seeds, and would call false winners. "
                 "Train one seed, or remove `sequential` from [plan]."
+            )
+        if self.plan.aim == "best" and self.retraining:
+            raise ValueError(
+                "[retraining] judges each candidate against the best so far on a whole plan, and "
+                'aim = "best" runs only a part of one. Remove one of the two.'
             )
         if self.training.workers and self.hub is None:
             raise ValueError(

@@ -22,13 +22,36 @@ def changes(old_record: Record, new_record: Record) -> list[str]:
     """One sentence for each difference between two results of `Plan.record()`; none if the ids agree."""
     if old_record["id"] == new_record["id"]:
         return []
-    return [*_trials(old_record["placements"], new_record["placements"]), *_rules(old_record, new_record)]
+    return [
+        *_budget(old_record, new_record),
+        *_trials(old_record["placements"], new_record["placements"]),
+        *_rules(old_record, new_record),
+    ]
+
+
+def _budget(old: Record, new: Record) -> Iterator[str]:
+    """Only a plan that picks the best has a `budget`."""
+    counts, budgets = (
+        [len(one["placements"]) for one in (old, new)],
+        [one.get("budget") for one in (old, new)],
+    )
+    if all(budgets):
+        if budgets[0] != budgets[1]:
+            yield f"The budget went from {budgets[0]} to {budgets[1]} trials in all."
+    elif any(budgets):
+        before, after = (
+            f"picking the best in up to {counted(budget, 'trial')}"
+            if budget
+            else f"comparing checkpoints on {counted(count, 'trial')} each"
+            for budget, count in zip(budgets, counts, strict=True)
+        )
+        yield f"The aim went from {before} to {after}."
+    elif counts[0] != counts[1]:
+        yield f"The trials for each checkpoint went from {counts[0]} to {counts[1]}."
 
 
 def _trials(old: Sequence[Record], new: Sequence[Record]) -> Iterator[str]:
     before, after = ({(Condition(*p["pair"]), p["repeat"]): p["id"] for p in blocks} for blocks in (old, new))
-    if len(old) != len(new):
-        yield f"The trials for each checkpoint went from {len(old)} to {len(new)}."
     old_pairs, new_pairs = ({pair for pair, _ in blocks} for blocks in (before, after))
     noun = "pair" if {len(pair) for pair in old_pairs | new_pairs} == {2} else "condition"
     for pairs, verb in ((new_pairs - old_pairs, "added"), (old_pairs - new_pairs, "removed")):

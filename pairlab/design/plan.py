@@ -13,7 +13,7 @@ from pairlab.design.order import grouped_by_slow_levels
 from pairlab.design.placement import Placement, place
 from pairlab.design.rubric import DEFAULT_STAGES
 from pairlab.design.selection import DEFAULT_PAIRS, select_pairs
-from pairlab.design.settings import MAX_TRIALS, PlanSettings
+from pairlab.design.settings import CHECKPOINTS_A_PLACEMENT, MAX_TRIALS, PlanSettings
 from pairlab.design.strategies import Design
 from pairlab.errors import UserError
 from pairlab.naming import digest
@@ -26,7 +26,7 @@ _RULES = {"seconds", "comparisons", "margin", "alpha", "sequential", "scorer"}
 @dataclass(frozen=True)
 class Plan:
     placements: tuple[Placement, ...]
-    """The blocks, in order. Every checkpoint gets one trial in each."""
+    """The blocks, in order. Every checkpoint gets one trial in each, or two of them do to pick the best."""
     settings: PlanSettings
 
     @cached_property
@@ -50,6 +50,8 @@ class Plan:
     def _rules(self) -> dict[str, Any]:
         rubric = self.settings.rubric
         rules = self.settings.model_dump(mode="json", include=_RULES)
+        if self.settings.budget:
+            rules |= {"aim": self.settings.aim, "budget": self.settings.budget}
         rules["scores"] = {name: stage.score for name, stage in rubric.items()}
         stages = [
             stage.model_dump(mode="json", exclude={"score"}, exclude_defaults=True)
@@ -62,10 +64,12 @@ def make_plan(matrix: Matrix, designs: Sequence[Design], settings: PlanSettings)
     """The same plan for the same inputs. `designs` holds every draw of every design in the study."""
     matrix.check_size()
     pairs = select_pairs(matrix, designs, settings)
-    blocks = _drawn_blocks(pairs, settings) if settings.sequential else _fixed_blocks(matrix, pairs, settings)
+    blocks = (
+        _drawn_blocks(pairs, settings) if settings.may_stop_early else _fixed_blocks(matrix, pairs, settings)
+    )
     placements = [_placement(matrix, pair, repeat, settings) for pair, repeat in blocks]
-    # A sequential test may stop at any block, so a long run of one level would decide for that level alone.
-    if not settings.sequential:
+    # Where a plan may stop at any block, a long run of one level would decide for that level alone.
+    if not settings.may_stop_early:
         placements = grouped_by_slow_levels(matrix, placements, "trials", settings.seed)
     return Plan(tuple(placements), settings)
 
@@ -100,7 +104,8 @@ def _drawn_blocks(pairs: Sequence[Condition], settings: PlanSettings) -> list[tu
     pool = sorted(pairs)
     repeats: Counter[Condition] = Counter()
     blocks = []
-    for block in range(settings.trials or DEFAULT_SEQUENTIAL_TRIALS):
+    count = settings.trials or DEFAULT_SEQUENTIAL_TRIALS
+    for block in range(ceil(settings.budget / CHECKPOINTS_A_PLACEMENT) if settings.budget else count):
         pair = pool[int(len(pool) * uniform("block", settings.seed, block))]
         blocks.append((pair, repeats[pair]))
         repeats[pair] += 1

@@ -60,7 +60,7 @@ def _count(matrix: Matrix, settings: PlanSettings, kinds: list[int]) -> int:
                 "Lower 'pairs'."
             )
         return settings.pairs
-    if settings.sequential:
+    if settings.may_stop_early:
         present = [count for count in kinds if count]
         return len(present) * min(present)
     return settings.trials // (settings.repeats or 1) if settings.trials else DEFAULT_PAIRS

@@ -17,6 +17,8 @@ MAX_TRIALS = 20_000
 MAX_ENTRIES = 64
 """Policies in a report, counting each design apart."""
 LARGEST_SHIFT = 0.2
+DEFAULT_BUDGET, CHECKPOINTS_A_PLACEMENT, MIN_TRIALS_A_CONTENDER = 200, 2, 2
+"""Of a plan that picks the best."""
 
 Strategy = Literal["l", "diagonal", "l+diagonal", "stair", "random", "complete", "optimal", "manual"]
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
@@ -31,6 +33,11 @@ STRATEGY_KEYS: dict[Strategy, tuple[str, ...]] = {
     "manual": ("pairs",),
 }
 """What each strategy reads, besides `demonstrations`, `counts` and `scatter`."""
+_NOT_FOR_THE_BEST = {
+    "sequential": "stops by itself once it is sure",
+    "repeats": "draws each placement's condition at random",
+    "comparisons": "weighs all checkpoints at once",
+}
 
 
 def _two_names(value: Any, example: str) -> tuple[str, str]:
@@ -144,7 +151,8 @@ class PlanSettings(Settings):
     """What to test: "all", "reserved", a list of conditions, or how many to choose, in equal shares of
     seen, novel and held out. Absent: as many as `trials` allows."""
     trials: StrictInt | None = Field(default=None, ge=1, le=MAX_TRIALS)
-    """The budget of trials for each checkpoint. Without it and `pairs`: 30 conditions. Sequential: 100."""
+    """The budget of trials for each checkpoint. Without it and `pairs`: 30 conditions. Sequential: 100.
+    With aim = "best", it is the budget of all checkpoints together, and 200 if absent."""
     repeats: StrictInt | None = Field(default=None, ge=1, le=MAX_TRIALS)
     """Trials a condition. Absent: one, or as many as fill `trials` once the conditions run out."""
     shift: float = Field(default=0.015, ge=0)
@@ -168,9 +176,20 @@ class PlanSettings(Settings):
     sequential: bool = False
     """Stop once the comparisons are decided. Each block's pair is then drawn at random, up to `trials`."""
     aim: Literal["compare", "best"] = "compare"
-    """With "best", the plan spends the trials on finding which checkpoint to use."""
+    """With "best", the plan spends its trials on finding which checkpoint to use, and stops once it is sure.
+    A `checkpoint` that names a training run's folder then stands for every checkpoint in it."""
     scorer: Literal["simulator", "operator"] | None = None
     """Who judges a trial. Absent: the simulator in simulation, the operator on a real arm."""
+
+    @property
+    def budget(self) -> int | None:
+        """The trials of all checkpoints together, for a plan that picks the best."""
+        return (self.trials or DEFAULT_BUDGET) if self.aim == "best" else None
+
+    @property
+    def may_stop_early(self) -> bool:
+        """Such a plan draws each block's condition at random."""
+        return self.sequential or self.aim == "best"
 
     @property
     def rubric(self) -> dict[str, StageSettings]:
@@ -201,6 +220,11 @@ class PlanSettings(Settings):
         if isinstance(value, str) and not value.isdigit():
             return _choice(value, ("all", "reserved"), "set of pairs")
         return _count_or_pair_list(value)
+
+    @field_validator("aim", mode="before")
+    @classmethod
+    def _known_aim(cls, value: Any) -> str:
+        return _choice(value, ("compare", "best"), "aim")
 
     @field_validator("shift")
     @classmethod
@@ -236,6 +260,9 @@ class PlanSettings(Settings):
 
     @model_validator(mode="after")
     def _refuse_contradictions(self) -> Self:
+        for key, reason in _NOT_FOR_THE_BEST.items():
+            if self.aim == "best" and getattr(self, key):
+                raise ValueError(f'a plan with aim = "best" {reason}. Remove {key!r}.')
         if self.sequential and self.repeats:
             raise ValueError("a sequential plan draws each block's pair at random. Remove 'repeats'.")
         if self.trials and self.repeats and self.repeats > self.trials:

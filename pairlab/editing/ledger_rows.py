@@ -13,7 +13,7 @@ from pairlab.policies.manifest import training_dataset
 from pairlab.store.folder import Study
 from pairlab.store.identities import Restatement, restatement
 from pairlab.store.tables.edits import Edit, Move, Relabel, Rename
-from pairlab.training.runs import named_checkpoint
+from pairlab.training.runs import checkpoints_named_by
 from pairlab.training.trained_on import trained_on
 
 
@@ -67,11 +67,15 @@ def _restate_training_sets(study: Study, restate: Restatement) -> None:
         if not recipe.checkpoint:
             continue
         try:
-            named = named_checkpoint(study, policy)
-            record = trained_on(study, policy, named.folder, named.manifest).record
+            found = [
+                (named, trained_on(study, policy, named.folder, named.manifest).record)
+                for named in checkpoints_named_by(study, policy)
+            ]
         except UserError:  # it is refused where it is used
             continue
-        if record and (restated := restate(record)) != record:
+        for named, record in found:
+            if not record or (restated := restate(record)) == record:
+                continue
             dataset = None if named.manifest.trained_on else training_dataset(named.folder)
             follows = dataset is not None and dataset[0].resolve() == study.dataset.root.resolve()
             records[named.manifest.id] = (

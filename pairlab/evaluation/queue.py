@@ -19,6 +19,10 @@ def open_trials(study: Study, planned_trials: Sequence[PlannedTrial]) -> list[Pl
 
 def due_trials(study: Study, planned_trials: Sequence[PlannedTrial]) -> list[PlannedTrial]:
     """The open ones that may run now. A sequential plan goes block by block, and ends once it is decided."""
+    if study.settings.plan.aim == "best":
+        from pairlab.evaluation.choosing import chosen_trials  # loads NumPy, which `status` can often spare
+
+        return open_trials(study, chosen_trials(study, planned_trials))
     pending = open_trials(study, planned_trials)
     if not (pending and study.settings.plan.sequential):
         return pending
@@ -31,6 +35,11 @@ def due_trials(study: Study, planned_trials: Sequence[PlannedTrial]) -> list[Pla
     ):
         return []
     return [planned for planned in pending if planned.block == block]
+
+
+def foreseeable_trials(study: Study, planned_trials: Sequence[PlannedTrial]) -> list[PlannedTrial]:
+    """The open ones that are worth playing ahead. Most trials of a plan that picks the best never run."""
+    return [] if study.settings.plan.aim == "best" else open_trials(study, planned_trials)
 
 
 def in_running_order(study: Study, planned_trials: Sequence[PlannedTrial]) -> Sequence[PlannedTrial]:
@@ -47,8 +56,15 @@ def trial_queue(study: Study, planned_trials: Sequence[PlannedTrial]) -> Iterato
 
 
 def count_scored(study: Study, names: set[str]) -> tuple[int, int]:
-    """How many of these planned trials have a score that counts, and how many there are."""
-    return len(names.intersection(study.ledger.trials.planned_ids(void=False))), len(names)
+    """How many of these planned trials have a score that counts, and how many there may be in the end."""
+    done, budget = (
+        len(names.intersection(study.ledger.trials.planned_ids(void=False))),
+        study.settings.plan.budget,
+    )
+    if not budget:
+        return done, len(names)
+    # Trials of an earlier plan count too, and may be more than the budget.
+    return done, max(budget, len(names & study.ledger.trials.tried()))
 
 
 def _decided(study: Study, planned_trials: Sequence[PlannedTrial]) -> bool:

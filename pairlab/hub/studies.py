@@ -1,6 +1,7 @@
 """Publishing a study: its dataset, its checkpoints, and then the repo that pins them beside the report."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -40,7 +41,7 @@ from pairlab.store.folder import Study
 from pairlab.store.parts import single_file_damage
 from pairlab.store.stored_files import LAST_FRAMES, last_frame_name
 from pairlab.study.status import StageStatus, study_status
-from pairlab.training.runs import current_checkpoints
+from pairlab.training.runs import Checkpoint, current_checkpoints
 
 _OWNED = ("report/", "rollouts/")
 
@@ -59,6 +60,7 @@ def publish_study(study: Study, on_part: Callable[[str, Pinned], None] = lambda 
     hub, parts, checkpoints = hub_of(study), {}, []
     study.dataset.verify()
     trained = current_checkpoints(study) if _stages(study)["train"].finished else []
+    _refuse_whole_runs(trained)
     for one in trained:
         check_checkpoint(study, one)
     if not (held_back := why_no_results(study)):
@@ -111,6 +113,16 @@ def publish_study(study: Study, on_part: Callable[[str, Pinned], None] = lambda 
     )
     on_part("study", parts["study"])
     return Publication(parts, held_back)
+
+
+def _refuse_whole_runs(checkpoints: Iterable[Checkpoint]) -> None:
+    """A published study.toml pins one commit for each named policy."""
+    for policy, count in Counter(one.policy for one in checkpoints if one.seed is None).items():
+        if count > 1:
+            raise UserError(
+                f"Policy {policy!r} names a folder of {count} checkpoints, and a published study holds one "
+                "for each named policy. Give each a [policies.NAME] table of its own, which repeats no trial."
+            )
 
 
 def why_no_results(study: Study) -> str | None:

@@ -99,6 +99,8 @@ class Draws:
         settings = self.settings.plan.model_copy(update={"scorer": self.settings.scorer})
         designs = list(self.designs.values())
         choices = {"pairs", "trials", "repeats", "shift", "yaw", "seed", "sequential"}
+        if settings.budget:  # left out otherwise, so that earlier draws are still found
+            choices.add("aim")
         inputs = settings.model_dump(mode="json", include=choices), sorted({d.pairs for d in designs})
         slow = [key for key, factor in self.matrix.factors.items() if factor.slow]
         placements = self._once(

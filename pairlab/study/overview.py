@@ -53,6 +53,13 @@ def _plan_text(plan: dict[str, Any], matrix: Matrix, *, has_split: bool) -> str:
     split = f" ({plan['seen_pairs']:,} seen, {plan['novel_pairs']:,} novel"
     split += f", {new:,} with a new level)" if new else ")"
     tested = f", on {counted(plan['pairs'], matrix.noun)}{split if has_split else ''}"
+    if plan["budget"]:
+        return (
+            f"Plan {plan['id']}: up to {counted(plan['budget'], 'trial')} in all to pick the best checkpoint"
+            f"{tested if matrix.factors else ''}.\n"
+            "Two checkpoints try each placement. The trials go to those that may still be the best, and end "
+            "once the choice is sure."
+        )
     return (
         f"Plan {plan['id']}: {'up to ' if plan['sequential'] else ''}{counted(plan['trials'], 'trial')} "
         f"a checkpoint{tested if matrix.factors else ''}.\n"
@@ -72,4 +79,6 @@ def _changes_text(facts: dict[str, Any]) -> str:
         lines.append(
             "A sequential test needs each block drawn at random. Without `sequential`, trials are grouped."
         )
+    if lines and facts["plan"]["budget"]:
+        lines.append("Picking the best needs each placement drawn at random, so its trials are not grouped.")
     return "\n".join(lines)

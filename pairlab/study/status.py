@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+from pairlab.analysis.choice_sentences import chance
 from pairlab.dataset.demonstrations import Snapshot, design_episodes, missing_demonstrations
 from pairlab.evaluation.planned import plan_trials, planned_names
 from pairlab.evaluation.queue import count_scored, due_trials
-from pairlab.evaluation.reporting import report_is_current, report_is_published
+from pairlab.evaluation.reporting import read_summary, report_is_current, report_is_published
 from pairlab.store.folder import Study
-from pairlab.training.runs import finished_runs, planned_runs
+from pairlab.training.runs import current_checkpoints, finished_runs, planned_runs
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,20 @@ def operator_is_in_a_round(study: Study) -> bool:
     return study.settings.scorer == "operator" and trials.done > 0 and not trials.finished
 
 
+def choice_line(study: Study) -> str | None:
+    """The checkpoint that an up-to-date report has picked, with its full path, which no report holds."""
+    if not (study.settings.plan.aim == "best" and _evaluated(study) and report_is_current(study)):
+        return None
+    choice = read_summary(study)["choice"]
+    picked = (choice["policy"], choice["checkpoint"])
+    folder = next(one.folder for one in current_checkpoints(study) if (one.policy, one.manifest.id) == picked)
+    return f"Use {choice['name']}, which is the best with a chance of {chance(choice['chance'])}: {folder}"
+
+
+def _evaluated(study: Study) -> bool:
+    return any(stage.finished for stage in study_status(study) if stage.command == "evaluate")
+
+
 def _recorded(study: Study) -> tuple[int, int]:
     done = len({episode.index for episodes in design_episodes(study).values() for episode in episodes})
     return done, done + len(missing_demonstrations(study))
@@ -62,7 +77,7 @@ def _trained(study: Study) -> tuple[int, int]:
 
 def _scored(study: Study) -> tuple[int, int]:
     done, total = count_scored(study, planned_names(study))
-    is_decided = study.settings.plan.sequential and not due_trials(study, plan_trials(study))
+    is_decided = study.settings.plan.may_stop_early and not due_trials(study, plan_trials(study))
     return done, done if is_decided else total
 
 

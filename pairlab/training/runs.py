@@ -16,7 +16,9 @@ from pairlab.design.training_set import TrainingSet
 from pairlab.errors import UserError
 from pairlab.naming import digest
 from pairlab.policies.manifest import Manifest, existing_checkpoint
+from pairlab.policies.run_folder import MODEL, every_checkpoint
 from pairlab.settings import Unit
+from pairlab.sources import HUB_REFERENCE, located
 from pairlab.store.folder import Study
 from pairlab.store.parts import measure_checkpoint
 from pairlab.store.tables.checkpoints import CheckpointRow
@@ -174,9 +176,9 @@ def _named_checkpoints(study: Study) -> list[Checkpoint]:
     spare = (f"own set{f' {n}' if n > 1 else ''}" for n in count(1))
     names: dict[frozenset[Condition], str] = {}
     checkpoints = []
-    for policy in (name for name, recipe in study.settings.policies.items() if recipe.checkpoint):
-        named = named_checkpoint(study, policy)
-        learnt = trained_on(study, policy, named.folder, named.manifest)
+    policies = (name for name, recipe in study.settings.policies.items() if recipe.checkpoint)
+    for named in (one for policy in policies for one in checkpoints_named_by(study, policy)):
+        learnt = trained_on(study, named.policy, named.folder, named.manifest)
         design = learnt.design or ""
         if not design and learnt.episodes is not None:
             if (conditions := frozenset(learnt.episodes)) not in names:
@@ -197,12 +199,34 @@ def keep_training_sets(study: Study, checkpoints: Iterable[Checkpoint]) -> None:
 
 
 def named_checkpoint(study: Study, policy: str) -> Checkpoint:
-    """Without its training set, which `current_checkpoints` adds."""
+    """The last of `checkpoints_named_by`."""
+    return checkpoints_named_by(study, policy)[-1]
+
+
+def checkpoints_named_by(study: Study, policy: str) -> list[Checkpoint]:
+    """One, or all of a run for a plan that picks the best. `current_checkpoints` adds their training sets."""
+    reference = study.settings.policies[policy].checkpoint
+    assert reference
+    if study.settings.plan.aim == "best":
+        return [_named(study, policy, *found) for found in every_checkpoint(reference, study.folder)]
+    return [_named(study, policy, *existing_checkpoint(reference, study.folder))]
+
+
+def shown_folder(study: Study, checkpoint: Checkpoint) -> str:
+    """Where it lies, fit for a report: its Hub repo, its path from the study, or the end of its full path."""
+    reference, folder = study.settings.policies[checkpoint.policy].checkpoint, checkpoint.folder
+    if reference and HUB_REFERENCE.fullmatch(located(reference, study.folder)):
+        return reference
+    if folder.is_relative_to(study.folder):
+        return folder.relative_to(study.folder).as_posix()
+    in_a_run = folder.parent.parent.name == "checkpoints"
+    return "/".join(["…", *folder.parts[1:][-4 if in_a_run else -2 if folder.name == MODEL else -1 :]])
+
+
+def _named(study: Study, policy: str, folder: Path, manifest: Manifest) -> Checkpoint:
     from pairlab.policies.statistics import joint_statistics  # loads numpy, which `status` can often spare
 
     recipe = study.settings.policies[policy]
-    assert recipe.checkpoint
-    folder, manifest = existing_checkpoint(recipe.checkpoint, study.folder)
     manifest = manifest.model_copy(update={"id": with_processors(study.ledger, manifest.id, folder)})
     joints = joint_statistics(folder, by_pairlab=manifest.by_pairlab)
     converts = joints.unit == "percent" and not _only_ran_unconverted(study, manifest.id)

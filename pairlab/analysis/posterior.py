@@ -1,0 +1,106 @@
+"""What their trials say of several checkpoints' true scores, taken together. See docs/choosing.md.
+
+The prior has the checkpoints scattered about a common level, by a spread that the trials decide. That pulls
+a lucky score towards the others. All of it is summed on a grid, so no random number is drawn.
+"""
+
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+CELLS = 80
+SPREADS = (0.04, 0.1, 0.25)
+"""On the arcsine scale from 0 to 1. Near a score of 0.5 they are about 6, 16 and 39 points."""
+ALL_EQUAL = 0.25
+"""The prior chance that the checkpoints do not differ at all."""
+DEGREES_OF_FREEDOM = 4
+"""Of Student's t for the scatter, whose tails let one checkpoint stand far from the rest."""
+IMAGINED_SQUARES = 1.5
+"""Those of six all-or-nothing trials, so that a few partial scores that agree do not pass for precise."""
+NEGLIGIBLE = 1e-4
+
+_ARCS = (np.arange(CELLS) + 0.5) / CELLS
+SCORES, EDGES = (np.sin(np.pi / 2 * arcs) ** 2 for arcs in (_ARCS, np.linspace(0, 1, CELLS + 1)))
+
+
+class Tally(NamedTuple):
+    """Each checkpoint's count of scores, their sum, and the sum of their squares."""
+
+    trials: np.ndarray
+    sums: np.ndarray
+    squares: np.ndarray
+
+    @classmethod
+    def of(cls, checkpoints: np.ndarray, scores: np.ndarray, count: int) -> Self:
+        """`checkpoints` has each score's checkpoint, as a number below `count`."""
+        return cls(*(np.bincount(checkpoints, scores**power, count) for power in range(3)))
+
+    def worth(self) -> np.ndarray:
+        """How many all-or-nothing trials one trial of each is worth. Partial scores vary less."""
+        trials = np.maximum(self.trials, 1)
+        scatter = self.squares - self.sums**2 / trials + IMAGINED_SQUARES
+        return np.asarray(1 + (self.sums - self.squares) * (1 - 1 / trials) / scatter)
+
+
+def _priors() -> tuple[np.ndarray, np.ndarray]:
+    """For each level and spread, how the true scores lie over the cells; and the prior chance of each."""
+    widths = np.diff(EDGES)
+    shapes, chances = [np.eye(CELLS)], [ALL_EQUAL * widths]
+    for spread in SPREADS:
+        count = int(np.ceil(0.8 / spread))
+        levels = (np.arange(count) + 0.5) / count
+        distances = (_ARCS - levels[:, None]) / spread
+        shape = widths * (1 + distances**2 / DEGREES_OF_FREEDOM) ** (-(DEGREES_OF_FREEDOM + 1) / 2)
+        shapes.append(shape / shape.sum(axis=1, keepdims=True))
+        chance = np.sin(np.pi * levels)  # even over the scores
+        chances.append((1 - ALL_EQUAL) / len(SPREADS) * chance / chance.sum())
+    return np.concatenate(shapes), np.concatenate(chances)
+
+
+_SHAPES, _CHANCES = _priors()
+_TINY = 1e-300
+
+
+class Posterior:
+    def __init__(self, tally: Tally) -> None:
+        self.tally = tally
+        won, lost = tally.worth() * [tally.sums, tally.trials - tally.sums]
+        log_likelihood = np.outer(won, np.log(SCORES)) + np.outer(lost, np.log1p(-SCORES))
+        likelihood = np.exp(log_likelihood - log_likelihood.max(axis=1, keepdims=True)) + _TINY
+        evidence = _SHAPES @ likelihood.T
+        log_weights = np.log(_CHANCES) + np.log(evidence).sum(axis=1)
+        weights = np.exp(log_weights - log_weights.max())
+        kept = weights > NEGLIGIBLE
+        self._weights = weights[kept] / weights[kept].sum()
+        # By prior, checkpoint and cell. Under one prior, the checkpoints are independent.
+        self._cells = _SHAPES[kept, None] * likelihood / evidence[kept, :, None]
+        below = self._cells.cumsum(axis=2) - self._cells / 2 + _TINY
+        self._others_below = below.prod(axis=1, keepdims=True) / below
+        self._equal = np.flatnonzero(kept) < CELLS
+
+    @cached_property
+    def chances(self) -> np.ndarray:
+        """That each is the best. Equal checkpoints share the chance."""
+        ahead = (self._cells * self._others_below).sum(axis=2)
+        chances = self._weights @ (ahead / ahead.sum(axis=1, keepdims=True))
+        return np.asarray(chances.round(12))  # so that a tie is one on every machine
+
+    @cached_property
+    def leader(self) -> int:
+        return int(self.chances.argmax())
+
+    def lead_above(self, lead: float) -> float:
+        """The chance that the leader's true score exceeds the best of the others' by more than `lead`."""
+        others = self._others_below[:, self.leader]
+        beaten = np.array([np.interp(SCORES - lead, SCORES, below, left=0, right=1) for below in others])
+        by_prior = np.where(self._equal, lead < 0, (self._cells[:, self.leader] * beaten).sum(axis=1))
+        return float(np.clip(self._weights @ by_prior, 0, 1))
+
+    def score(self, checkpoint: int, alpha: float) -> tuple[float, float, float]:
+        """The mean of its true score, and the ends of the central interval."""
+        cells = self._weights @ self._cells[:, checkpoint]
+        low, high = np.interp([alpha / 2, 1 - alpha / 2], np.append(0, cells.cumsum()), EDGES)
+        # No central interval reaches the scale's end, where one that never fails or never succeeds may lie.
+        trials, total = self.tally.trials[checkpoint], self.tally.sums[checkpoint]
+        return float(cells @ SCORES), float(low) if total else 0.0, float(high) if total < trials else 1.0
