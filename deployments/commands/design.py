@@ -28,7 +28,11 @@ def show_design(
     if size or choices:
         _show_trial_design(size, preset, choices, as_json=as_json)
         return
-    draws = Draws(preset_settings(preset)) if preset else Study(folder or Path()).draws
+    if preset:
+        draws = Draws(preset_settings(preset))
+    else:
+        study = Study(folder or Path())
+        draws, _ = study.draws, study.scenes  # refuses a level that the simulator cannot show
     print(json.dumps(overview(draws)) if as_json else render_overview(draws))
 
 

@@ -14,7 +14,7 @@ from pairlab.store.folder import Study
 
 def run_doctor(folder: Path, *, as_json: bool) -> None:
     study = Study(folder)
-    rig = study.settings.rig
+    rig, _ = study.settings.rig, study.scenes  # refuses a level that the simulator cannot show
     checks = examine(rig, study.folder, leader=rig.leader.named or bool(missing_demonstrations(study)))
     if as_json:
         print_json({"checks": [asdict(check) for check in checks]})

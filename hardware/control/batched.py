@@ -45,8 +45,9 @@ class SimulatedTrial:
     """One trial at a table of its own, which moves only as far as it has been given actions."""
 
     def __init__(self, study: Study, table: Rig, planned: PlannedTrial) -> None:
-        table.place(planned.placement)
+        table.place(planned.placement, study.scenes.of(planned.placement))
         self.table, self.next_seed, self.stage = table, planned.seed, table.stage()
+        self.mistakes: list[str] = []
         self.rollout = Rollout(study, table, planned)
         self.task = study.settings.instruction(planned.placement.condition)
         self.frames: list[Observation] = []
@@ -61,6 +62,7 @@ class SimulatedTrial:
 
     def end(self) -> None:
         self._ticks.close()
+        self.mistakes = self.table.mistakes()
 
 
 class Batches:

@@ -44,15 +44,15 @@ def _run(study: Study, rig: Rig, planned: PlannedTrial, batches: Batches, runner
     if played := batches.take(planned):
         rollout, frames = played.rollout, played.frames
     else:
-        rig.place(planned.placement)
+        rig.place(planned.placement, study.scenes.of(planned.placement))
         rollout = Rollout(study, rig, planned)
         frames = rollout.frames(batches.driver)
 
     def judge() -> Verdict:
         if isinstance(rollout.halt, RigError):
             raise UserError(f"Policy {planned.checkpoint.policy!r} gave no action: {rollout.halt.__cause__}")
-        stage = played.stage if played else rig.stage()
-        return Answer(reached=stage or "none", scorer="simulator"), "simulator"
+        stage, mistakes = (played.stage, played.mistakes) if played else (rig.stage(), rig.mistakes())
+        return Answer(reached=stage or "none", tags=", ".join(mistakes), scorer="simulator"), "simulator"
 
     runner.run(rollout, frames, judge)
     if played:

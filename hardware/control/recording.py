@@ -20,6 +20,7 @@ def record(study: Study, rig: Rig, placements: Sequence[Placement], on_episode: 
     for batch in batched(placements, SIMULATED_EPISODES_A_COMMIT):
         with demonstration_recorder(study, rig) as recorder:
             for placement in batch:
+                rig.place(placement, study.scenes.of(placement))
                 _demonstrate(rig, placement, recorder, seconds=study.settings.recording.seconds)
                 on_episode()
             commit_episodes(study, [episode for episode in recorder.finish() if episode])
@@ -32,7 +33,6 @@ def demonstration_recorder(study: Study, rig: Rig) -> EpisodeRecorder:
 
 
 def _demonstrate(rig: Rig, placement: Placement, recorder: EpisodeRecorder, *, seconds: float) -> None:
-    rig.place(placement)
     recorder.begin(placement)
     for observation, sent in ticks(rig, rig.demonstrator(), seconds=seconds):
         recorder.add(observation | {"action": sent.action})

@@ -133,7 +133,7 @@ class _Trials:
             if (key := console.ask(while_sound(console, screen), unless=self._rescored)) != HOME.name:
                 return key
             self._home()
-        self._rig.place(planned.placement)
+        self._rig.place(planned.placement, self._study.scenes.of(planned.placement))
         title = f"Place for trial {trial}"
         if not (fetched.done() and self._runner.saved.done()):  # Go is offered only when it can act at once
             console.show(Screen(title, "Getting ready…", placement=planned.placement))

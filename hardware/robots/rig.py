@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol
 import numpy as np
 
 from hardware.robots.so101.taught import TaughtPoses
+from pairlab.config.scene import PLAIN, Scene
 from pairlab.design.placement import Placement
 from pairlab.stages import Stage
 
@@ -117,7 +118,7 @@ class Rig(Protocol):
     def keep_references(self) -> None:
         """Take each camera's reference image anew. Raises `StaleCameraError`, and then keeps none."""
 
-    def place(self, placement: Placement) -> None:
+    def place(self, placement: Placement, scene: Scene = PLAIN) -> None:
         """The simulator homes its arm and sets its objects. A real rig leaves this to the operator."""
 
     def demonstrator(self) -> Controller:
@@ -125,6 +126,9 @@ class Rig(Protocol):
 
     def stage(self) -> Stage | None:
         """The furthest stage reached since the objects were placed, or None where only a person can tell."""
+
+    def mistakes(self) -> list[str]:
+        """Tags for the mistakes since then, such as "wrong object". Empty where only a person can tell."""
 
     def close(self) -> None:
         """Hold the arm and let go of the table. The torque stays as it is."""

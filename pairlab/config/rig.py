@@ -72,9 +72,17 @@ class RigSettings(Settings):
     """Ticks of the control loop, and frames of the dataset, a second."""
     cameras: dict[CameraName, CameraSettings] = Field(min_length=1)
     """By name. The simulator has `front`, `top` and `side`."""
+    decoys: tuple[Literal["object", "container"], ...] = ()
+    """The simulator sets out a second level of these factors, so that only the task says which is meant."""
     follower: ArmSettings = ArmSettings()
     leader: ArmSettings = ArmSettings()
     guards: GuardSettings = GuardSettings()
+
+    @model_validator(mode="after")
+    def _check_decoys(self) -> Self:
+        if self.decoys and not self.simulated:
+            raise ValueError("only the simulator sets out `decoys`. Remove the key.")
+        return self
 
     @property
     def simulated(self) -> bool:

@@ -215,8 +215,11 @@ class StudySettings(Settings):
                 raise ValueError(
                     f"{camera.moved_by!r}, which moves the camera {name!r}, is no factor. {hint}"
                 )
-        if self.rig.simulated and not self.matrix.has_positions:
-            raise ValueError("the simulator needs [targets.positions] and [goals.positions].")
+        roles = [self.targets, self.goals] if self.goals else [self.targets]
+        if self.rig.simulated and not all(role and role.positions for role in roles):
+            raise ValueError(
+                "the simulator needs [targets.positions], and [goals.positions] if there are goals."
+            )
         if self.scorer == "simulator" and not self.rig.simulated:
             raise ValueError('only an operator can score a real arm. Set scorer = "operator" in [plan].')
         if self.scorer == "simulator" and tuple(self.plan.rubric) != STAGES:

@@ -133,7 +133,11 @@ def recording_conditions(study: Study) -> dict[str, object]:
     sizes = {name: list(size) for name, size in rig.image_sizes.items()}
     conditions = {"task": study.settings.task, "rig.kind": rig.kind, "rig.fps": rig.fps, "rig.cameras": sizes}
     factors = list(study.settings.matrix.factors)
-    return conditions | ({} if factors == TWO_FACTORS else {"factors": factors})
+    return (
+        conditions
+        | ({} if factors == TWO_FACTORS else {"factors": factors})
+        | study.scenes.recording_conditions
+    )
 
 
 def edit_command(study: Study, action: str, *arguments: object, factor: str | None = None) -> str:
@@ -203,14 +207,14 @@ def _episode(row: EpisodeRow) -> Episode:
 
 def _check_unchanged(study: Study, recorded: dict[str, object]) -> None:
     recorded, wanted = ({"factors": TWO_FACTORS} | one for one in (recorded, recording_conditions(study)))
-    for key, value in recorded.items():
-        if wanted[key] != value:
+    for key in recorded | wanted:
+        if wanted.get(key) != (value := recorded.get(key)):
             fix = (
                 f"keep the work under the new words with: {edit_command(study, 'task', wanted[key])}"
                 if key == "task"
                 else f"start afresh, since one dataset cannot hold both: {study.files.afresh(DATASET)}."
             )
             raise UserError(
-                f"The dataset was recorded with {key} = {value!r}, and study.toml now says {wanted[key]!r}. "
-                f"Change it back, or {fix}"
+                f"The dataset was recorded with {key} = {value!r}, and study.toml now says "
+                f"{wanted.get(key)!r}. Change it back, or {fix}"
             )

@@ -51,7 +51,9 @@ class Lineup:
         study, settings = self._study, self._study.settings
         # The simulator gives the same result whenever it is asked. A real table drifts between rounds.
         conditions = digest(
-            recording_conditions(study) | {"task": study.identities.to_first.task or settings.task},
+            recording_conditions(study)
+            | study.scenes.trial_conditions
+            | {"task": study.identities.to_first.task or settings.task},
             settings.plan.seconds,
             settings.scorer,
             None if settings.rig.simulated else self.round,

@@ -9,9 +9,24 @@ from pairlab.config.study import StudySettings
 from pairlab.sources import HUB_REFERENCE, located
 
 _MAY_BE_UNSET = {"root", "output_dir", "pretrained_path", "checkpoint_path", "config_path"}
-_SHARED_TABLES = ("targets", "goals", "pairs", "designs", "recording", "policies", "training", "plan")
+_SHARED_TABLES = (
+    "targets",
+    "goals",
+    "factors",
+    "pairs",
+    "designs",
+    "recording",
+    "policies",
+    "training",
+    "plan",
+)
 _SHARED: dict[str, Any] = dict.fromkeys(("title", "task", *_SHARED_TABLES), True) | {
-    "rig": {"kind": True, "fps": True, "cameras": {"__all__": {"height", "width", "on_arm"}}},
+    "rig": {
+        "kind": True,
+        "fps": True,
+        "decoys": True,
+        "cameras": {"__all__": {"height", "width", "on_arm", "moved_by"}},
+    },
     "training": {"seeds", "cache_gb"},  # workers need a [hub], and that is not shared
 }
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from pairlab.config.parsing import read_settings
+from pairlab.config.scene import Scenes
 from pairlab.config.study import StudySettings
 from pairlab.damage import DamageError
 from pairlab.errors import UserError
@@ -20,6 +21,7 @@ from pairlab.store.ledger import LEDGER_FILE, Ledger
 from pairlab.store.literal_task import keep_literal_task, literal_task
 from pairlab.store.migration import run_steps
 from pairlab.store.parts import record_sound_parts
+from pairlab.store.scenes import keep_scenes, study_scenes
 from pairlab.store.staging import finish_edit, settings_folder
 from pairlab.store.stored_files import DATASET, ROLLOUTS, StoredFiles, last_frame_name
 
@@ -52,7 +54,7 @@ class Study:
         if literal_task(self.ledger, settings.task) == settings.task:
             self.settings = settings.with_literal_task()
         _ = self.settings.task_factors  # refuses an unknown field
-        for derived in ("identities", "draws"):
+        for derived in ("identities", "draws", "scenes"):
             vars(self).pop(derived, None)
 
     @cached_property
@@ -64,6 +66,11 @@ class Study:
         if self.identities.to_present:
             return EditedDraws(self.settings, self.ledger, self.identities)
         return Draws(self.settings, self.ledger)
+
+    @cached_property
+    def scenes(self) -> Scenes:
+        """Refuses what the simulator cannot show."""
+        return study_scenes(self.settings, self.ledger, self.identities)
 
     def table_lock(self) -> FileLock:
         """Held by the table's process, which outlives commands, while it may write episodes and trials."""
@@ -93,6 +100,7 @@ def _is_held(lock: FileLock) -> bool:
 def working_on(folder: Path | str) -> Iterator[Study]:
     """The study, held against other processes and repaired after a kill. Nested flows may take it again."""
     with holding(folder) as study:
+        keep_scenes(study.ledger, study.scenes)
         study.draws.keep()
         yield study
 

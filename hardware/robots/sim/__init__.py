@@ -1,4 +1,4 @@
-"""A simulated SO-101 with a cube and a cup."""
+"""A simulated SO-101 at a table of objects and containers."""
 
 import os
 

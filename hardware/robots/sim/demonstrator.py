@@ -1,10 +1,11 @@
-"""A script that stands in for the leader arm. It knows where the cube and the cup are."""
+"""A script that stands in for the leader arm. It knows where the named object and container are."""
 
 import mujoco
 import numpy as np
 
 from hardware.robots.sim import arm
-from hardware.robots.sim.cube_cup import CUBE_HALF_SIZE, CubeCup
+from hardware.robots.sim.cube_cup import CubeCup
+from hardware.robots.sim.props import HALF_HEIGHT
 
 HOVER_HEIGHT, LIFT_HEIGHT, CARRY_HEIGHT = 0.07, 0.085, 0.075
 RELEASE_PAST_CENTRE = 0.004
@@ -18,8 +19,8 @@ def plan_demonstration(scene: CubeCup, *, fps: int) -> np.ndarray:
     release = (cup_x + RELEASE_PAST_CENTRE, cup_y, CARRY_HEIGHT)
     waypoints = [  # tool point, its yaw, gripper, seconds
         ((cube_x, cube_y, HOVER_HEIGHT), cube_yaw, arm.OPEN, 1.0),
-        ((cube_x, cube_y, CUBE_HALF_SIZE), cube_yaw, arm.OPEN, 0.8),
-        ((cube_x, cube_y, CUBE_HALF_SIZE), cube_yaw, arm.CLOSED, 0.6),
+        ((cube_x, cube_y, HALF_HEIGHT), cube_yaw, arm.OPEN, 0.8),
+        ((cube_x, cube_y, HALF_HEIGHT), cube_yaw, arm.CLOSED, 0.6),
         ((cube_x, cube_y, LIFT_HEIGHT), cube_yaw, arm.CLOSED, 0.7),
         (release, 0.0, arm.CLOSED, 1.2),
         (release, 0.0, arm.OPEN, 0.7),

@@ -10,7 +10,7 @@ from lerobot.utils.feature_utils import build_dataset_frame, hw_to_dataset_featu
 
 from hardware.robots.rig import Action, Controller, Observation, RigState, TickResult
 from hardware.robots.sim import arm
-from hardware.robots.sim.camera import VIEWS, RayCamera
+from hardware.robots.sim.camera import VIEWS
 from hardware.robots.sim.cube_cup import TRUE_POSITIONS
 from hardware.robots.sim.demonstrator import plan_demonstration
 from hardware.robots.sim.robot import SimulatedSO101, SimulatedSO101Config
@@ -18,6 +18,7 @@ from hardware.robots.so101.links import MOTORS
 from hardware.robots.so101.taught import TaughtPoses
 from hardware.safety.faults import StoppedError
 from hardware.safety.guards import checked
+from pairlab.config.scene import PLAIN, Scene
 from pairlab.design.placement import Placement
 from pairlab.errors import UserError, suggest
 from pairlab.stages import Stage
@@ -67,7 +68,7 @@ class SimRig:
 
     def image(self) -> np.ndarray:
         with self._scene_in_use:
-            return RayCamera("front", height=360, width=540).render(self.scene.model, self.scene.data)
+            return self.robot.render("front", 360, 540)
 
     @contextmanager
     def motion(self) -> Iterator[None]:
@@ -90,9 +91,9 @@ class SimRig:
         self._ticks += 1
         return TickResult(action, at=(self._ticks - 1) / self.fps)
 
-    def place(self, placement: Placement) -> None:
+    def place(self, placement: Placement, scene: Scene = PLAIN) -> None:
         with self._scene_in_use:
-            self.scene.reset(placement)
+            self.scene.reset(placement, scene)
 
     def demonstrator(self) -> Controller:
         actions = iter(arm.to_motor_units(plan_demonstration(self.scene, fps=self.fps)))
@@ -100,6 +101,9 @@ class SimRig:
 
     def stage(self) -> Stage:
         return self.scene.stage
+
+    def mistakes(self) -> list[str]:
+        return self.scene.mistakes
 
     def close(self) -> None:
         """Time stands still between ticks, so there is nothing to home, park, release or close."""

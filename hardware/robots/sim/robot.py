@@ -31,7 +31,7 @@ class SimulatedSO101(Robot):
         super().__init__(config)
         self.config = config
         self.scene = CubeCup()
-        self._cameras = {view: RayCamera(view, height=h, width=w) for view, (h, w) in config.views.items()}
+        self._cameras: dict[tuple[object, ...], RayCamera] = {}
 
     @property
     def action_features(self) -> dict[str, Any]:
@@ -39,12 +39,19 @@ class SimulatedSO101(Robot):
 
     @property
     def observation_features(self) -> dict[str, Any]:
-        return self.action_features | {view: camera.shape for view, camera in self._cameras.items()}
+        return self.action_features | {view: (*size, 3) for view, size in self.config.views.items()}
 
     def get_observation(self) -> dict[str, Any]:
-        model, data = self.scene.model, self.scene.data
         positions = dict(zip(MOTORS, arm.to_motor_units(self.scene.joints).tolist(), strict=True))
-        return positions | {view: camera.render(model, data) for view, camera in self._cameras.items()}
+        return positions | {view: self.render(view, *size) for view, size in self.config.views.items()}
+
+    def render(self, view: str, height: int, width: int) -> np.ndarray:
+        """In the present scene's light, and from the pose that it gives this camera."""
+        scene = self.scene
+        pose = scene.shown.poses.get(view, "centre")
+        if (key := (view, height, width, pose)) not in self._cameras:
+            self._cameras[key] = RayCamera(view, height=height, width=width, pose=pose)
+        return self._cameras[key].render(scene.model, scene.data, scene.shown.light)
 
     def send_action(self, action: dict[str, float]) -> dict[str, float]:
         goals = arm.to_radians(np.array([action[motor] for motor in MOTORS]))

@@ -34,6 +34,7 @@ from hardware.safety.guards import Bounds, Guards
 from hardware.safety.route import route
 from hardware.safety.watch import Watch
 from pairlab.config.rig import RigSettings
+from pairlab.config.scene import PLAIN, Scene
 from pairlab.design.placement import Placement
 from pairlab.errors import UserError
 from pairlab.joints import JOINTS
@@ -171,7 +172,7 @@ class RealRig:
         for name, image in self.images().items():
             keep_reference(self._study_folder, name, image)
 
-    def place(self, placement: Placement) -> None:
+    def place(self, placement: Placement, scene: Scene = PLAIN) -> None:
         """The operator does."""
 
     def demonstrator(self) -> Controller:
@@ -179,6 +180,9 @@ class RealRig:
 
     def stage(self) -> None:
         return None
+
+    def mistakes(self) -> list[str]:
+        return []
 
     def close(self) -> None:
         atexit.unregister(self.close)

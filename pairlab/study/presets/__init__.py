@@ -10,7 +10,7 @@ from pairlab.errors import UserError, suggest
 from pairlab.files import write_whole
 from pairlab.store.folder import Study, working_on
 
-PRESETS = ("sim", "cube-cup", "follow-up")
+PRESETS = ("sim", "sim-factors", "cube-cup", "follow-up")
 
 
 def preset_text(name: str, *, operator: bool = False, advice: bool = False) -> str:

@@ -1,0 +1,107 @@
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from pairlab.config.scene import PLAIN
+from pairlab.dataset.demonstrations import missing_demonstrations, recording_conditions
+from pairlab.errors import UserError
+from pairlab.store.folder import Study, working_on
+from tests.support.edits import command, edit, finish, ids, record
+from tests.support.studies import edit_study, write_study
+
+STUDY = """\
+title = "Two objects"
+task = "Put the {object} in the cup"
+rig = { kind = "sim", fps = 10, cameras.front = { height = 32, width = 48 } }
+targets = { name = "start", positions = { T1 = [0.2, 0.12], T2 = [0.2, 0.03] } }
+factors.object.levels = ["red cube", "green ball"]
+designs.all = { strategy = "complete", demonstrations = 1 }
+policies.act = { recipe = "act", backbone = "lab/resnet" }
+plan = { pairs = "all", seconds = 6 }
+"""
+DECOY = 'kind = "sim",', 'kind = "sim", decoys = ["object"],'
+
+
+def scenes(folder):
+    study = Study(folder)
+    return {one.id: study.scenes.of(one) for one in study.draws.plan.placements}
+
+
+@pytest.mark.parametrize("name", ["design", "doctor", "run"])
+def test_a_level_that_cannot_be_shown_is_refused_before_any_work(tmp_path, name):
+    write_study(tmp_path, STUDY.replace("green ball", "sponge"))
+    with pytest.raises(UserError, match="cannot show 'sponge'"):
+        command(name, tmp_path)
+    assert not {"dataset", ".server"} & {path.name for path in tmp_path.iterdir()}
+
+
+@pytest.mark.slow
+def test_a_renamed_level_keeps_its_look_and_its_trials(tmp_path):
+    finish(write_study(tmp_path, STUDY.replace(*DECOY)))
+    before = scenes(tmp_path), ids(tmp_path)
+    edit(tmp_path, "rename", "green ball", "lime")
+    assert (scenes(tmp_path), ids(tmp_path)) == before
+
+
+@pytest.mark.slow
+def test_another_list_of_decoys_makes_other_trials(tmp_path):
+    finish(write_study(tmp_path, STUDY.replace(*DECOY)))
+    before = Study(tmp_path).scenes.trial_conditions
+    edit_study(tmp_path, '"green ball"]', '"green ball", "blue bar"]')
+    assert Study(tmp_path).scenes.trial_conditions != before
+
+
+@pytest.mark.slow
+def test_one_dataset_does_not_mix_tables_with_and_without_a_decoy(tmp_path):
+    record(write_study(tmp_path, STUDY))
+    edit_study(tmp_path, *DECOY)
+    with pytest.raises(UserError, match=r"recorded with rig\.decoys"):
+        missing_demonstrations(Study(tmp_path))
+
+
+@pytest.mark.slow
+def test_a_study_recorded_before_factors_were_drawn_stays_plain_and_says_so(tmp_path):
+    record(write_study(tmp_path, STUDY))
+    earlier = recording_conditions(Study(tmp_path))
+    del earlier["drawn factors"]
+    with closing(sqlite3.connect(tmp_path / "ledger.sqlite")) as ledger, ledger:
+        ledger.execute("UPDATE episodes SET conditions = ?", [json.dumps(earlier)])
+    edit_study(tmp_path, '"green ball"]', '"green ball", "sponge"]')
+    with working_on(tmp_path) as study:
+        assert recording_conditions(study) == earlier and study.scenes.undrawn == ["object"]
+        assert {one.condition[1] for one in missing_demonstrations(study)} == {"sponge"}
+    assert all(scene == PLAIN for scene in scenes(tmp_path).values())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("batch", [0, 27])
+def test_a_policy_that_always_goes_to_one_place_is_tagged_for_the_wrong_object(
+    trained_study, tmp_path_factory, monkeypatch, batch
+):
+    import numpy as np
+
+    from hardware.control.evaluation import evaluate_unattended
+    from hardware.robots.rigs import open_rig
+    from pairlab.evaluation.planned import plan_trials
+    from pairlab.evaluation.results import trial_table
+    from pairlab.training.runs import current_checkpoints
+
+    [checkpoint] = current_checkpoints(Study(trained_study))
+    text = STUDY.replace(*DECOY).replace("seconds = 6", "seconds = 5, repeats = 1, shift = 0, yaw = 0")
+    text = text.replace('recipe = "act", backbone = "lab/resnet"', f"checkpoint = '{checkpoint.folder}'")
+    with working_on(write_study(tmp_path_factory.mktemp("decoy"), text)) as study:
+        rig = open_rig(study.settings.rig)
+        rig.place(next(one for one in study.draws.plan.placements if one.condition[0] == "T1"))
+        shown = rig.demonstrator()
+        to_t1 = np.array([shown({}) for _ in range(50)])
+        monkeypatch.setattr(
+            "pairlab.policies.policy.LoadedPolicy.chunks", lambda _, seen, *__: np.array([to_t1] * len(seen))
+        )
+        monkeypatch.setattr("hardware.control.batched.MAX_TRIALS", batch)
+        evaluate_unattended(study, rig, plan_trials(study), lambda: None)
+        trials = trial_table(study, plan_trials(study)).fillna({"tags": ""})
+    verdicts = sorted(trials[["target", "score", "tags"]].itertuples(index=False, name=None))
+    assert verdicts == [("T1", 1, "")] * 2 + [("T2", 0, "wrong object")] * 2
+    assert Study(study.folder).scenes.undrawn == []
