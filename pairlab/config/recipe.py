@@ -48,11 +48,11 @@ class Recipe(Settings):
     base: str | None = Field(None, min_length=1)
     """The LeRobot checkpoint to fine-tune, a folder or Hub repo; the recipe's own if left out."""
     backbone: str | None = Field(None, min_length=1)
-    """ACT only: a folder or Hub repo with a ResNet's `model.safetensors`."""
+    """A folder or Hub repo with a `model.safetensors`: a ResNet for ACT, a SmolVLM for a small VLA."""
     frozen_stages: int | None = Field(None, ge=0, le=RESNET_STAGES, strict=True)
     """ACT only: how many of the ResNet's four stages keep their pretrained weights."""
     cameras: dict[str, str] = Field(default_factory=dict)
-    """The cameras to use, each with the model's name for it. If left out: all, with wrist cameras last."""
+    """The cameras to use, each with the model's name for it. If left out: all, by `on_arm`."""
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """Any option of `lerobot-train`, such as `policy.chunk_size = 50`."""
 
@@ -96,8 +96,10 @@ class Recipe(Settings):
             )
         if self.checkpoints > preset.steps:
             raise ValueError(f"{preset.steps} steps cannot give {self.checkpoints} checkpoints. Keep fewer.")
-        if (self.backbone or self.frozen_stages) and (preset.policy_type != "act" or preset.sees_positions):
-            raise ValueError("`backbone` and `frozen_stages` are for ACT on pixels. Remove them.")
+        if self.backbone and not (self.recipe in PRESETS and PRESETS[self.recipe].backbone):
+            raise ValueError("`backbone` is for ACT on pixels and the small VLAs. Remove it.")
+        if self.frozen_stages and (preset.policy_type != "act" or preset.sees_positions):
+            raise ValueError("`frozen_stages` is for ACT on pixels. Remove it.")
         if preset.policy_type == "act" and "policy.pretrained_backbone_weights" in self.options:
             raise ValueError("pairlab loads ACT's backbone itself: set `backbone` beside `recipe`.")
         if preset.options.get("use_policy_training_preset", True):

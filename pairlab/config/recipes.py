@@ -10,6 +10,7 @@ _WITHOUT_TEXT = ("act", "diffusion", "tdmpc", "vqbet")
 RESNET_STAGES = 4
 IMAGENET_RESNET18 = "timm/resnet18.tv_in1k"
 """torchvision's ImageNet weights, from the Hub."""
+SMOLVLM2 = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +23,7 @@ class Preset:
     base: str | None = None
     """The LeRobot checkpoint to fine-tune: a folder or a Hub repo."""
     backbone: str | None = None
-    """Where ACT's ResNet weights come from: a folder or a Hub repo."""
+    """Without a base, the pretrained part: ACT's ResNet, or a VLA's SmolVLM. A folder or a Hub repo."""
     frozen_stages: int = 0
     """How many of the ResNet's stages keep those weights."""
     sees_positions: bool = False
@@ -30,14 +31,7 @@ class Preset:
     options: Mapping[str, Any] = field(default_factory=dict)
 
 
-SMALL_ACT = {
-    "policy.dim_model": 64,
-    "policy.n_heads": 4,
-    "policy.dim_feedforward": 256,
-    "policy.n_encoder_layers": 2,
-    "policy.pre_norm": True,
-    "policy.use_vae": False,
-    "policy.dropout": 0.0,
+SHORT_RUN = {
     "policy.chunk_size": 20,
     "policy.n_action_steps": 10,
     "use_policy_training_preset": False,
@@ -48,6 +42,44 @@ SMALL_ACT = {
     "optimizer.grad_clip_norm": 1.0,
     "scheduler.type": "cosine_annealing_with_warmup",
     "scheduler.num_warmup_steps": 50,
+}
+
+SMALL_ACT = {
+    "policy.dim_model": 64,
+    "policy.n_heads": 4,
+    "policy.dim_feedforward": 256,
+    "policy.n_encoder_layers": 2,
+    "policy.pre_norm": True,
+    "policy.use_vae": False,
+    "policy.dropout": 0.0,
+    **SHORT_RUN,
+}
+
+SMALL_VLA = {
+    **SHORT_RUN,
+    "scheduler.num_warmup_steps": 100,
+    "policy.dtype": "float32",  # bf16 weights would round the last, small updates away
+    "policy.max_state_dim": 6,
+    "policy.max_action_dim": 6,
+    "policy.min_period": 0.1,
+}
+
+SMALL_SMOLVLA = {
+    **SMALL_VLA,
+    "policy.num_vlm_layers": 4,
+    "policy.expert_width_multiplier": 0.125,
+    "policy.resize_imgs_with_padding": [128, 128],
+    "policy.num_steps": 5,
+}
+
+SMALL_PI05 = {
+    **SMALL_VLA,
+    "policy.paligemma_variant": "width=128,depth=3,mlp_dim=256,head_dim=16,vision_width=768,vision_depth=3",
+    "policy.action_expert_variant": "width=128,depth=3,mlp_dim=256,head_dim=16",
+    "policy.image_resolution": [96, 96],
+    "policy.freeze_vision_encoder": True,
+    "policy.tokenizer_max_length": 80,
+    "policy.num_inference_steps": 5,
 }
 
 PI05 = Preset(
@@ -83,6 +115,17 @@ PRESETS = {
     ),
     "act-positions": Preset(
         policy_type="act", steps=1000, batch_size=64, memory_gb=2, sees_positions=True, options=SMALL_ACT
+    ),
+    "smolvla-small": Preset(
+        policy_type="smolvla",
+        steps=4000,
+        batch_size=32,
+        memory_gb=4,
+        backbone=SMOLVLM2,
+        options=SMALL_SMOLVLA,
+    ),
+    "pi05-small": Preset(
+        policy_type="pi05", steps=4000, batch_size=32, memory_gb=2, backbone=SMOLVLM2, options=SMALL_PI05
     ),
 }
 

@@ -28,6 +28,7 @@ class RunOrder(BaseModel):
     recipe: Recipe
     episodes: list[int]
     trained_on: TrainingSet | None = None
+    on_arm: list[str] = []
     seed: int
     cache_gb: float
 

@@ -3,7 +3,8 @@
 import importlib.util
 import json
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from pairlab.errors import UserError, suggest
 from pairlab.sources import CHECKPOINT_FILES, TEXT_FILES, WEIGHTS, fetch
 
 IMAGES = "observation.images."
+SMOLVLA_WRIST_SLOT = "camera2"  # it was pretrained on top, wrist and side
 EXTRAS = {"smolvla": ("transformers", "num2words"), "pi05": ("transformers",)}
 
 
@@ -30,6 +32,8 @@ def check_recipe(recipe: Recipe, cameras: Sequence[str]) -> None:
     require_extra(preset.policy_type)
     if preset.backbone:
         backbone_weights(preset.backbone)
+        if preset.policy_type != "act":
+            fetch(preset.backbone, TEXT_FILES, "tokenizer_config.json")
     if preset.base:
         folder = base_folder(preset.base)
         if (found := read_config(folder)["type"]) != preset.policy_type:
@@ -92,15 +96,25 @@ def _require_processors(checkpoint: Path) -> None:
         )
 
 
-def camera_slots(recipe: Recipe, cameras: Sequence[str], base: str | None) -> dict[str, str]:
-    """The cameras that the policy sees, each with the model's name for it, in the model's order."""
+def camera_slots(
+    recipe: Recipe,
+    cameras: Sequence[str],
+    base: str | None,
+    on_arm: Collection[str] = (),
+    resumed: Path | None = None,
+) -> dict[str, str]:
+    """The cameras that the policy sees, each with the model's name for it, in the model's order.
+
+    `resumed` is the checkpoint that the run goes on from, whose map it keeps.
+    """
     if recipe.resolved().sees_positions:
         return {}
     if not cameras:
         raise UserError(f"The recipe {recipe.recipe!r} needs a camera, and the study has none. Add one.")
     inputs = read_config(base_folder(base)).get("input_features") if base else None
     slots = [key.removeprefix(IMAGES) for key in inputs or () if key.startswith(IMAGES)] or list(cameras)
-    chosen = recipe.cameras or _in_order(cameras, slots)
+    learnt = _renames(resumed or base_folder(base)) if base and inputs else {}
+    chosen = recipe.cameras or _by_role(cameras, slots, on_arm, learnt)
     for camera, slot in chosen.items():
         if not inputs and slot != camera:
             raise UserError(f'A model without a base has no camera slots. Write {camera} = "{camera}".')
@@ -111,12 +125,36 @@ def camera_slots(recipe: Recipe, cameras: Sequence[str], base: str | None) -> di
     return dict(sorted(chosen.items(), key=lambda item: slots.index(item[1])))
 
 
-def _in_order(cameras: Sequence[str], slots: Sequence[str]) -> Mapping[str, str]:
+def _renames(checkpoint: Path) -> dict[str, str]:
+    """The slots that cameras of other names had in its training."""
+    steps = read_config(checkpoint, "policy_preprocessor.json", needs="steps")["steps"]
+    return {
+        camera.removeprefix(IMAGES): slot.removeprefix(IMAGES)
+        for step in steps
+        for camera, slot in step.get("config", {}).get("rename_map", {}).items()
+    }
+
+
+def _by_role(
+    cameras: Sequence[str], slots: Sequence[str], on_arm: Collection[str], learnt: Mapping[str, str]
+) -> dict[str, str]:
+    """A camera keeps the slot that it had, or that bears its name. The rest go by where they are mounted."""
     if len(cameras) > len(slots):
         raise UserError(
             f"The model has {len(slots)} camera slots ({', '.join(slots)}) for {len(cameras)} cameras. "
             f'Choose among them, as in `cameras = {{ {cameras[0]} = "{slots[0]}" }}`.'
         )
-    others = sorted((camera for camera in cameras if camera not in slots), key=lambda name: "wrist" in name)
-    free = [slot for slot in slots if slot not in cameras]
-    return {camera: camera for camera in cameras if camera in slots} | dict(zip(others, free, strict=False))
+    riding = on_arm or [camera for camera in cameras if "wrist" in camera]
+    wrist_slots = [slot for slot in slots if "wrist" in slot or slot == SMOLVLA_WRIST_SLOT]
+    rules: list[Callable[[str, str], bool]] = [
+        lambda camera, slot: learnt.get(camera) == slot,
+        lambda camera, slot: camera == slot,
+        lambda camera, slot: (camera in riding) == (slot in wrist_slots),
+        lambda camera, slot: True,
+    ]
+    in_turn = sorted(cameras, key=lambda camera: (camera in riding, camera != "top"))
+    chosen: dict[str, str] = {}
+    for fits, camera, slot in product(rules, in_turn, slots):
+        if camera not in chosen and slot not in chosen.values() and fits(camera, slot):
+            chosen[camera] = slot
+    return chosen

@@ -9,6 +9,7 @@ import psutil
 import torch
 
 from pairlab.errors import UserError
+from pairlab.wording import counted
 
 GB = 1e9
 ADAM_COPIES = 3  # of each trained weight: its gradient and two moments
@@ -32,7 +33,7 @@ def device_name(device: torch.device) -> str:
     if device.type != "cpu":
         return device.type
     name = torch.cpu.get_capabilities().get("cpu_name", platform.machine())
-    return f"{name}, {torch.get_num_threads()} threads"
+    return f"{name}, {counted(torch.get_num_threads(), 'thread')}"
 
 
 def free_bytes(device: torch.device) -> int:

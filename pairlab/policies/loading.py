@@ -12,11 +12,14 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from pairlab.errors import UserError
-from pairlab.policies.checks import backbone_weights
-from pairlab.policies.upstream import unfilled_keys, watching_loads
+from pairlab.policies.backbones import BACKBONES
+from pairlab.policies.checks import backbone_weights, read_config
+from pairlab.policies.upstream import allow_small_pi05, unfilled_keys, watching_loads
 
 
 def read_policy_config(checkpoint: Path, device: torch.device) -> PreTrainedConfig:
+    if read_config(checkpoint)["type"] == "pi05":
+        allow_small_pi05()
     try:
         return PreTrainedConfig.from_pretrained(checkpoint, cli_overrides=[f"--device={device}"])
     except (DraccusException, ValueError) as error:
@@ -28,8 +31,13 @@ def read_policy_config(checkpoint: Path, device: torch.device) -> PreTrainedConf
         ) from None
 
 
-def load_strictly(load: Callable[[], PreTrainedPolicy], source: str | Path) -> PreTrainedPolicy:
-    """Call `load`, and refuse its policy unless each tensor of the model and of `source` found the other."""
+def load_strictly(
+    load: Callable[[], PreTrainedPolicy], source: str | Path, *, fp32: bool = False
+) -> PreTrainedPolicy:
+    """Call `load`, and refuse its policy unless each tensor of the model and of `source` found the other.
+
+    With `fp32` all its weights are in that precision, and none is rounded on its way there.
+    """
     filled: set[str] = set()
     left_over: list[str] = []
 
@@ -37,7 +45,7 @@ def load_strictly(load: Callable[[], PreTrainedPolicy], source: str | Path) -> P
         filled.update(keys)
         left_over.extend(key for key in unexpected if "normalize_" not in key)  # old checkpoints' statistics
 
-    with watching_loads(on_load) as errors:
+    with watching_loads(on_load, fp32=fp32) as errors:
         try:
             policy = load()
         except SafetensorError as error:
@@ -54,15 +62,15 @@ def load_strictly(load: Callable[[], PreTrainedPolicy], source: str | Path) -> P
     return policy
 
 
-def load_backbone(resnet: torch.nn.Module, source: str) -> None:
+def load_backbone(policy: PreTrainedPolicy, source: str) -> None:
+    """Fill the pretrained part of a policy that has no base."""
     try:
-        stored = load_file(backbone_weights(source))
-        tensors = {key: tensor for key, tensor in stored.items() if not key.startswith("fc.")}
-        result = resnet.load_state_dict(tensors, strict=False)
+        part, tensors = BACKBONES[policy.config.type](policy.model, load_file(backbone_weights(source)))
+        result = part.load_state_dict(tensors, strict=False)
     except (SafetensorError, RuntimeError) as error:
         raise _damaged(source, str(error).splitlines()[-1].strip()) from None
     _refuse_keys(source, result.missing_keys, result.unexpected_keys)
-    _refuse_unless_finite(resnet, source)
+    _refuse_unless_finite(part, source)
 
 
 def _refuse_keys(source: str | Path, missing: list[str], left_over: list[str]) -> None:

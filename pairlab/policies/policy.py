@@ -114,13 +114,12 @@ def load_policy(checkpoint: Path, cameras: Mapping[str, str] | None = None) -> L
         config = read_policy_config(checkpoint, device)
         if config.type == "act":
             config.pretrained_backbone_weights = None  # the checkpoint holds them
-        policy = load_strictly(lambda: _from_pretrained(checkpoint, config), checkpoint)
+        fp32 = policy_type in FAMILIES and (config.dtype == torch.float32 or not has_native_bf16(device))
+        policy = load_strictly(lambda: _from_pretrained(checkpoint, config), checkpoint, fp32=fp32)
         overrides = {"device_processor": {"device": str(device)}}
         preprocessor, postprocessor = make_pre_post_processors(
             config, str(checkpoint), preprocessor_overrides=overrides
         )
-    if policy_type in FAMILIES and not has_native_bf16(device):
-        policy.float()
     if policy_type == "act" and config.image_features:
         policy.model.backbone.to(memory_format=torch.channels_last)  # a small image takes a third less
     return LoadedPolicy(

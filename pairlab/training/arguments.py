@@ -14,6 +14,7 @@ from pairlab.policies.device import has_native_bf16
 from pairlab.training.run import TRAINED_DATASET, RunSpec
 
 NUMPY_SEEDS = 2**32
+NAMES_ITS_SMOLVLM = {"smolvla": "policy.vlm_model_name", "pi05": "policy.text_tokenizer_name"}
 
 
 def lerobot_arguments(
@@ -47,6 +48,8 @@ def _fresh_start(preset: Preset, renames: Mapping[str, str]) -> dict[str, Any]:
         )
     if preset.policy_type == "act":
         start["policy.pretrained_backbone_weights"] = None  # or each load of a checkpoint downloads them
+    elif preset.backbone:
+        start[NAMES_ITS_SMOLVLM[preset.policy_type]] = preset.backbone
     return start
 
 

@@ -50,6 +50,8 @@ class RunSpec(BaseModel):
     episodes: list[int] = Field(min_length=1)
     trained_on: TrainingSet | None = None
     """For the manifests."""
+    on_arm: list[str] = []
+    """The cameras that ride on the arm."""
     seed: int
     output: Path
     cache: Path

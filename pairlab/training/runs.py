@@ -117,6 +117,7 @@ def run_spec(study: Study, run: Run, jobs: ParallelJobs = ALONE) -> RunSpec:
         dataset_revision=revision(run.episodes),
         episodes=[episode.index for episode in run.episodes],
         trained_on=TrainingSet.of(study.draws.matrix, _conditions_learnt(study, run)),
+        on_arm=[name for name, camera in study.settings.rig.cameras.items() if camera.on_arm],
         seed=run.seed,
         output=study.runs / run.id,
         cache=study.cache,

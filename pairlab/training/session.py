@@ -46,10 +46,12 @@ class Session:
         self.step: Step | None = None
 
     def train(self) -> None:
-        slots = camera_slots(self.spec.recipe, self.spec.cameras(), self.preset.base)
+        resume = self.checkpoints.folder(self.resumed.step) / PRETRAINED_MODEL_DIR if self.resumed else None
+        slots = camera_slots(
+            self.spec.recipe, self.spec.cameras(), self.preset.base, self.spec.on_arm, resume
+        )
         self.slots = {IMAGES + camera: IMAGES + slot for camera, slot in slots.items()}
         renames = {camera: slot for camera, slot in self.slots.items() if camera != slot}
-        resume = self.checkpoints.folder(self.resumed.step) / PRETRAINED_MODEL_DIR if self.resumed else None
         self.source = resume or (base_folder(self.preset.base) if self.preset.base else None)
         if self.source:
             if not resume and "policy.type" not in self.preset.options:  # LeRobot is about to read it
@@ -57,6 +59,8 @@ class Session:
             size = sum(path.stat().st_size for path in self.source.glob(WEIGHTS))
             device.require_memory(size, torch.device("cpu"), "Loading the weights")
         arguments = lerobot_arguments(self.spec, self.preset, renames, self.device, resume)
+        if self.preset.policy_type == "pi05":
+            upstream.allow_small_pi05()
         with offline(self.preset.policy_type in FAMILIES):
             upstream.run_lerobot_train(arguments, self)
 
@@ -80,17 +84,23 @@ class Session:
             features = dataset_to_policy_features(self.dataset.features)
             states = {key: f for key, f in features.items() if f.type in (FeatureType.STATE, FeatureType.ENV)}
             cfg.input_features = states | {slot: features[camera] for camera, slot in self.slots.items()}
+        chooses_precision = cfg.type == "smolvla" and "policy.dtype" not in self.preset.options
+        if chooses_precision and not device.has_native_bf16(self.device):
+            cfg.dtype = torch.float32  # LeRobot ignores it, but it tells each later load not to round
+        fp32 = cfg.type in FAMILIES and cfg.dtype == torch.float32
         if self.source:
-            policy = load_strictly(lambda: stock(cfg, **arguments), self.source)
+            policy = load_strictly(lambda: stock(cfg, **arguments), self.source, fp32=fp32)
         else:
             policy = stock(cfg, **arguments)
+            if fp32:
+                policy.float()
             if self.preset.backbone:
-                load_backbone(policy.model.backbone, self.preset.backbone)
+                load_backbone(policy, self.preset.backbone)
+        if cfg.type == "pi05" and self.preset.backbone:
+            # Random codes tell tokens apart, and updating the whole table would slow every step.
+            policy.model.paligemma_with_expert.paligemma.get_input_embeddings().requires_grad_(False)
         if self.preset.frozen_stages:
             freeze_stages(policy.model.backbone, self.preset.frozen_stages)
-        chooses_precision = cfg.type in FAMILIES and "policy.dtype" not in self.preset.options
-        if chooses_precision and not device.has_native_bf16(self.device):
-            policy.float()
         device.return_freed_memory()
         return policy
 

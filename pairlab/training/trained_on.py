@@ -49,7 +49,7 @@ def trained_on(study: Study, policy: str, folder: Path, manifest: Manifest) -> T
     if declared is None:
         if is_shown:
             return TrainedOn(shown, _design_of(study, shown), record)
-        return TrainedOn(record=record, caveat=_why_unknown(matrix, policy, keys))
+        return TrainedOn(record=record, caveat=_why_unknown(matrix, recipe.display_name or policy, keys))
 
     episodes = shown.total() or manifest.episodes
     claim = (
@@ -68,7 +68,7 @@ def trained_on(study: Study, policy: str, folder: Path, manifest: Manifest) -> T
         objection = f"show {counted(episodes, 'episode')}, where that design has {asked:,}"
     if not design and episodes and declared:  # a list gives no counts
         declared = dict.fromkeys(declared, round(episodes / len(declared)))
-    caveat = f"{policy} is declared to be trained on {claim}"
+    caveat = f"{recipe.display_name or policy} is declared to be trained on {claim}"
     if objection:
         caveat += f", but its files {objection}. Its split may be wrong: correct it with `trained_on`."
     else:

@@ -17,7 +17,7 @@ def test_all_three_families_go_from_recording_to_the_report(tmp_path, prefect):
     policies = tomli_w.dumps({"policies": {name: tables[name] for name in FAMILIES}})
     text = TINY.replace('[policies.brief]\nrecipe = "act-positions"\nsteps = 20\n', policies)
     folder = write_study(tmp_path / "study", text)
-    pairlab("run", folder, env=prefect.env | miniatures.environment(tmp_path / "bases"))
+    pairlab("run", folder, env=prefect.env)
 
     summary = json.loads((folder / "report/summary.json").read_bytes())
     assert [(one["name"], one["overall"]["trials"]) for one in summary["policies"]] == [

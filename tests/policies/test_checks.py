@@ -4,22 +4,54 @@ import pytest
 
 from pairlab.config.recipe import Recipe
 from pairlab.errors import UserError
-from pairlab.policies.checks import EXTRAS, camera_slots, check_recipe
+from pairlab.policies.checks import EXTRAS, IMAGES, camera_slots, check_recipe
+
+PI05 = ["base_0_rgb", "left_wrist_0_rgb", "right_wrist_0_rgb"]
+SMOLVLA = ["camera1", "camera2", "camera3"]
+
+
+def save_base(folder, slots, learnt=()):
+    config = {"type": "pi05", "input_features": {IMAGES + slot: {} for slot in slots}}
+    renames = {IMAGES + camera: IMAGES + slot for camera, slot in dict(learnt).items()}
+    (folder / "config.json").write_text(json.dumps(config))
+    (folder / "policy_preprocessor.json").write_text(
+        json.dumps({"steps": [{"config": {"rename_map": renames}}]})
+    )
+    (folder / "model.safetensors").touch()
+    return str(folder)
 
 
 @pytest.fixture
 def base(tmp_path):
-    slots = ["base_0_rgb", "left_wrist_0_rgb"]
-    config = {"type": "pi05", "input_features": {f"observation.images.{slot}": {} for slot in slots}}
-    (tmp_path / "config.json").write_text(json.dumps(config))
-    (tmp_path / "policy_preprocessor.json").write_text('{"steps": []}')
-    (tmp_path / "model.safetensors").touch()
-    return str(tmp_path)
+    return save_base(tmp_path, PI05[:2])
 
 
-def test_cameras_fill_the_slots_in_order_with_the_wrist_last(base):
-    slots = camera_slots(Recipe(recipe="pi05"), ["wrist", "top"], base)
-    assert list(slots.items()) == [("top", "base_0_rgb"), ("wrist", "left_wrist_0_rgb")]
+@pytest.mark.parametrize(
+    ("slots", "cameras", "on_arm", "expected"),
+    [
+        (PI05, "wrist top", "", "top wrist -"),
+        (PI05, "handeye front", "handeye", "front handeye -"),
+        (PI05, "side handeye top", "handeye", "top handeye side"),
+        (PI05, "wrist_view handeye", "handeye", "wrist_view handeye -"),
+        (PI05, "left right front", "left right", "front left right"),
+        (PI05, "handeye", "handeye", "- handeye -"),
+        (SMOLVLA, "top side wrist", "", "top wrist side"),
+        (SMOLVLA, "handeye side top", "handeye", "top handeye side"),
+        (SMOLVLA, "front side back", "", "front back side"),
+        (SMOLVLA, "camera3 front", "camera3", "front - camera3"),
+    ],
+)
+def test_cameras_on_the_arm_get_the_wrist_slots(slots, cameras, on_arm, expected, tmp_path):
+    chosen = camera_slots(Recipe(recipe="pi05"), cameras.split(), save_base(tmp_path, slots), on_arm.split())
+    assert list(chosen.items()) == [
+        pair for pair in zip(expected.split(), slots, strict=True) if pair[0] != "-"
+    ]
+
+
+def test_a_base_that_was_trained_on_these_cameras_keeps_its_map(tmp_path):
+    learnt = {"top": "camera1", "side": "camera2", "wrist": "camera3"}
+    base = save_base(tmp_path, SMOLVLA, learnt)
+    assert camera_slots(Recipe(recipe="smolvla"), ["wrist", "top", "side"], base, ["wrist"]) == learnt
 
 
 @pytest.mark.parametrize(

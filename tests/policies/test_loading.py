@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from pairlab.errors import UserError
+from tests.training.miniatures import as_published
 from tests.training.samples import changed, prepared, run_spec
 
 pytestmark = pytest.mark.slow
@@ -49,6 +50,7 @@ def test_what_is_frozen_ends_as_the_base_s(name, frozen, tables, trained):
 
     base = load_file(Path(tables[name]["base"]) / "model.safetensors")
     after = load_file(trained(name)[0] / "model.safetensors")
-    same = {key for key, tensor in after.items() if tensor.equal(base[key].to(tensor.dtype))}
+    before = {key: base[key if name == "smolvla" else as_published(key)] for key in after}
+    same = {key for key, tensor in after.items() if tensor.equal(before[key].to(tensor.dtype))}
     assert {key for key in after if frozen in key} <= same
     assert "model.action_out_proj.weight" not in same

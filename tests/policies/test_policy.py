@@ -27,18 +27,21 @@ def stock_actions(folder, policy_type, frames):
     import torch
     from lerobot.policies import get_policy_class, make_pre_post_processors
     from lerobot.policies.utils import prepare_observation_for_inference
+    from safetensors.torch import load_model
 
     from pairlab.sources import offline
 
     with offline():
         policy = get_policy_class(policy_type).from_pretrained(str(folder))
         before, after = make_pre_post_processors(policy.config, str(folder))
+    if policy_type == "smolvla" and policy.config.dtype == torch.float32:  # LeRobot has rounded it to bf16
+        load_model(policy.float(), folder / "model.safetensors")
     torch.manual_seed(3)
     batches = (prepare_observation_for_inference(dict(f), torch.device("cpu"), TASK) for f in frames)
     return np.array([after(policy.select_action(before(batch)))[0].float().numpy() for batch in batches])
 
 
-@pytest.mark.parametrize("name", ["act", "smolvla", "pi05", "pi05-expert"])
+@pytest.mark.parametrize("name", ["act", "smolvla", "pi05", "pi05-expert", "smolvla-small", "pi05-small"])
 def test_the_loss_falls_and_stock_lerobot_gives_the_same_actions(name, trained, frames):
     from pairlab.policies.policy import load_policy
 

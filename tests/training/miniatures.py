@@ -1,69 +1,45 @@
-"""ACT, SmolVLA and π0.5 in miniature, with random base checkpoints that are built offline.
+"""ACT, SmolVLA and π0.5 in miniature, with random weights that are built offline.
 
     tables = build_miniatures(folder)       # by name, the `[policies.NAME]` tables of a study.toml
-    os.environ |= environment(folder)       # for every process that trains or loads the miniature π0.5
 
-LeRobot has no option for π0.5's size. `build_miniatures` shrinks it here, and `environment` elsewhere.
+The bases have the oddities of the published ones. The small recipes start from a miniature SmolVLM.
 """
 
-import os
-from functools import cache
-from pathlib import Path
+import json
 
-from benchmarks.training.models import resize_pi05, save_smolvlm, save_tokenizer
+from benchmarks.training.models import save_smolvlm
 
-GEMMA = {"width": 32, "depth": 3, "mlp_dim": 64, "head_dim": 8}
-SIGLIP = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
+GEMMA = "width=32,depth=3,mlp_dim=64,head_dim=8"
+PI05 = {
+    "paligemma_variant": f"{GEMMA},vision_width=32,vision_depth=2",
+    "action_expert_variant": GEMMA,
+    "image_resolution": [32, 32],
+    "num_inference_steps": 2,
+}
+SMOLVLA = {"resize_imgs_with_padding": [128, 128], "num_steps": 2, "num_vlm_layers": 4}
+SIGLIP = {"hidden_size": 32, "intermediate_size": 128, "num_hidden_layers": 3, "num_attention_heads": 1}
 LLAMA = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 4, "num_key_value_heads": 2}
 CHUNK = {"chunk_size": 8, "n_action_steps": 8}
 QUICK = {"policy.optimizer_lr": 3e-3, "policy.scheduler_warmup_steps": 1}
-
-SHRINK_ON_IMPORT = f"""
-import sys
-from importlib.machinery import PathFinder
-
-
-class Shrink:
-    def find_spec(self, name, path, target=None):
-        if name != "lerobot.policies.pi05.modeling_pi05":
-            return None
-        spec = PathFinder.find_spec(name, path)
-        execute = spec.loader.exec_module
-
-        def execute_and_shrink(module):
-            from benchmarks.training.models import resize_pi05
-
-            execute(module)
-            resize_pi05(module, {GEMMA}, {SIGLIP})
-
-        spec.loader.exec_module = execute_and_shrink
-        return spec
-
-
-sys.meta_path.insert(0, Shrink())
-"""
-
-
-def environment(folder):
-    site = folder / "site"
-    site.mkdir(parents=True, exist_ok=True)
-    (site / "sitecustomize.py").write_text(SHRINK_ON_IMPORT)
-    paths = [str(site), str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]
-    return {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
+QUICK_SMALL = {"optimizer.lr": 5e-3, "scheduler.num_warmup_steps": 1}
 
 
 def build_miniatures(folder):
-    sizes = {"steps": 30, "batch_size": 4}
-    pi05 = {"policy.image_resolution": [28, 28], "policy.num_inference_steps": 2, **QUICK}
-    pi05 |= {f"policy.{key}": value for key, value in CHUNK.items()}
-    act = {"dim_model": 32, "dim_feedforward": 64, "n_encoder_layers": 2, "n_vae_encoder_layers": 1, **CHUNK}
-    act = {f"policy.{key}": value for key, value in act.items()} | {"policy.optimizer_lr": 1e-3}
-    pi05_base = _pi05_base(folder)
+    def table(recipe, policy, options, **weights):
+        options = {f"policy.{key}": value for key, value in (policy | CHUNK).items()} | options
+        return {"recipe": recipe, "steps": 30, "batch_size": 4, "options": options, **weights}
+
+    act = {"dim_model": 32, "dim_feedforward": 64, "n_encoder_layers": 2, "n_vae_encoder_layers": 1}
+    vlm = _save_vlm(folder)
+    pi05_base = _pi05_base(folder, vlm)
+    expert = {"expert_width_multiplier": 0.75}
     return {
-        "act": {"recipe": "act", "backbone": save_backbone(folder), "options": act, **sizes},
-        "smolvla": {"recipe": "smolvla", "base": _smolvla_base(folder), "options": dict(QUICK), **sizes},
-        "pi05": {"recipe": "pi05", "base": pi05_base, "options": pi05, **sizes},
-        "pi05-expert": {"recipe": "pi05-expert", "base": pi05_base, "options": dict(pi05), **sizes},
+        "act": table("act", act, {"policy.optimizer_lr": 1e-3}, backbone=save_backbone(folder)),
+        "smolvla": table("smolvla", {}, QUICK, base=_smolvla_base(folder, vlm)),
+        "pi05": table("pi05", PI05, QUICK, base=pi05_base),
+        "pi05-expert": table("pi05-expert", PI05, QUICK, base=pi05_base),
+        "smolvla-small": table("smolvla-small", SMOLVLA | expert, QUICK_SMALL, backbone=vlm),
+        "pi05-small": table("pi05-small", PI05, QUICK_SMALL, backbone=vlm),
     }
 
 
@@ -82,30 +58,55 @@ def save_backbone(folder):
     return str(folder / "resnet")
 
 
-def _smolvla_base(folder):
-    text = LLAMA | {"head_dim": 8, "num_hidden_layers": 4, "vocab_size": 64, "initializer_range": 0.2}
-    save_smolvlm(folder / "vlm", text, SIGLIP | {"image_size": 64, "patch_size": 8})
-    options = {"vlm_model_name": str(folder / "vlm"), "resize_imgs_with_padding": (64, 64), "num_steps": 2}
-    return _save_base(folder, "smolvla", ["camera1", "camera2", "camera3"], num_vlm_layers=4, **options)
+def _save_vlm(folder):
+    import torch
+
+    torch.manual_seed(0)
+    text = LLAMA | {"head_dim": 8, "num_hidden_layers": 5, "vocab_size": 64, "initializer_range": 0.2}
+    save_smolvlm(folder / "vlm", text, SIGLIP | {"image_size": 128, "patch_size": 16}, weights=True)
+    return str(folder / "vlm")
 
 
-def _pi05_base(folder):
-    _shrink_pi05_here()
-    save_tokenizer(folder / "tokenizer")
+def _smolvla_base(folder, vlm):
+    import torch
+    from safetensors.torch import save_file
+
+    slots = ["camera1", "camera2", "camera3"]
+    base = _save_base(folder, "smolvla", slots, "cuda", vlm_model_name=vlm, load_vlm_weights=True, **SMOLVLA)
+    theirs = {"so100.buffer.action.mean": torch.full((6,), 90.0), "so100.buffer.action.std": torch.ones(6)}
+    for name in ("policy_preprocessor", "policy_postprocessor"):
+        processor = json.loads((base / f"{name}.json").read_text())
+        [step] = (step for step in processor["steps"] if "normalizer" in step["registry_name"])
+        step["state_file"] = f"{name}_statistics.safetensors"
+        save_file(theirs, base / step["state_file"])
+        (base / f"{name}.json").write_text(json.dumps(processor))
+    return str(base)
+
+
+def _pi05_base(folder, vlm):
+    from safetensors.torch import load_file, save_file
+
+    from pairlab.policies.upstream import allow_small_pi05
+
+    allow_small_pi05()
     slots = ["base_0_rgb", "left_wrist_0_rgb", "right_wrist_0_rgb"]
-    return _save_base(
-        folder, "pi05", slots, image_resolution=(28, 28), text_tokenizer_name=str(folder / "tokenizer")
-    )
+    base = _save_base(folder, "pi05", slots, "mps", text_tokenizer_name=vlm, **PI05)
+    tensors = {
+        as_published(key): tensor.clone()
+        for key, tensor in load_file(base / "model.safetensors").items()
+        if "embed_tokens" not in key  # it is tied to lm_head
+    }
+    save_file(tensors, base / "model.safetensors")
+    return str(base)
 
 
-@cache
-def _shrink_pi05_here():
-    from lerobot.policies.pi05 import modeling_pi05
+def as_published(key):
+    """The name of one of π0.5's tensors in its base."""
+    key = key.removeprefix("model.").replace("vision_tower.", "vision_tower.vision_model.")
+    return key.replace("model.language_model.embed_tokens", "lm_head")
 
-    resize_pi05(modeling_pi05, GEMMA, SIGLIP)
 
-
-def _save_base(folder, policy_type, slots, **options):
+def _save_base(folder, policy_type, slots, saved_on, **options):
     import torch
     from lerobot.configs import FeatureType, PolicyFeature
     from lerobot.policies import get_policy_class, make_policy_config, make_pre_post_processors
@@ -116,8 +117,8 @@ def _save_base(folder, policy_type, slots, **options):
     config = make_policy_config(
         policy_type,
         device="cpu",
-        input_features={"observation.state": PolicyFeature(FeatureType.STATE, (6,)), **inputs},
-        output_features={"action": PolicyFeature(FeatureType.ACTION, (6,))},
+        input_features={"observation.state": PolicyFeature(FeatureType.STATE, (32,)), **inputs},
+        output_features={"action": PolicyFeature(FeatureType.ACTION, (32,))},
         **CHUNK,
         **options,
     )
@@ -126,6 +127,9 @@ def _save_base(folder, policy_type, slots, **options):
     for name, weight in policy.named_parameters():  # π0.5's gates start shut, which would hide its layers
         if "dense" in name or "_proj.weight" in name:
             torch.nn.init.normal_(weight, std=0.2)
+    base = folder / policy_type
     for part in (policy, *make_pre_post_processors(config)):
-        part.save_pretrained(folder / policy_type)
-    return str(folder / policy_type)
+        part.save_pretrained(base)
+    for path in (base / "config.json", base / "policy_preprocessor.json"):
+        path.write_text(path.read_text().replace('"device": "cpu"', f'"device": "{saved_on}"'))
+    return base

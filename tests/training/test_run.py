@@ -8,7 +8,6 @@ from pairlab.errors import UserError
 from pairlab.policies.manifest import existing_checkpoint, saved_manifests
 from pairlab.training.run import RunSpec, train_run
 from tests.support.processes import trainers
-from tests.training import miniatures
 from tests.training.samples import changed, run_spec
 
 pytestmark = pytest.mark.slow
@@ -46,8 +45,7 @@ def test_an_option_that_lerobot_refuses_is_named(dataset, tmp_path):
         train_run(run_spec(table, dataset, tmp_path), print)
 
 
-def test_a_vla_trains_in_its_own_process_with_loader_workers(tables, dataset, tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", miniatures.environment(tmp_path)["PYTHONPATH"])
+def test_a_vla_trains_in_its_own_process_with_loader_workers(tables, dataset, tmp_path):
     options = {"dataset.image_transforms.enable": True, "num_workers": 1}
     spec = run_spec(changed(tables["pi05-expert"], steps=2, options=options), dataset, tmp_path)
     [manifest] = train_run(spec, print)

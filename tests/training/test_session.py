@@ -21,8 +21,7 @@ from tests.training.samples import (
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("name", ["act", "smolvla"])
-def test_a_resumed_run_in_a_moved_folder_ends_with_the_same_weights(name, tables, dataset, tmp_path):
+def interrupted(spec):
     from pairlab.training.session import Session
 
     class Interrupted(Session):
@@ -31,11 +30,20 @@ def test_a_resumed_run_in_a_moved_folder_ends_with_the_same_weights(name, tables
                 raise Stop
             return step in (3, 9)  # the second lies in the second epoch
 
+    return train_here(spec, Interrupted)
+
+
+@pytest.fixture
+def no_native_bf16(monkeypatch):
+    monkeypatch.setattr("torch.cpu.get_capabilities", dict)
+
+
+@pytest.mark.usefixtures("no_native_bf16")
+@pytest.mark.parametrize("name", ["act", "smolvla", "pi05-small"])
+def test_a_resumed_run_in_a_moved_folder_ends_with_the_same_weights(name, tables, dataset, tmp_path):
     table = changed(tables[name], steps=12, frozen_stages=4 if name == "act" else None)
     train_here(whole := run_spec(table, dataset, tmp_path / "whole"))
-    train_here(
-        run_spec(table, shutil.copytree(dataset, tmp_path / "a" / "data"), tmp_path / "a"), Interrupted
-    )
+    interrupted(run_spec(table, shutil.copytree(dataset, tmp_path / "a" / "data"), tmp_path / "a"))
     moved = (tmp_path / "a").rename(tmp_path / "déplacé")
     assert [manifest.step for manifest in saved_manifests(moved / "run")] == [9]
     train_here(run_spec(table, moved / "data", moved))
@@ -43,6 +51,31 @@ def test_a_resumed_run_in_a_moved_folder_ends_with_the_same_weights(name, tables
     assert (resumed.losses, resumed.samples_seen) == (expected.losses, 47)
     weights = [output / resumed.checkpoint / "model.safetensors" for output in (moved / "run", whole.output)]
     assert filecmp.cmp(*weights, shallow=False)
+
+
+def test_fp32_weights_are_not_rounded_on_this_machine_or_the_next(tables, dataset, tmp_path, monkeypatch):
+    from safetensors.torch import load_file
+
+    from pairlab.policies.policy import load_policy
+
+    monkeypatch.setattr("torch.cpu.get_capabilities", dict)
+    interrupted(spec := run_spec(changed(tables["smolvla"], steps=12), dataset, tmp_path))
+    folder = spec.output / saved_manifests(spec.output)[0].checkpoint
+    stored, models = load_file(folder / "model.safetensors"), [load_policy(folder).policy]
+    monkeypatch.setattr("torch.cpu.get_capabilities", lambda: {"avx512_bf16": True})
+    models += [load_policy(folder).policy, prepared(spec).model]
+    assert any(not x.equal(x.bfloat16().float()) for key, x in stored.items() if "lm_expert" in key)
+    for weights in (model.state_dict() for model in models):
+        assert [key for key, tensor in stored.items() if not tensor.equal(weights[key].cpu())] == []
+
+
+def test_a_half_trained_run_keeps_its_camera_map(tables, dataset, tmp_path):
+    table = changed(tables["smolvla"], steps=12)
+    begun = interrupted(run_spec(table, dataset, tmp_path, on_arm=["front"]))
+    assert list(begun.slots) == ["observation.images.wrist", "observation.images.front"]
+    resumed = train_here(run_spec(table, dataset, tmp_path, on_arm=["wrist"]))
+    assert list(resumed.slots.items()) == list(begun.slots.items())
+    assert resumed.cfg.rename_map == begun.slots
 
 
 def test_augmentation_reads_cached_frames_and_bypasses_cached_features(tables, dataset, tmp_path):

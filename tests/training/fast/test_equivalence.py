@@ -9,9 +9,8 @@ pytestmark = pytest.mark.slow
 LOSS_TOLERANCE = 1e-5  # relative
 GRADIENT_TOLERANCE = 1e-3  # the norm of each tensor's error, relative to the norm of its gradient
 ROWS = [0, 9, 10, 15, 30]  # three prompts' lengths, and chunks that run past their episode's end
-FP32 = {"accelerator.mixed_precision": "no", "policy.device": "cpu"}
+FP32 = {"accelerator.mixed_precision": "no", "policy.device": "cpu", "policy.dtype": "float32"}
 ACT = {"policy.dropout": 0.0}
-PI05 = {"policy.dtype": "float32"}
 
 CASES = {
     "act": ("act", {"options": ACT}),
@@ -25,9 +24,11 @@ CASES = {
         "smolvla",
         {"cameras": {"front": "camera2"}, "options": {"policy.empty_cameras": 1}},
     ),
-    "pi05": ("pi05", {"options": PI05}),
-    "pi05, frozen vision": ("pi05", {"options": PI05 | {"policy.freeze_vision_encoder": True}}),
-    "pi05, expert": ("pi05-expert", {"options": PI05}),
+    "smolvla, small": ("smolvla-small", {}),
+    "pi05, small": ("pi05-small", {}),
+    "pi05": ("pi05", {}),
+    "pi05, frozen vision": ("pi05", {"options": {"policy.freeze_vision_encoder": True}}),
+    "pi05, expert": ("pi05-expert", {}),
 }
 
 
