@@ -24,6 +24,38 @@ class CubeCup:
     def __init__(self, scene: Scene = PLAIN) -> None:
         self._build(scene)
 
+    def _build(self, scene: Scene) -> None:
+        self.shown, self._bodies = scene, _bodies_of(scene)
+        spec = mujoco.MjSpec()
+        spec.compiler.degree = False
+        spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+        spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
+        spec.option.impratio = 10
+        arm.add_arm(spec)
+        props.add_table(spec, scene.table)
+        objects = {f"object{number}": look for number, look in enumerate(objects_of(scene))}
+        for name, look in objects.items():
+            props.add_object(spec, name, look)
+        for number, look in enumerate(containers_of(scene)):
+            props.add_container(spec, f"container{number}", look)
+        self.model = spec.compile()
+        self.data = mujoco.MjData(self.model)
+        self._poses = [self.data.joint(name).qpos for name in objects]
+        self._geoms = [self.model.geom(name).id for name in objects]
+        self._containers = [props.CONTAINERS[look.shape] for look in containers_of(scene)]
+        self.cube = self._poses[0]
+        """The named object's position, then its quaternion: a live view."""
+        self.cup = self.data.mocap_pos[0]
+        self.joints = self.data.qpos[: len(arm.JOINTS)]
+        self._tool = self.data.site("tool").xpos
+        self._jaw_geoms = {self.model.geom(jaw).id for jaw in arm.JAWS}
+        self._forget()
+
+    def _forget(self) -> None:
+        self.stages: list[Stage] = ["none"] * len(self._poses)
+        """The furthest stage of each object, in the order of `objects_of`."""
+        self._misplaced = False
+
     def reset(self, placement: Placement, scene: Scene = PLAIN) -> None:
         """Other objects, containers or another table make a new `model` and `data`."""
         objects, containers = lay_out(placement, scene)
@@ -67,38 +99,6 @@ class CubeCup:
 
     def true_positions(self) -> np.ndarray:
         return np.array([*self.cube[:3], *self.cup[:2]], dtype=np.float32)
-
-    def _build(self, scene: Scene) -> None:
-        self.shown, self._bodies = scene, _bodies_of(scene)
-        spec = mujoco.MjSpec()
-        spec.compiler.degree = False
-        spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-        spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
-        spec.option.impratio = 10
-        arm.add_arm(spec)
-        props.add_table(spec, scene.table)
-        objects = {f"object{number}": look for number, look in enumerate(objects_of(scene))}
-        for name, look in objects.items():
-            props.add_object(spec, name, look)
-        for number, look in enumerate(containers_of(scene)):
-            props.add_container(spec, f"container{number}", look)
-        self.model = spec.compile()
-        self.data = mujoco.MjData(self.model)
-        self._poses = [self.data.joint(name).qpos for name in objects]
-        self._geoms = [self.model.geom(name).id for name in objects]
-        self._containers = [props.CONTAINERS[look.shape] for look in containers_of(scene)]
-        self.cube = self._poses[0]
-        """The named object's position, then its quaternion: a live view."""
-        self.cup = self.data.mocap_pos[0]
-        self.joints = self.data.qpos[: len(arm.JOINTS)]
-        self._tool = self.data.site("tool").xpos
-        self._jaw_geoms = {self.model.geom(jaw).id for jaw in arm.JAWS}
-        self._forget()
-
-    def _forget(self) -> None:
-        self.stages: list[Stage] = ["none"] * len(self._poses)
-        """The furthest stage of each object, in the order of `objects_of`."""
-        self._misplaced = False
 
     def _present_stage(self, number: int, *, container: int = 0) -> Stage:
         contacts, at, shape = self.data.contact.geom, self._poses[number][:3], self._containers[container]
