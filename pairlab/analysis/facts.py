@@ -99,6 +99,8 @@ class PlanFacts:
 class Facts:
     title: str = "Trials"
     simulated: bool = False
+    undrawn: Sequence[str] = ()
+    """The factors whose levels all looked alike in the simulator."""
     matrix: Matrix | None = None
     designs: Sequence[DesignFacts] = field(default_factory=tuple)
     checkpoints: Sequence[CheckpointFacts] = field(default_factory=tuple)

@@ -42,6 +42,7 @@ def summarize(trials: pd.DataFrame, facts: Facts = NO_FACTS) -> Json:
     summary = {
         "title": facts.title,
         "simulated": facts.simulated,
+        "undrawn_factors": list(facts.undrawn),
         **rules._asdict(),
         "factors": {key: factor.name for key, factor in matrix.factors.items()},
         "noun": matrix.noun,

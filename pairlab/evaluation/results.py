@@ -95,6 +95,7 @@ def study_facts(study: Study) -> Facts:
     return Facts(
         title=study.settings.title,
         simulated=study.settings.rig.simulated,
+        undrawn=study.scenes.undrawn,
         matrix=study.draws.matrix,
         designs=demonstrated(study),
         checkpoints=[_checkpoint_facts(study, checkpoint) for checkpoint in current_checkpoints(study)],
