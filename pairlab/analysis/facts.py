@@ -99,8 +99,6 @@ class PlanFacts:
 class Facts:
     title: str = "Trials"
     simulated: bool = False
-    undrawn: Sequence[str] = ()
-    """The factors whose levels all looked alike in the simulator."""
     matrix: Matrix | None = None
     designs: Sequence[DesignFacts] = field(default_factory=tuple)
     checkpoints: Sequence[CheckpointFacts] = field(default_factory=tuple)
@@ -117,3 +115,5 @@ class Facts:
     """By rater and trial."""
     stages: Sequence[str] = ()
     """A sheet's own stages, in order: the first is no progress, and the last is completion."""
+    undrawn: Sequence[str] = ()
+    """The factors whose levels all looked alike in the simulator."""
