@@ -25,6 +25,8 @@ class Noise(NamedTuple):
 
     variance: float
     degrees: float
+    borrowed: bool = False
+    """Other runs stand in for a single one."""
 
 
 def noise_of(values: np.ndarray, weights: np.ndarray | None = None) -> Noise:
@@ -45,8 +47,8 @@ def seed_noise(a: Scored, b: Scored) -> list[Noise]:
     by_seed = [means_a - means_b] if np.array_equal(seeds_a, seeds_b) else [means_a, means_b]
     noises = [noise_of(means) for means in by_seed if len(means) > 1]
     if len(noises) == 1 and len(by_seed) == 2:
-        [(variance, degrees)] = noises
-        return [Noise(variance * (max(map(len, by_seed)) + 1), degrees)]
+        [(variance, degrees, _)] = noises
+        return [Noise(variance * (max(map(len, by_seed)) + 1), degrees, borrowed=True)]
     return noises
 
 
@@ -56,12 +58,14 @@ def paired_difference(
     """From one difference a scene, with its number of trials and its pair, and the noise between seeds."""
     _, means, totals = group_means(pairs, differences, weights)
     estimate = float(means @ totals / totals.sum())
-    variance, degrees = noise_of(means, totals)
+    variance, degrees, _ = noise_of(means, totals)
     # Neither a run of ties nor a few pairs that agree can prove that there is no noise.
     variance = max(variance + 2 / (weights.sum() + 2) ** 2, PRIOR_SPREAD / len(means) ** 2)
     sources = [Noise(variance, degrees), *seeds]
     variance = sum(source.variance for source in sources)
     degrees = variance**2 / sum(source.variance**2 / source.degrees for source in sources)
+    # Satterthwaite's count is too high just when a few seeds happen to agree.
+    degrees = min([degrees, *(source.degrees for source in seeds if source.borrowed)])
     reach = stdtrit(degrees, 1 - alpha / 2) * np.sqrt(variance)
     p = sign_flip_p(means * totals)
     if seeds:

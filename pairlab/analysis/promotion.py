@@ -10,21 +10,23 @@ from pairlab.analysis.entries import split_into_entries
 from pairlab.analysis.facts import Facts, PlanFacts
 from pairlab.wording import Json
 
-HALF_SPENT_AFTER = 8
-"""Retrainings. Fewer would favour the first ones, and more the later ones."""
+
+def promotion_level(retraining: int, alpha: float) -> float:
+    """For a policy's first retraining, its second, and so on. All together spend `alpha`."""
+    share = _unspent(retraining - 1) - _unspent(retraining)
+    return 2 * alpha * share  # the test has two sides, and only one promotes
 
 
-def share_of_alpha(retraining: int) -> float:
-    """For a policy's first retraining, its second, and so on. The shares of all add up to 1."""
-    return HALF_SPENT_AFTER / ((HALF_SPENT_AFTER + retraining - 1) * (HALF_SPENT_AFTER + retraining))
+def _unspent(retrainings: int) -> float:
+    """Half goes in the first eight, and some is always left."""
+    return (20 / (20 + retrainings)) ** 2
 
 
 def strongest_candidate(
     trials: pd.DataFrame, plan: PlanFacts, candidates: Sequence[str], best: str, retraining: int
 ) -> Json:
     """Its comparison with `best`, which is `higher` if it is promoted. Each checkpoint is a `policy` here."""
-    # Only a win promotes, so one side of the two-sided test is all that is spent.
-    alpha = 2 * plan.alpha * share_of_alpha(retraining)
+    alpha = promotion_level(retraining, plan.alpha)
     facts = Facts(plan=replace(plan, alpha=alpha, comparisons=[(one, best) for one in candidates], family=0))
     # The plan is run to its end and judged once, whatever was seen on the way.
     tested = trials[trials["policy"].isin([best, *candidates])].assign(look=1)

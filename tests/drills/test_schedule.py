@@ -52,6 +52,6 @@ def test_only_new_episodes_retrain_and_a_worse_candidate_is_not_best(tmp_path, h
 
     [(still, reason)] = best_checkpoints(Study(folder))
     assert (still, tags["best"]) == (first, best)
-    assert "stays best" in reason and "differs by −" in reason
+    assert "stays best" in reason and "the candidate runs/" in reason
     assert Study(folder).dataset.episode_count() == 12
     assert len(set(tags.values())) == 2  # the candidate is published all the same

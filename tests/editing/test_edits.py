@@ -16,7 +16,7 @@ from pairlab.design.matrix import Condition
 from pairlab.design.training_set import TrainingSet
 from pairlab.errors import UserError
 from pairlab.evaluation.planned import plan_trials
-from pairlab.evaluation.plans import plan_facts
+from pairlab.evaluation.plans import plan_amendments
 from pairlab.evaluation.results import trial_table
 from pairlab.store.folder import Study, working_on
 from pairlab.study.hand_edits import notice
@@ -62,7 +62,7 @@ def test_renaming_and_moving_keep_every_id_and_comment(either):
     assert {one.target_at for one in study.draws.plan.placements if one.condition[0] == "near"} == {
         (0.221, -0.11)
     }
-    assert not plan_facts(study).amendments and notice(study) is None
+    assert not list(plan_amendments(study, 1)) and notice(study) is None
     assert "T3" not in "".join(
         [row.placement for row in study.ledger.trials.all()] + [study.ledger.plans.all()[0].record]
     )

@@ -14,7 +14,7 @@ def test_a_plan_is_free_until_its_first_trial(tmp_path):
     carry_out(tmp_path)
     facts = plan_facts(Study(tmp_path))
     assert facts.locked_at
-    assert not facts.amendments
+    assert not list(plan_amendments(study, 1))
 
 
 def test_each_later_change_is_an_amendment(tmp_path):

@@ -3,10 +3,13 @@ from itertools import cycle
 
 import pytest
 
+from deployments.commands.status import show_status
+from deployments.printing import print_results
 from pairlab.errors import UserError
 from pairlab.evaluation.best import best_checkpoints
 from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.promotion import judge_candidates
+from pairlab.evaluation.reporting import write_study_report
 from pairlab.evaluation.results import trial_table
 from pairlab.store.folder import Study
 from tests.support.paper import EIGHT_PAIRS, carry_out
@@ -59,3 +62,27 @@ def test_no_candidate_wins_because_the_best_was_deleted(tmp_path):
     edit_study(tmp_path, "steps = 20", "steps = 21")
     with pytest.raises(UserError, match="Restore it"):
         carry_out(tmp_path, lambda _: "none")
+
+
+@pytest.mark.slow
+def test_a_rejected_candidate_is_shown_beside_the_best_in_the_report_and_in_status(tmp_path, capsys):
+    carry_out(write_study(tmp_path, STUDY))
+    best_steps(tmp_path)
+    edit_study(tmp_path, "steps = 20", "steps = 21")
+    show_status(tmp_path, as_json=False)
+    assert "is the first best, with a score of 100.0% in 24 trials" in capsys.readouterr().out
+    carry_out(tmp_path, lambda _: "none", trials=3)
+    show_status(tmp_path, as_json=False)
+    assert "is best until the plan has been run for runs/" in capsys.readouterr().out
+    carry_out(tmp_path, lambda _: "none")
+    assert best_steps(tmp_path) == 20
+    [(best, why)] = best_checkpoints(study := Study(tmp_path))
+    report = write_study_report(study)
+    [decision] = report.summary["retraining"]
+    assert tmp_path / decision["best"] == best.folder and decision["best"] in report.summary["answer"][0]
+    assert (tmp_path / decision["decision"]["candidate"]["folder"]).is_dir()
+    assert "scored 0.0% against 100.0% in 24 trials each" in why
+    show_status(tmp_path, as_json=False)
+    assert why in capsys.readouterr().out
+    print_results(report.summary, report.page)
+    assert decision["best"] in capsys.readouterr().out and why in report.page.read_text()
