@@ -30,3 +30,8 @@ def slug(name: str) -> str:
     unaccented = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     plain = "-".join(re.findall(r"[a-z0-9_]+", unaccented.casefold()[:LONGEST_SLUG]))
     return name if plain == name else f"{plain}-{digest(name)[:6]}".lstrip("-")
+
+
+def folded_name(name: str) -> str:
+    """The same for a person's name in any letter case, spacing or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 from http import HTTPStatus
-from importlib.resources import files
 from math import ceil
 from typing import Any
 
@@ -12,7 +11,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 
-from hardware.console.serving import render
+from hardware.console.serving import player, render
 from pairlab.dataset.clips import clips
 from pairlab.dataset.demonstrations import latest_episodes, missing_demonstrations
 from pairlab.dataset.episode import Episode
@@ -44,11 +43,7 @@ def review_routes(study: Study, *, live: bool) -> APIRouter:
     meanings = {name: f"{name}: {stage.meaning}" for name, stage in plan.rubric.items() if stage.meaning}
     labels = {choice: meanings.get(choice, choice) for choice in choices(plan) if choice != "void"}
     show = partial(render, study=study, live=live, choices=labels)
-
-    @router.get("/episode-clip.js")
-    def player() -> Response:
-        script = files("pairlab.report") / "templates/episode-clip.js"
-        return Response(script.read_bytes(), media_type="text/javascript")
+    router.get("/episode-clip.js")(player)
 
     @router.get("/review")
     def latest() -> RedirectResponse:

@@ -5,6 +5,7 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.resources import files
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -34,6 +35,12 @@ _TEMPLATES = Environment(
 
 def render(template: str, **values: object) -> str:
     return _TEMPLATES.get_template(template).render(values)
+
+
+def player() -> Response:
+    """The script of `<episode-clip>`, which the report has too."""
+    script = files("pairlab.report") / "templates/episode-clip.js"
+    return Response(script.read_bytes(), media_type="text/javascript")
 
 
 def new_secret() -> str:

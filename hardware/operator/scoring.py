@@ -1,10 +1,9 @@
 """Asking the operator for a trial's score, which Prefect's form may give first."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from string import ascii_uppercase
 
 from hardware.console.screens import Key, RemarksSoFar, Screen
+from hardware.console.shortcuts import DIRECT_SHORTCUTS, shortcuts
 from hardware.console.state import ConsoleState
 from pairlab.evaluation.rescoring import scored_trial
 from pairlab.evaluation.scores import MAX_NOTE, Answer, Question, in_a_word, record_score
@@ -12,9 +11,6 @@ from pairlab.naming import digest
 from pairlab.stages import STAGES
 from pairlab.store.folder import Study
 
-DIRECT_SHORTCUTS = {"0": "0", "0.5": "5", "1": "1"}
-TAKEN_LETTERS = "BKRCWMYV"
-"""By a pedal, Park, the three tags, the note, the name and Void."""
 REASONS = {"placed": "It was placed wrongly.", "disturbed": "It was disturbed.", "rig": "The rig misbehaved."}
 VOID = Key(
     "void",
@@ -22,17 +18,6 @@ VOID = Key(
     "V",
     opens=[Key(name, why, str(number)) for number, (name, why) in enumerate(REASONS.items(), 7)],
 )
-
-
-def shortcuts(stages: Iterable[str]) -> dict[str, str]:
-    """A letter for each: its initial where that is free, else another of its own, else any."""
-    names, letters = list(stages), dict[str, str]()
-    for reach in (1, None):
-        for name in (name for name in names if name not in letters):
-            free = set(ascii_uppercase) - {*TAKEN_LETTERS, *letters.values()}
-            if letter := next((one for one in (name.upper() + ascii_uppercase)[:reach] if one in free), None):
-                letters[name] = letter
-    return letters
 
 
 def _stages_by_key(study: Study) -> dict[str, str]:

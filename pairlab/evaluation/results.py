@@ -15,7 +15,7 @@ from pairlab.design.strategies import Design
 from pairlab.design.training_set import splitter
 from pairlab.evaluation.planned import PlannedTrial
 from pairlab.evaluation.plans import plan_facts
-from pairlab.evaluation.ratings import rated_scores
+from pairlab.evaluation.ratings import rated_scores, rating_facts
 from pairlab.evaluation.setups import largest_family
 from pairlab.store.draws import Draws
 from pairlab.store.folder import Study
@@ -100,6 +100,7 @@ def study_facts(study: Study) -> Facts:
         designs=demonstrated(study),
         checkpoints=[_checkpoint_facts(study, checkpoint) for checkpoint in current_checkpoints(study)],
         plan=replace(plan_facts(study), family=largest_family(study)),
+        ratings=rating_facts(study),
         display_names={
             name: one.display_name for name, one in study.settings.policies.items() if one.display_name
         },

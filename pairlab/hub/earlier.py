@@ -30,14 +30,13 @@ class Earlier:
         return SUMMARY in self.files or any(theirs and not ours for theirs, ours in parts)
 
     def refuse_to_lose_results(self, study: Study, record: Record) -> None:
-        key = "number", "trial", "scored_at"
-        if not _values(self.record.ledger.get("scores", []), *key) <= _values(
-            study.ledger.dump("scores"), *key
-        ):
-            raise UserError(
-                f"{self.repo} holds scores that this study lacks, and publishing would drop them. "
-                "Restore a newer ledger.sqlite, or name another repo in [hub]."
-            )
+        for table, time in ("scores", "scored_at"), ("ratings", "rated_at"):
+            key, theirs = ("number", "trial", time), self.record.ledger.get(table, [])
+            if not _values(theirs, *key) <= _values(study.ledger.dump(table), *key):
+                raise UserError(
+                    f"{self.repo} holds {table} that this study lacks, and publishing would drop them. "
+                    "Restore a newer ledger.sqlite, or name another repo in [hub]."
+                )
         reported = {row["trial"] for row in record.ledger["trials"]}
         if any(trial in reported for _, trial in self.filmed - _filmed(study)):
             raise UserError(

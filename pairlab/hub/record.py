@@ -11,14 +11,16 @@ from pairlab.evaluation.planned import plan_trials
 from pairlab.store.folder import Study
 from pairlab.store.ledger import FORMAT_VERSION, Row
 from pairlab.store.migration import run_steps
+from pairlab.store.tables.ratings import WITHDRAWN
 from pairlab.training.runs import Checkpoint
 
 RECORD_FILE = "study.json"
 DESIGN_TABLES = ("draws", "episodes", "edits")
-TRIAL_TABLES = ("plans", "rounds", "sittings", "trials", "scores", "rollouts", "ratings", "looks")
+TRIAL_TABLES = ("plans", "rounds", "setups", "sittings", "trials", "scores", "rollouts", "ratings", "looks")
 """In the order in which they refer to one another."""
 _WITHDRAWN: Row = {"note": None, "tags": None, "scorer": "withdrawn"}
 """A score that was replaced goes up, so that the change shows, but not its words or its author."""
+_WITHDRAWN_RATING: Row = {"note": None, "rater": "", "rated_in": WITHDRAWN}
 
 
 class PublishedCheckpoint(BaseModel):
@@ -58,6 +60,10 @@ def shared_rows(study: Study, *, with_trials: bool) -> dict[str, list[Row]]:
             rows[table] = [row for row in rows[table] if row["trial"] in trials]
         last = {row["trial"]: row for row in rows["scores"]}
         rows["scores"] = [row if row is last[row["trial"]] else row | _WITHDRAWN for row in rows["scores"]]
+        standing = study.ledger.ratings.standing()
+        rows["ratings"] = [
+            row if row["number"] in standing else row | _WITHDRAWN_RATING for row in rows["ratings"]
+        ]
     return rows
 
 

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hardware.operator.scoring import TAKEN_LETTERS, score_screen, shortcuts
+from hardware.console.shortcuts import TAKEN_LETTERS, shortcuts
+from hardware.operator.scoring import score_screen
 from pairlab.config.parsing import parse_settings
 from pairlab.design.plan import Plan
 from pairlab.design.rubric import MAX_STAGES
