@@ -48,7 +48,8 @@ def init(
     """Make a study folder with a study.toml to edit.
 
     Args:
-        preset: sim (the default), cube-cup (the reference study on a real arm) or follow-up.
+        preset: sim (the default), sim-factors (two objects and an instruction), cube-cup (the reference
+            study on a real arm) or follow-up.
         source: Rebuild the study published in this Hub repo, owner/name-study or owner/name-study@commit.
         without_trials: With --from, leave its trials behind, to evaluate its checkpoints on your own arm.
     """
@@ -250,22 +251,36 @@ def analyze(
     out: Path | None = None,
     column: list[str] | None = None,
     score_map: str | None = None,
+    where: list[str] | None = None,
+    display_name: list[str] | None = None,
     design: str | None = None,
     as_json: AsJson = False,
 ) -> None:
     """Report on a sheet of trials that were scored elsewhere.
 
     Args:
-        sheet: A CSV, TSV, XLSX or Parquet file with a row for each trial.
+        sheet: Trials or counts, as CSV, TSV, XLSX, Parquet, Markdown or LeRobot's eval_info.json.
         out: Where to write the report. Default: SHEET-report here; with --json, nowhere.
         column: ROLE=NAME where a column is not named for its role: policy, target, goal, split, score...
-            factor=NAME, which may be repeated, names the column of a further factor.
-        score_map: The scores of codes, such as S=1,F=0.
+            Repeat factor=NAME for each factor, and score=NAME where each policy has a column. For counts,
+            give successes=NAME and trials=NAME.
+        score_map: The scores of codes or of your own stages, such as S=1,F=0.
+        where: NAME=VALUE keeps only the rows that have this value. It may be repeated.
+        display_name: POLICY=TEXT shows a policy under another name. It may be repeated.
         design: A preset or a study folder that says which conditions were demonstrated.
     """
     from deployments.commands.analyze import analyze_sheet
 
-    analyze_sheet(sheet, out=out, columns=column or [], score_map=score_map, design=design, as_json=as_json)
+    analyze_sheet(
+        sheet,
+        out=out,
+        columns=column or [],
+        score_map=score_map,
+        where=where or [],
+        display_names=display_name or [],
+        design=design,
+        as_json=as_json,
+    )
 
 
 @app.command(sort_key=(6, 0))

@@ -5,9 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from deployments.printing import print_json, print_results
-from pairlab.analysis.facts import Facts
-from pairlab.analysis.sheet import apply_design, read_sheet
-from pairlab.analysis.sheet.header import factor_role
+from pairlab.analysis.sheet import apply_design, load_sheet
 from pairlab.analysis.sheet.values import parse_score_map
 from pairlab.analysis.summary import summarize
 from pairlab.errors import UserError
@@ -23,11 +21,19 @@ def analyze_sheet(
     out: Path | None,
     columns: Sequence[str],
     score_map: str | None,
+    where: Sequence[str],
+    display_names: Sequence[str],
     design: str | None,
     as_json: bool,
 ) -> None:
-    trials = read_sheet(sheet, columns=_roles(columns), score_map=parse_score_map(score_map or ""))
-    facts = Facts(title=sheet.stem)
+    names = _by_name(display_names, "--display-name", "POLICY=TEXT, such as --display-name act=ACT")
+    trials, facts = load_sheet(
+        sheet,
+        columns=_by_name(columns, "--column", "ROLE=NAME, such as --column policy=system"),
+        score_map=parse_score_map(score_map or ""),
+        where=_by_name(where, "--where", "NAME=VALUE, such as --where time_limit=45"),
+        display_names={policy: texts[-1] for policy, texts in names.items()},
+    )
     if design:
         draws = Study(design).draws if Path(design).is_dir() else Draws(preset_settings(design))
         if len(draws.designs) > 1:
@@ -49,13 +55,12 @@ def analyze_sheet(
         print_results(report.summary, report.page)
 
 
-def _roles(columns: Sequence[str]) -> dict[str, str]:
-    for column in columns:
-        if "=" not in column:
-            raise UserError(f"--column {column} is not ROLE=NAME, such as --column policy=system.")
-    named = (column.split("=", 1) for column in columns)
-    # Only `factor` may come several times.
-    return {
-        factor_role(name) if role.strip().casefold() == "factor" and name.strip() else role: name
-        for role, name in named
-    }
+def _by_name(options: Sequence[str], flag: str, form: str) -> dict[str, list[str]]:
+    """The values of a repeated option NAME=VALUE."""
+    values: dict[str, list[str]] = {}
+    for option in options:
+        name, equals, value = option.partition("=")
+        if not equals:
+            raise UserError(f"{flag} {option} is not {form}.")
+        values.setdefault(name.strip(), []).append(value.strip())
+    return values

@@ -102,7 +102,6 @@ def test_a_sheet_s_factors_are_named_or_prefixed(tmp_path):
     [
         ("policy,score,factor.light\na,1,day\na,0,\n", "Row 3 has no factor.light"),
         ("policy,score,factor.a,Factor.A\na,1,x,y\n", "Several columns hold the factor"),
-        ("policy,score,target,cup\na,1,T1,G1\n", "If there is no goal, add --column goal="),
         (f"policy,score,{','.join(f'factor.f{n}' for n in range(9))}\na,1{',x' * 9}\n", "9 factors"),
     ],
 )

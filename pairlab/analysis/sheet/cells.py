@@ -1,19 +1,25 @@
-"""The cells of a CSV, TSV, XLSX or Parquet file, before any meaning is given to them."""
+"""The cells of a file or a DataFrame, before any meaning is given to them."""
 
 import csv
 import io
 import re
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from zipfile import BadZipFile, ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
+from pairlab.analysis.sheet.eval_info import eval_info_table
+from pairlab.analysis.sheet.markdown import markdown_tables
 from pairlab.errors import UserError
+from pairlab.wording import listed
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_BYTES = 200_000_000
 MAX_ROWS = 1_000_000
@@ -30,7 +36,7 @@ class Fit(NamedTuple):
 
     core_roles: int = 0
     roles: int = 0
-    filled_cells: int = 0
+    names: int = 0
 
 
 HeaderFit = Callable[[Row], Fit]
@@ -60,9 +66,31 @@ def read_cells(path: Path, fit: HeaderFit) -> Cells:
         _check_size(path.stat().st_size)
         if suffix in (".xlsx", ".xlsm"):
             return _workbook(path, fit)
-        return _parquet(path) if suffix in (".parquet", ".pq") else _delimited(path, fit)
+        if suffix in (".parquet", ".pq"):
+            return _parquet(path)
+        text = path.read_bytes().decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise UserError('It is not UTF-8 text. Save it as "CSV UTF-8" or as XLSX.') from None
     except OSError as error:
         raise UserError(f"{error.strerror or error}. Give a CSV, TSV, XLSX or Parquet file.") from None
+    if suffix == ".json":
+        return Cells(*eval_info_table(text), first_row=1)
+    return _markdown(text, fit) if suffix in (".md", ".markdown") else _delimited(text, fit)
+
+
+def frame_cells(frame: "pd.DataFrame") -> Cells:
+    """An index that has names, or holds text, counts as columns."""
+    _check_size(rows=len(frame))
+    if any(frame.index.names) or frame.index.dtype.kind not in "iu":
+        frame = frame.reset_index(drop=set(frame.index.names) <= set(frame), allow_duplicates=True)
+    names = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in frame]
+    columns = (_series_cells(column) for _, column in frame.items())
+    return Cells(names, list(zip(*columns, strict=True)), first_row=1)
+
+
+def _series_cells(column: "pd.Series") -> list[Any]:
+    cells = column.astype(object).where(column.notna(), None).tolist()
+    return [cell if isinstance(cell, str | float | None) else str(cell) for cell in cells]
 
 
 def _check_size(size: int = 0, rows: int = 0) -> None:
@@ -77,12 +105,28 @@ def _split_at_header(rows: list[Row], fit: HeaderFit, *, is_text: bool = False) 
     return Cells(rows[header], rows[header + 1 :], header + 2, is_text)
 
 
-def _delimited(path: Path, fit: HeaderFit) -> Cells:
-    try:
-        text = path.read_bytes().decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise UserError('It is not UTF-8 text. Save it as "CSV UTF-8" or as XLSX.') from None
+def _only_table(tables: Mapping[str, Cells], fit: HeaderFit, noun: str) -> Cells:
+    """The table of trials among others, such as summaries."""
+    best = max(tables.values(), key=lambda table: fit(table.header))
+    core_roles = fit(best.header).core_roles
+    rivals = [name for name, table in tables.items() if fit(table.header).core_roles == core_roles]
+    if len(rivals) > 1:
+        raise UserError(f"The {noun}s {listed(rivals)} look alike. Put all trials in one {noun}.")
+    return best
 
+
+def _markdown(text: str, fit: HeaderFit) -> Cells:
+    _check_size(rows=text.count("\n"))
+    tables = {
+        f"at line {line}": Cells(header, list(body), line + 2, is_text=True)
+        for line, header, body in markdown_tables(text)
+    }
+    if not tables:
+        raise UserError("It holds no table. A Markdown table has a line such as | --- | under its header.")
+    return _only_table(tables, fit, "table")
+
+
+def _delimited(text: str, fit: HeaderFit) -> Cells:
     def reader(text: str, delimiter: str, *, strict: bool) -> Iterator[list[str]]:
         lines = io.StringIO(text, newline="")
         return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
@@ -93,13 +137,13 @@ def _delimited(path: Path, fit: HeaderFit) -> Cells:
 
     rows: list[Row] = []
     try:
-        for row in reader(text, max(DELIMITERS, key=delimiter_fit), strict=True):
-            rows.append(row)
-            _check_size(rows=len(rows))
+        lines = reader(text, max(DELIMITERS, key=delimiter_fit), strict=True)
+        rows.extend(islice(lines, MAX_ROWS + MAX_TITLE_ROWS + 1))
     except csv.Error as error:
         raise UserError(
             f"Row {len(rows) + 1} has a stray quotation mark or an overlong cell ({error}). Fix that cell."
         ) from None
+    _check_size(rows=len(rows))
     return _split_at_header(rows, fit, is_text=True)
 
 
@@ -110,7 +154,7 @@ def _workbook(path: Path, fit: HeaderFit) -> Cells:
             _check_calculated(archive)
         with CalamineWorkbook.from_path(path) as book:
             tables = {
-                sheet.name: _split_at_header(rows, fit)
+                repr(sheet.name): _split_at_header(rows, fit)
                 for sheet in book.sheets_metadata
                 if sheet.visible == SheetVisibleEnum.Visible and (rows := _worksheet(book, sheet.name))
             }
@@ -118,14 +162,7 @@ def _workbook(path: Path, fit: HeaderFit) -> Cells:
         raise UserError(
             f"It cannot be read as a workbook ({error}). Save it as XLSX, with no password."
         ) from None
-    best = max(tables.values(), key=lambda table: fit(table.header), default=None) or _split_at_header(
-        [], fit
-    )
-    core_roles = fit(best.header).core_roles
-    rivals = [repr(name) for name, table in tables.items() if fit(table.header).core_roles == core_roles > 0]
-    if len(rivals) > 1:
-        raise UserError(f"The worksheets {' and '.join(rivals)} look alike. Put all trials on one worksheet.")
-    return best
+    return _only_table(tables, fit, "worksheet") if tables else _split_at_header([], fit)
 
 
 def _worksheet(book: CalamineWorkbook, name: str) -> list[Row]:

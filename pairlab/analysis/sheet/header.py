@@ -1,117 +1,131 @@
-"""Which column of a sheet plays which role."""
+"""Which column of a sheet plays which role, as far as its header and the options tell."""
 
 import re
-from collections.abc import Mapping
-from unicodedata import normalize
+from collections.abc import Mapping, Sequence
 
 from pairlab.analysis.sheet.cells import Fit, Row
-from pairlab.analysis.trials import COLUMNS, FACTOR_PREFIX, ROLES, column_of
-from pairlab.errors import MAX_CHOICES_LISTED, UserError, suggest
+from pairlab.analysis.sheet.spelling import fold, heading, is_outcome, number
+from pairlab.analysis.trials import COLUMNS, FACTOR_PREFIX, RATING_PREFIX, ROLES, column_of
+from pairlab.errors import UserError, suggest
 
-_OTHER_NAMES = {"note": ("notes", "comment", "comments"), "policy": ("policies",), "score": ("scores",)}
+Columns = Mapping[str, str | Sequence[str]]
+"""For a role, the name of its column or columns. "" leaves the role unread."""
+
+COUNT_ROLES = ("successes", "failures", "trials")
+REPEATABLE = ("score", *COUNT_ROLES)
+RATERS = ("rater", "annotator", "judge", "reviewer", "grader", "labeler", "labeller")
+_OTHER_NAMES = {
+    "policy": "policies policy_name model model_name method algorithm agent system",
+    "score": "scores success is_success succeeded successful result outcome success_rate pc_success sr rate",
+    "successes": "n_success n_successes num_success num_successes success_count number_of_successes",
+    "failures": "n_failures fails failure fail failed",
+    "trials": "n_trials num_trials number_of_trials rollouts n_rollouts out_of n_episodes num_episodes "
+    "episodes attempts tries runs n count total",
+    "placement": "placement_id scene scene_id scene_seed episode_seed env_seed eval_seed",
+    "scorer": " ".join([*RATERS, "scored_by", "rated_by"]),
+    "trial": "trial_id trial_no trial_number episode episode_id episode_index episode_ix rollout clip video",
+    "note": "notes comment comments",
+}
 # Not on a column of measurements, where the remark may be another unit.
-_REMARK = re.compile(r"(policy|target|goal|split|score|stage|seed|void)_?(\(.*\)|\[.*\]|[?#:*])")
-_CORE = ({"policy"}, {"target"}, {"goal"}, {"score", "stage"})
-
-
-def fold(text: str) -> str:
-    """The same for texts that differ only in letter case, spacing, encoding or a full stop at the end."""
-    return " ".join(normalize("NFKC", text).casefold().split()).removesuffix(".")
-
-
-def factor_role(name: str) -> str:
-    """The role of a column of this name that holds a factor's levels."""
-    key = name.strip()
-    if fold(key).startswith(FACTOR_PREFIX):
-        key = key.partition(".")[2].strip()
-    return column_of(fold(key) if fold(key) in ROLES else key)
+_REMARK = re.compile(
+    r"(policy|target|goal|split|score|stage|seed|void|success|successes|success_rate|result|trials?)"
+    r"_?(\(.*\)|\[.*\]|[?#:*%])|#_?(?:of_)?(successes|trials)"
+)
+_CORE = ({"policy"}, {"target"}, {"goal"}, {"score", "stage", "successes"})
 
 
 class Roles:
-    """A role goes to the column that the user names for it, or else to the column of its own name."""
+    """A role goes to the columns that the user names for it, or else to the column of its own name."""
 
-    def __init__(self, columns: Mapping[str, str]) -> None:
-        self.given = {_role(role, name): name.strip() for role, name in columns.items()}
-        self.claimed = set(map(heading, self.given.values()))
-        self.wanted = {
-            role: [heading(self.given[role])]
-            if role in self.given
-            else [name for name in (role, *_OTHER_NAMES.get(role, ())) if name not in self.claimed]
-            for role in dict.fromkeys([*COLUMNS, *self.given])
-            if self.given.get(role) != ""
+    def __init__(self, columns: Columns) -> None:
+        self.given: dict[str, list[str]] = {}
+        for key, names in columns.items():
+            for name in map(str.strip, [names] if isinstance(names, str) else names):
+                named = self.given.setdefault(_role(key, name), [])
+                named += [name] if name and name not in named else []
+        self.same_trials = any(fold(key) == "rater" for key in columns)
+        """Whether the user says that the scorers are raters of the same trials."""
+        for role, named in self.given.items():
+            if len(named) > 1 and role not in REPEATABLE:
+                raise UserError(f"--column names {len(named)} columns for {role}. Keep one.")
+        if self.given.get("score") and self.given.get("successes"):
+            raise UserError("--column names both a score and successes. Keep one.")
+        self.claimed = {heading(name) for names in self.given.values() for name in names}
+        self.own_names = {
+            role: [name for name in (role, *_OTHER_NAMES.get(role, "").split()) if name not in self.claimed]
+            for role in (*COLUMNS, *COUNT_ROLES)
+            if role not in self.given
         }
 
     def fit(self, row: Row) -> Fit:
         headings = self._headings(row)
-        named = {role for role, names in self.wanted.items() if not set(names).isdisjoint(headings)}
-        return Fit(sum(bool(roles & named) for roles in _CORE), len(named), sum(map(bool, headings)))
+        outcomes = [name for name in headings if len(name) < 40 and is_outcome(name.replace("_", " "))]
+        outcomes = [] if outcomes == ["success"] else outcomes
+        numbers = [name for name in headings if number(name) is not None]
+        present = set(headings) - set(outcomes)
+        wanted = self.own_names | {role: list(map(heading, names)) for role, names in self.given.items()}
+        named = {role for role, names in wanted.items() if not present.isdisjoint(names)}
+        # Among numbers, a word such as "success" or "total" is a value.
+        if numbers and not (named & {"policy", *self.given}):
+            named = named & {"placement", "trial"}
+        names = sum(map(bool, headings)) - len({*numbers} - {*outcomes}) - 2 * len(outcomes)
+        return Fit(sum(bool(roles & named) for roles in _CORE), len(named), names)
 
-    def locate(self, header: Row) -> dict[str, int]:
-        """The index in `header` of each role that has a column."""
+    def locate(self, header: Row) -> dict[str, list[int]]:
+        """The indexes in `header` of each role that has a column."""
         headings = self._headings(header)
-        found = {}
-        for role, names in self.wanted.items():
-            if name := next((name for name in names if name in headings), None):
-                if headings.count(name) > 1:
-                    raise UserError(f"{headings.count(name)} columns are named {name!r}. Rename all but one.")
-                found[role] = headings.index(name)
-        spoken_for = self.claimed | set(map(heading, self.given))
-        for index, name in enumerate(headings):
-            if not name.startswith(FACTOR_PREFIX) or name in spoken_for:
-                continue
-            if headings.count(name) > 1 or found.setdefault(factor_role(str(header[index])), index) != index:
-                raise UserError(f"Several columns hold the factor {name!r}. Rename all but one.")
         typed = [str(cell).strip() for cell in header if heading(cell)]
         if not typed:
             raise UserError("It has no header. Name its columns, such as policy, target, goal, split, score.")
-        for role, name in self.given.items():
-            if name and role not in found:
-                raise UserError(f"It has no column {name!r} for --column {role}. {suggest(name, typed)}")
-        _check_needed(found, typed, self.given)
+
+        def index(name: str) -> int:
+            if headings.count(name) > 1:
+                raise UserError(f"{headings.count(name)} columns are named {name!r}. Rename all but one.")
+            return headings.index(name)
+
+        found = {
+            role: [index(name)]
+            for role, names in self.own_names.items()
+            if (name := next((name for name in names if name in headings), None))
+        }
+        for role, names in self.given.items():
+            for name in names:
+                if heading(name) in headings:
+                    found.setdefault(role, []).append(index(heading(name)))
+                elif not (role == "trials" and name.isdecimal()):
+                    raise UserError(f"It has no column {name!r} for --column {role}. {suggest(name, typed)}")
+        spoken_for = self.claimed | set(map(heading, self.given))
+        for column, name in enumerate(headings):
+            if name.startswith((FACTOR_PREFIX, RATING_PREFIX)) and name not in spoken_for:
+                role = _role(str(header[column]).strip(), "")
+                if headings.count(name) > 1 or found.setdefault(role, [column]) != [column]:
+                    raise UserError(
+                        f"Several columns hold the {name.partition('.')[0]} {name!r}. Rename all but one."
+                    )
         return found
 
     def _headings(self, row: Row) -> list[str]:
         """`Score (0 to 1)` counts as `score`, unless the user names it or a column is called just that."""
         exact = list(map(heading, row))
         taken = {*exact, *self.claimed}
+        plain = [(match := _REMARK.fullmatch(name)) and (match[1] or match[3]) for name in exact]
         return [
-            match[1]
-            if name not in self.claimed and (match := _REMARK.fullmatch(name)) and match[1] not in taken
-            else name
-            for name in exact
+            bare if bare and name not in self.claimed and bare not in taken else name
+            for name, bare in zip(exact, plain, strict=True)
         ]
 
 
 def _role(role: str, name: str) -> str:
-    if fold(role) == "factor" and name.strip():
-        return factor_role(name)
-    if fold(role).startswith(FACTOR_PREFIX):
-        return factor_role(role)
-    if fold(role) == "factor":
-        raise UserError("--column factor= names no column. Write --column factor=NAME.")
-    if fold(role) not in COLUMNS:
-        hint = suggest(role, [*COLUMNS, "factor"])
-        raise UserError(f"--column names the role {role!r}, which does not exist. {hint}")
-    return fold(role)
-
-
-def heading(cell: object) -> str:
-    return "" if cell is None else fold(str(cell)).replace(" ", "_")
-
-
-def _check_needed(found: Mapping[str, int], typed: list[str], given: Mapping[str, str]) -> None:
-    needed = ["policy"] + ["score"] * ("stage" not in found)
-    roles = [role for role in ROLES if role in found]
-    others = [role for role in found if role.startswith(FACTOR_PREFIX)]
-    # A target without a goal is one factor, unless a column that is not read may be the goal.
-    if roles and not others and len(found) < len(typed):
-        needed += [role for role in ROLES if given.get(role) != ""]
-    if missing := [role for role in needed if role not in found]:
-        shown = ", ".join(repr(name[:40]) for name in typed[:MAX_CHOICES_LISTED])
-        more = ", ..." if len(typed) > MAX_CHOICES_LISTED else ""
-        options = " ".join(f"--column {role}=NAME" for role in missing)
-        none = "".join(f" If there is no {role}, add --column {role}=" for role in missing if role in ROLES)
-        raise UserError(
-            f"It has no column for {' or '.join(missing)}: its header reads {shown}{more}. "
-            f"Say which to use with {options}.{none}"
+    """The column of the trials' table that `--column ROLE=NAME` fills."""
+    kind, _, key = role.partition(".")
+    if (kind := fold(kind)) in ("factor", "rating"):
+        if not key.strip():
+            key = name.partition(".")[2] if fold(name).startswith(f"{kind}.") else name
+        if not (key := key.strip()):
+            raise UserError(f"--column {kind}= names no column. Write --column {kind}=NAME.")
+        return (
+            RATING_PREFIX + key if kind == "rating" else column_of(fold(key) if fold(key) in ROLES else key)
         )
+    if fold(role) not in (roles := [*COLUMNS, *COUNT_ROLES, "factor", "rating", "rater"]):
+        raise UserError(f"--column names the role {role!r}, which does not exist. {suggest(role, roles)}")
+    return "scorer" if fold(role) == "rater" else fold(role)

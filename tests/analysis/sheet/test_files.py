@@ -79,6 +79,7 @@ VARIANTS = {
     "a remark in a heading": CLEAN.replace("score", "Score (0 to 1)"),
     "a repeated header": CLEAN.replace("π0.5", "policy,target,goal,split,score\nπ0.5", 1),
     "a percentage": CLEAN.replace(",0.5", ",50%"),
+    "a row of means": CLEAN + "Mean,,,,0.6\n",
     "a split given once a pair": CLEAN.replace("seen,0.5", ",0.5"),
 }
 
@@ -112,6 +113,8 @@ def test_every_column_makes_the_round_trip(tmp_path, suffix):
         "stage": ["lift", None],
         "score": [1 / 4, None],
         "seconds": [9.5, 30],
+        "plan_kind": ["sequential", None],
+        "rating.second": [0.5, None],
     }
     trials = complete(pd.DataFrame({role: samples[kind] for role, kind in COLUMNS.items()} | special))
     path = tmp_path / f"trials.{suffix}"
@@ -194,14 +197,14 @@ def test_two_worksheets_of_trials_are_refused_rather_than_one_dropped(tmp_path):
         (CLEAN.replace(",0.5", ",0,5"), {}, "Row 2 has 6 cells"),
         ("policy,score,note\na,1,\na,0,5,\n", {}, "Row 3 has 4 cells"),
         (CLEAN + "ACT,T1,G1,novel,1\n", {}, "Row 7 calls T1-G1 novel for ACT, and row 2 calls it seen"),
-        (CLEAN + "Mean,,,,0.6\n", {}, "Row 7 has no target"),
+        (CLEAN + "ACT,,G1,,1\n", {}, "Row 7 has no target"),
         (CLEAN + ",T1,G1,seen,1\n", {}, "Row 7 has no policy"),
         ('policy,score,note\na,1,"oops\na,0,\n', {}, "Row 2 has a stray quotation mark"),
         ("policy,score,seed\na,1,1.5\n", {}, "row 2, the seed '1.5' .* --column seed="),
         ("policy,stage\na,grasped\n", {}, "Did you mean 'grasp'"),
         ("policy,score\na,5\na,1\n", {"score_map": {"5": 1, "3": 0.5}}, "row 3, the score '1' is unknown"),
-        ("model,result\na,1\n", {}, "'model', 'result'. .* --column policy=NAME --column score=NAME"),
-        (CLEAN.replace("goal", "cup"), {}, "no column for goal"),
+        ("model,code\na,S\n", {}, "'model', 'code'. .* --column score=NAME"),
+        (CLEAN.replace("goal", "cup"), {}, "Row 3 calls T1 novel .* --column goal=NAME"),
         ("policy,score,Score\na,1,0\n", {}, "2 columns are named 'score'"),
         (CLEAN, {"columns": {"polcy": "x"}}, "Did you mean 'policy'"),
         (CLEAN, {"columns": {"goal": "goals"}}, "no column 'goals' .* Did you mean 'goal'"),

@@ -1,0 +1,169 @@
+"""Which columns hold the scores: one, or one for each policy."""
+
+import re
+from collections.abc import Mapping
+
+import pandas as pd
+
+from pairlab.analysis.sheet.header import RATERS
+from pairlab.analysis.sheet.spelling import (
+    code,
+    fold,
+    has_trials,
+    heading,
+    is_date,
+    is_outcome,
+    number,
+    option,
+    quoted,
+    words_in,
+)
+from pairlab.analysis.sheet.table import Table
+from pairlab.analysis.sheet.values import split_of
+from pairlab.analysis.trials import RATING_PREFIX
+from pairlab.design.settings import MAX_ENTRIES
+from pairlab.errors import MAX_CHOICES_LISTED, UserError
+
+SAMPLE_ROWS = 200
+SCORE_WORDS = frozenset(["ok", "pass", "passed", "success", "successes", "succeeded", "successful"]).union(
+    ["score", "scores", "result", "outcome", "rate", "sr", "%"]
+)
+_TRIAL_WORDS = frozenset(["trials", "n", "attempts", "rollouts", "episodes", "total"])
+_POLICY = re.compile(
+    r"(act|dp|bc|rdt|octo)\b|.*(vla|diffusion|gr00t|groot|vq ?bet|tdmpc|baseline|ours|policy|model)"
+    r"|.*(ckpt|checkpoint)|(pi|π) ?0|[a-z]$|v\d|(step )?\d{3,}$|\d+k$"
+)
+# Headings of totals, of what happened in a trial, and of its setting.
+_SUMMARY = re.compile(r"(sum|mean|avg|average|overall|all)?|(diff|difference|delta|both|either|agree)\b.*")
+_NO_POLICY = re.compile(
+    rf"\b({'|'.join(RATERS)}|scorer|operator|rating|reach|approach|grasp|grab|pick|lift|transport|place|releas"
+    r"|drop|insert|touch|colli|stage|subtask|timeout|light|lamp|distract|clutter|valid|first|second|final)"
+    r"|\b(is|has|was|on|off)\b"
+)
+_DATES = re.compile(r"date|day|time|when|month|\bat\b")
+
+
+def find_score_columns(table: Table, score_map: Mapping[str, float]) -> None:
+    """Settle the role `score`, which takes over from `successes`, and the roles that count trials."""
+    if table.given.get("successes") or (
+        "successes" in table
+        and not table.given.get("score")
+        and ("score" not in table or "trials" in table or "failures" in table or table.given.get("trials"))
+    ):
+        table.roles["score"] = table.roles["successes"]
+    else:
+        table.forget(["successes"])
+    if table.is_guess("score") and "stage" in table and "score" not in heading(table.name("score")):
+        table.forget(["score", "successes"])
+    if "score" not in table and "stage" not in table:
+        ratings = [role for role in table.roles if role.startswith(RATING_PREFIX)]
+        table.roles["score"] = table.roles.pop(ratings[0]) if ratings else _side_by_side(table, score_map)
+    if len(scores := table.roles.get("score", [])) > 1:
+        _check_side_by_side(table)
+        table.forget(["stage", "seconds"])  # they would be one policy's
+    for role in ("trials", "failures"):
+        if role in table and len(table.roles[role]) not in (1, len(scores)):
+            raise UserError(
+                f"--column names {role} for some policies only. Name one column, or one for each."
+            )
+
+
+def stands_for(table: Table) -> str | None:
+    """The role that the headings of several score columns fill."""
+    names = [table.names[column] for column in table.roles.get("score", [])]
+    return None if len(names) < 2 else "split" if all(map(split_of, map(stem, names))) else "policy"
+
+
+def stem(name: str) -> str:
+    """A heading less the words that only say what kind of figure is under it."""
+    return " ".join(word for word in words_in(name) if word not in SCORE_WORDS | _TRIAL_WORDS)
+
+
+def counts_up(texts: pd.Series) -> bool:
+    """Whether the column numbers its rows, though it may repeat a number or start again."""
+    steps = pd.to_numeric(texts[:SAMPLE_ROWS], errors="coerce").diff().dropna()
+    return (steps == 1).sum() >= max(2, 0.6 * (steps != 0).sum())
+
+
+def _check_side_by_side(table: Table) -> None:
+    role, names = str(stands_for(table)), [table.names[column] for column in table.roles["score"]]
+    if role in table:
+        fix = "Leave out" if role in table.given else "To leave it unread, add"
+        raise UserError(
+            f"Each of the score columns {quoted(names)} is a {role}, so {table.name(role)!r} cannot name the "
+            f"{role} too. {fix} {option(role, table.name(role) * (role in table.given))}"
+        )
+    if any(role.startswith(RATING_PREFIX) for role in table.roles):
+        raise UserError(
+            "With several score columns, a rating could be of any. Name a rater on each row instead."
+        )
+    if len(names) > MAX_ENTRIES:
+        raise UserError(f"It has {len(names)} score columns, and the limit is {MAX_ENTRIES}. Name fewer.")
+
+
+def _side_by_side(table: Table, score_map: Mapping[str, float]) -> list[int]:
+    """The score columns of a sheet that has no column called score, where they are plain."""
+    unread = [n for n in table.unread() if not _SUMMARY.fullmatch(stem(table.names[n]))]
+    totals = {stem(table.names[n]): n for n in unread if _TRIAL_WORDS & set(words_in(table.names[n]))}
+    marked = [n for n in unread if SCORE_WORDS & set(words_in(table.names[n]))]
+    if marked and "trials" not in table.given and all(stem(table.names[n]) in totals for n in marked):
+        table.roles["trials"] = [totals[stem(table.names[n])] for n in marked]
+        unread = [n for n in unread if n not in totals.values()]
+    samples = {n: [text for text in table.texts[n][:SAMPLE_ROWS] if text] for n in unread}
+    counts = [n for n in unread if any(map(has_trials, samples[n]))]
+    codes, tallies = set(map(code, score_map)), "trials" in table or bool(table.given.get("trials"))
+
+    def could_be_score(text: str) -> bool:
+        return (
+            is_outcome(text)
+            or code(text) in codes
+            or fold(text) == "x"
+            or (bool(counts) and is_date(text))
+            or (tallies and number(text) is not None)
+        )
+
+    found = [
+        n
+        for n in unread
+        if n in marked
+        or (_POLICY.match(stem(table.names[n])) is not None and any(map(could_be_score, samples[n])))
+        or (
+            2 * sum(map(could_be_score, samples[n])) >= len(samples[n])
+            and not (counts_up(table.texts[n]) and not codes)
+            and not _DATES.search(_spaced(table, n))
+        )
+    ]
+    chosen = [n for n in found if n in marked] if len(marked) > 1 else found
+    if counts := [n for n in found if n in counts or (counts and any(map(is_date, samples[n])))]:
+        chosen = counts
+    stems = [stem(table.names[n]) for n in chosen]
+    if len(chosen) == 1 and (marked == chosen or counts):
+        return chosen
+    plain = len(chosen) == 2 or bool(counts) or chosen == marked or all(map(_POLICY.match, stems))
+    distinct = len(set(stems)) == len(stems) > 1 and not any(map(_NO_POLICY.search, stems))
+    if plain and distinct and ("policy" not in table or all(map(split_of, stems))):
+        return chosen
+    raise _no_score(table, found)
+
+
+def _spaced(table: Table, column: int) -> str:
+    return " ".join(words_in(table.names[column]))
+
+
+def _no_score(table: Table, found: list[int]) -> UserError:
+    if len(found) > 1:
+        names = [table.names[n] for n in found]
+        each = "--column score=NAME for each policy's" if "policy" not in table else "--column score=NAME"
+        rated = any(rater in fold(name) for rater in RATERS for name in names)
+        return UserError(
+            f"The columns {quoted(names)} could each hold scores. Say which do with {each}, as in "
+            f"{option('score', names[-1])}"
+            + (", and --column rating=NAME for a second rater's." if rated else ".")
+        )
+    typed = list(filter(None, table.names))
+    shown = ", ".join(repr(name[:40]) for name in typed[:MAX_CHOICES_LISTED])
+    more = ", ..." if len(typed) > MAX_CHOICES_LISTED else ""
+    return UserError(
+        f"It has no column for score: its header reads {shown}{more}. Say which to use with "
+        "--column score=NAME, once for each column if each is a policy."
+    )
