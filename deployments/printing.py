@@ -1,6 +1,7 @@
 """Results, for the terminal."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from pairlab.report.tables import headline_table
+from pairlab.report.opening import explained_findings, main_tables, reading
 
 
 def print_json(value: object) -> None:
@@ -16,14 +17,23 @@ def print_json(value: object) -> None:
 
 
 def print_results(summary: dict[str, Any], page: Path) -> None:
-    rows = headline_table(summary)
-    table = Table(*rows[0], box=box.SIMPLE_HEAD, pad_edge=False)
-    for row in rows:
-        table.add_row(*row.values())
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 160
-    for finding in summary["findings"]:
-        console.print(finding)
-    console.print(table)
+    # Text is left to the terminal to wrap, so that a sentence stays on one line in a file.
+    say = partial(console.print, soft_wrap=True)
+    if sentences := reading(summary):
+        say("\n".join(sentences), end="\n\n")
+    say("\n".join(summary["answer"]), style="bold", end="\n\n")
+    for sentence, terms in explained_findings(summary):
+        say(f"- {sentence}")
+        for term in terms:
+            say(f"    {term}", style="dim")
+    for shown in main_tables(summary):
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+        for heading in shown.rows[0]:
+            table.add_column(heading, overflow="fold")
+        for row in shown.rows:
+            table.add_row(*row.values())
+        console.print(table)
     print(f"Report: {page}")

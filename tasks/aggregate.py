@@ -6,7 +6,8 @@ from prefect.artifacts import create_image_artifact, create_markdown_artifact
 from pairlab.damage import DamageError
 from pairlab.evaluation.best import best_checkpoints
 from pairlab.evaluation.reporting import report_is_current, write_study_report
-from pairlab.report.tables import headline_table, markdown_table, markdown_text
+from pairlab.report.opening import opening_markdown
+from pairlab.report.tables import markdown_text
 from pairlab.store.folder import Study
 from tasks.options import UNCACHED
 from tasks.ui.images import data_url
@@ -31,9 +32,7 @@ def write_report(study: Study) -> None:
         study.rollout_dataset.check()
     except DamageError as damage:
         terminal.print(f"The report may lack videos of trials. {damage}")
-    findings = "\n\n".join(map(markdown_text, report.summary["findings"]))
-    table = markdown_table(headline_table(report.summary))
-    create_markdown_artifact(f"{table}\n\n{findings}", key="results", description="Scores and gaps")
+    create_markdown_artifact(opening_markdown(report.summary), key="results", description="Scores and gaps")
     for figure in report.figures:
         title = markdown_text(figure.title)
         create_image_artifact(data_url(figure.png.read_bytes(), "png"), key=figure.name, description=title)

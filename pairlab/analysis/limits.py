@@ -4,45 +4,54 @@ from collections.abc import Iterator, Sequence
 
 from pairlab.analysis import choice_sentences, conduct_sentences, rater_sentences, retraining_sentences
 from pairlab.analysis.facts import CheckpointFacts
-from pairlab.analysis.words import has_roles_only, splits_to_show, unit_noun
-from pairlab.wording import Json, listed
+from pairlab.analysis.words import has_roles_only, names_of, scored_policies, splits_to_show, unit_noun
+from pairlab.wording import Json, listed, without_paths
 
 
 def limits(summary: Json, checkpoints: Sequence[CheckpointFacts], *, stages_known: bool) -> list[str]:
-    policies = [policy for policy in summary["policies"] if policy["overall"]]
-    return [
-        *_of_units(checkpoints),
+    policies, compares = scored_policies(summary), not summary["picks_best"]
+    sentences = [
+        *_of_units(checkpoints, summary),
         *_of_words(summary, stages_known=stages_known),
         *_of_splits(policies, summary),
         *_of_intervals(policies, summary),
-        *_of_training(policies),
-        *_of_checkpoints(policies, checkpoints),
+        *(_of_training(policies) if compares else ()),
+        *(one.caveat for one in checkpoints if one.caveat),
+        *(_of_checkpoints(policies, checkpoints) if compares else ()),
         *choice_sentences.limits(summary),
         *retraining_sentences.limits(summary),
         *rater_sentences.limits(summary),
         *conduct_sentences.limits(summary),
     ]
+    return [without_paths(sentence) for sentence in dict.fromkeys(sentences)]
 
 
-def _of_units(checkpoints: Sequence[CheckpointFacts]) -> Iterator[str]:
+def _of_units(checkpoints: Sequence[CheckpointFacts], summary: Json) -> Iterator[str]:
+    names = names_of(summary)
     for one in checkpoints:
+        name = names.get((one.policy, one.design or None), one.policy)
         if one.fault:
-            yield f"The scores of {one.policy} mean little: its checkpoint {one.fault}."
+            yield f"The scores of {name} mean little: its checkpoint {one.fault}."
         elif one.true_unit is None:
-            yield f"The checkpoint of {one.policy} does not show its unit. It was run in degrees."
+            yield f"The checkpoint of {name} does not show its unit. It was run in degrees."
         elif one.true_unit != one.unit:
             yield (
-                f"The scores of {one.policy} mean little: it learnt in {one.true_unit}, and was run in "
+                f"The scores of {name} mean little: it learnt in {one.true_unit}, and was run in "
                 f'{one.unit}. Give it `unit = "{one.true_unit}"` in study.toml, and evaluate again.'
             )
         elif one.unit == "percent":
-            yield f"The joints of {one.policy} run from -100 to 100, and were scaled to this arm's ranges."
+            yield f"The joints of {name} run from -100 to 100, and were scaled to this arm's ranges."
 
 
 def _of_words(summary: Json, *, stages_known: bool) -> Iterator[str]:
     if summary["simulated"]:
         yield "These scores are simulated. A real arm may do otherwise."
-    yield "The mean is a normalised task score, not a success rate: a task partly done can earn points."
+    if names := summary.get("undrawn_factors"):
+        yield (
+            f"The simulator did not draw {listed(names)}: all levels looked the same, and differ at most in "
+            "the instruction."
+        )
+    yield "A score is not a success rate: a task that is partly done can earn part of it."
     if not stages_known:
         yield (
             "The stages are not the default ones, so their order is unknown. There is no stage funnel, and "
@@ -52,7 +61,7 @@ def _of_words(summary: Json, *, stages_known: bool) -> Iterator[str]:
 
 def _of_splits(policies: list[Json], summary: Json) -> Iterator[str]:
     splits, noun = splits_to_show(summary), summary["noun"]
-    if has_roles_only(summary):
+    if has_roles_only(summary) and "novel" in splits:
         yield (
             "Novel means a new pairing of known targets and goals. It does not mean new positions, objects, "
             "backgrounds or viewpoints."
@@ -77,7 +86,7 @@ def _of_intervals(policies: list[Json], summary: Json) -> Iterator[str]:
         )
     if len(gaps) > 1:
         yield "Each gap is judged on its own. Only the comparisons are corrected for there being several."
-    if any(each["more_trials"] for each in [*gaps, *summary["comparisons"]]):
+    if not summary["picks_best"] and any(each["more_trials"] for each in [*gaps, *summary["comparisons"]]):
         unit = unit_noun(summary).replace("trial", "placement")
         yield (
             f"A count of further trials is a rough guide. It takes the estimate as true, and needs more "
@@ -95,7 +104,6 @@ def _of_training(policies: list[Json]) -> Iterator[str]:
 
 
 def _of_checkpoints(policies: list[Json], checkpoints: Sequence[CheckpointFacts]) -> Iterator[str]:
-    yield from (one.caveat for one in checkpoints if one.caveat)
     last = {(one.policy, one.design, one.seed): one for one in sorted(checkpoints, key=lambda c: c.step or 0)}
     unmatched = []
     for fact, noun in {"step": "steps", "samples_seen": "samples seen", "episodes": "episodes"}.items():

@@ -4,16 +4,19 @@ import textwrap
 from collections.abc import Mapping
 from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from PIL import Image
 
 from pairlab.config.hub import Pinned, Repo
 from pairlab.dataset.demonstrations import counted_episodes, design_episodes
 from pairlab.design.describe import grid
 from pairlab.design.matrix import MAX_FACTORS, Condition
 from pairlab.hub.access import hub_of
-from pairlab.report.tables import headline_table, markdown_table, markdown_text
+from pairlab.report.opening import opening_markdown
+from pairlab.report.tables import markdown_table, markdown_text
 from pairlab.store.folder import Study
 from pairlab.training.runs import Checkpoint
 from pairlab.wording import counted, listed
@@ -59,8 +62,14 @@ def checkpoint_card(
 def study_card(
     study: Study, *, summary: dict[str, Any] | None, figures: list[str], parts: dict[str, Pinned]
 ) -> bytes:
-    results = summary and {"findings": summary["findings"], "rows": headline_table(summary)}
-    return _card("study", study, _designs(study), results=results, figures=figures, parts=parts)
+    results = summary and opening_markdown(summary)
+    titles = {name: _title(study.folder / name) for name in figures}
+    return _card("study", study, _designs(study), results=results, figures=titles, parts=parts)
+
+
+def _title(figure: Path) -> str:
+    with Image.open(figure) as image:
+        return str(image.info.get("Title", figure.stem))
 
 
 def page(at: Pinned | Repo) -> str:

@@ -1,6 +1,6 @@
 """The trials of each policy on each condition, with their videos."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -17,7 +17,8 @@ def cell_name(policy: str, design: str | None, condition: Condition) -> str:
     return f"cell-{digest(policy, design, condition)}"
 
 
-def clips_by_cell(trials: pd.DataFrame, facts: Facts) -> Cells:
+def clips_by_cell(trials: pd.DataFrame, facts: Facts, names: Mapping[tuple[str, str | None], str]) -> Cells:
+    """`names` has each entry's, by its policy and design."""
     with_video = [trial for trial, cameras in facts.clips.items() if cameras]
     filmed, cells = trials[trials["trial"].isin(with_video)], Cells()
     columns = columns_of(matrix_of(trials, facts.matrix))
@@ -25,6 +26,11 @@ def clips_by_cell(trials: pd.DataFrame, facts: Facts) -> Cells:
         condition = Condition(*(trial[column] or "" for column in columns))
         name = cell_name(trial["policy"], trial["design"], condition)
         cells.setdefault(name, []).append(
-            trial | {"condition": condition, "clips": facts.clips[trial["trial"]]}
+            trial
+            | {
+                "name": names[trial["policy"], trial["design"] or None],
+                "condition": condition,
+                "clips": facts.clips[trial["trial"]],
+            }
         )
     return cells

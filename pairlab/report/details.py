@@ -1,11 +1,14 @@
 """The tables behind the main ones: exposure, seeds, weak spots, notes and provenance."""
 
+import re
+from collections import Counter
+
 import pandas as pd
 
-from pairlab.analysis.breakdowns import MAX_WEAK
+from pairlab.analysis.breakdowns import MAX_WEAK, WEAK_BY
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.trials import column_of
-from pairlab.analysis.words import SPLIT_NAMES, combination_noun, has_roles_only, splits_to_show
+from pairlab.analysis.words import SPLIT_NAMES, combination_noun, has_roles_only, names_of, splits_to_show
 from pairlab.report.tables import NOTHING, Row, Table, difference_cell, without_empty_columns
 from pairlab.wording import Json, counted, percent
 
@@ -26,7 +29,7 @@ def exposure(summary: Json) -> Table:
             "Matched gap": difference_cell(gap, noun)
             if (gap := record["matched_gap"])
             else f"no {noun}s match",
-            f"{noun.capitalize()}s matched": f"{gap['seen_pairs']} + {gap['novel_pairs']}"
+            f"{noun.capitalize()}s matched": f"{gap['seen_pairs']} seen, {gap['novel_pairs']} novel"
             if gap
             else NOTHING,
         }
@@ -34,9 +37,9 @@ def exposure(summary: Json) -> Table:
     ]
     summed = "its target plus that of its goal" if has_roles_only(summary) else "each of its levels, summed"
     caption = (
-        f"A {noun}'s exposure is the number of demonstrations of {summed}. Comparing seen and novel "
-        f"{noun}s of equal exposure tells a new {combination_noun(summary)}'s cost from that of "
-        "seldom shown levels."
+        f"A {noun}'s exposure is the number of demonstrations of {summed}. The matched gap compares only "
+        f"seen and novel {noun}s of equal exposure, which tells a new {combination_noun(summary)}'s cost "
+        "from that of seldom shown levels."
     )
     title = "The gap at equal exposure"
     return Table("exposure", title, caption, without_empty_columns(rows), records)
@@ -75,46 +78,53 @@ def weak_spots(summary: Json) -> Table:
             or NOTHING
         )
 
-    def cells(kinds: Json) -> Row:
-        if has_roles_only(summary):
-            return {kind.title(): cell(spots) for kind, spots in kinds.items()}
-        levels = [spot for kind, spots in kinds.items() if kind != "pairs" for spot in spots]
-        return {
-            "Levels": cell(sorted(levels, key=lambda spot: spot["score"])[:MAX_WEAK], with_factor=True),
-            f"{summary['noun'].capitalize()}s": cell(kinds["pairs"] if len(names) > 1 else []),
-        }
+    def failed(policy: Json) -> str:
+        if not ((found := policy["always_failed"]) and found["count"]):
+            return NOTHING
+        shown = [label(spot) for spot in found["pairs"]]
+        more = f" and {found['count'] - len(shown):,} more" * (found["count"] > len(shown))
+        return f"{found['count']:,} of {counted(found['tested'], noun)}: {', '.join(shown)}{more}"
 
-    weak = [policy for policy in summary["policies"] if any(policy["weak"].values())]
-    rows = [{"Policy": policy["name"]} | cells(policy["weak"]) for policy in weak]
+    def cells(kinds: Json) -> Row:
+        """What scored nothing has its own column."""
+        levels = [spot for kind, spots in kinds.items() if kind != "pairs" for spot in spots]
+        conditions = {f"Other weak {noun}s": cell([spot for spot in kinds["pairs"] if spot["score"]])}
+        levels = sorted(levels, key=lambda spot: spot["score"])[:MAX_WEAK] if len(names) > 1 else []
+        return conditions | {"Weak levels": cell(levels, with_factor=True)}
+
+    noun, policies = summary["noun"], summary["policies"]
+    rows = [
+        {"Policy": one["name"], "Scored nothing on": failed(one)} | cells(one["weak"]) for one in policies
+    ]
+    rows = [row for row in rows if list(row.values()).count(NOTHING) < len(row) - 1]
     records = [
-        {
-            "name": policy["name"],
-            "kind": kind,
-            "spot": label(spot),
-            "trials": spot["trials"],
-            "score": spot["score"],
-        }
-        for policy in weak
-        for kind, spots in policy["weak"].items()
+        {"name": policy["name"], "kind": kind, "spot": label(spot), "trials": spot["trials"]}
+        | {"score": spot.get("score", 0.0)}
+        for policy in policies
+        for kind, spots in (
+            policy["weak"] | {"failed": (policy["always_failed"] or {}).get("pairs", [])}
+        ).items()
         for spot in spots
     ]
-    caption = "The furthest below each policy's own mean. With few trials, some are here by chance."
-    title = "Weak targets, goals and pairs" if has_roles_only(summary) else "Weak spots"
-    return Table("weak-spots", title, caption, without_empty_columns(rows), records)
+    caption = (
+        f"Weak means {100 * WEAK_BY:g} points or more below the policy's own mean. With few trials, some are "
+        "here by chance."
+    )
+    return Table("weak-spots", "Weak spots", caption, without_empty_columns(rows), records)
 
 
 def notes(trials: pd.DataFrame, summary: Json) -> Table:
     factors = [column_of(key) for key in summary["factors"]]
+    by_simulator = trials["scorer"].isin(["simulator"])  # its many tags are only counted
     noted = trials.loc[
-        (trials["note"].fillna("").str.strip() != "") | trials["tags"].notna(),
+        (trials["note"].fillna("").str.strip() != "") | (trials["tags"].notna() & ~by_simulator),
         ["policy", "design", *factors, "score", "void", "note", "tags", "scorer"],
     ]
     records = noted.astype(object).where(noted.notna(), None).to_dict("records")
-    several_designs = trials["design"].nunique() > 1
+    names = names_of(summary)
     rows = [
         {
-            "Policy": record["policy"],
-            "Design": (several_designs and record["design"]) or NOTHING,
+            "Policy": names[record["policy"], record["design"] or None],
             summary["noun"].capitalize(): "-".join(filter(None, map(record.get, factors))) or NOTHING,
             "Score": "void" if record["void"] else _cell(record["score"], "g"),
             "Note": record["note"] or NOTHING,
@@ -124,25 +134,39 @@ def notes(trials: pd.DataFrame, summary: Json) -> Table:
         for record in records
     ]
     caption = "As they were written. For a void trial, the note is the reason."
-    return Table("notes", "Operators' notes", caption, without_empty_columns(rows), records)
+    return Table("notes", "Notes", caption, without_empty_columns(rows), records)
 
 
-def ticks(trials: pd.DataFrame) -> Table:
+def tags(trials: pd.DataFrame, summary: Json) -> Table:
+    names, tagged = names_of(summary), trials[["policy", "design", "tags"]].dropna(subset="tags")
+    counts = Counter(
+        (names[policy, design or None], tag)
+        for policy, design, text in tagged.fillna("").to_numpy(object)
+        for tag in dict.fromkeys(filter(None, map(str.strip, text.split(","))))
+    )
+    records = [{"name": name, "tag": tag, "trials": count} for (name, tag), count in counts.most_common()]
+    rows = [{"Policy": one["name"], "Tag": one["tag"], "Trials": f"{one['trials']:,}"} for one in records]
+    return Table("tags", "Tags", "How many trials got each, the most frequent first.", rows, records)
+
+
+def ticks(trials: pd.DataFrame, summary: Json) -> Table:
     kinds = {"clamped_ticks": "Clamped", "late_ticks": "Late", "stalled_ticks": "Stalled"}
-    counts = trials[~trials["void"]].groupby("policy", sort=False)[list(kinds)]
+    names, counted_trials = names_of(summary), trials[~trials["void"]].fillna({"design": ""})
+    counts = counted_trials.groupby(["policy", "design"], sort=False)[list(kinds)]
     sums, touched = counts.sum(), counts.agg(lambda column: (column > 0).sum())
     rows = [
-        {"Policy": str(policy)}
+        {"Policy": names[policy, design or None]}
         | {
-            label: f"{row[kind]:,} in {counted(touched[kind][policy], 'trial')}" if row[kind] else "0"
+            label: f"{row[kind]:,} in {counted(touched[kind][policy, design], 'trial')}" if row[kind] else "0"
             for kind, label in kinds.items()
         }
-        for policy, row in sums.iterrows()
+        for (policy, design), row in sums.to_dict("index").items()
         if sums.to_numpy().any()
     ]
     caption = (
-        "Ticks at which a guard changed the action, that came over 5 ms late, or at which the policy had no "
-        "action ready. A policy with many more than the others was not run on equal terms."
+        "A tick is one step of the control loop. It is clamped where a safety guard changed the action, late "
+        "where it came over 5 ms late, and stalled where the policy had no action ready. A policy with many "
+        "more than the others was not run on equal terms."
     )
     return Table("ticks", "Guards and timing", caption, rows, sums.reset_index().to_dict("records"))
 
@@ -158,7 +182,7 @@ def checkpoints(facts: Facts, summary: Json) -> Table:
     ]
     rows = [
         {
-            "Policy": each.policy,
+            "Policy": facts.display_names.get(each.policy, each.policy),
             "Design, seed": ", ".join(
                 str(part) for part in (each.design, each.seed) if part not in ("", None)
             )
@@ -167,8 +191,8 @@ def checkpoints(facts: Facts, summary: Json) -> Table:
             "Batch": _cell(each.batch_size, ","),
             "Episodes": _cell(each.episodes, ","),
             f"{summary['noun'].capitalize()}s": _cell(count if summary["factors"] else None, ","),
-            "Training": " on ".join(filter(None, [_duration(each.seconds), each.device])) or NOTHING,
-            "Base weights": each.base_weights or NOTHING,
+            "Training": " on ".join(filter(None, [_duration(each.seconds), _device(each.device)])) or NOTHING,
+            "Base weights": re.sub(r"(@[0-9a-f]{12})[0-9a-f]+$", r"\1", each.base_weights or NOTHING),
             "Dataset": (each.dataset_revision or NOTHING)[:12],
             "Checkpoint": each.id,
         }
@@ -188,6 +212,11 @@ def amendments(summary: Json) -> Table:
         for each in records
     ]
     return Table("amendments", "Changes to the plan", "Made after it was locked.", rows, records)
+
+
+def _device(name: str | None) -> str | None:
+    """Older manifests say "1 threads"."""
+    return name and name.replace(", 1 threads", ", 1 thread")
 
 
 def _range(scores: list[float | None]) -> str:

@@ -1,27 +1,41 @@
 """The report as one page that needs no other file, no script and no network."""
 
 import base64
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from pairlab.analysis.terms import Glossary
+from pairlab.analysis.words import scored_policies
 from pairlab.report.clips import Cells
-from pairlab.report.sections import Section
-from pairlab.wording import Json, counted, level
-
-FIGURE_WITH_INTERVAL = re.compile(r"([+−]?[\d.]+%?) \(([+−]?[\d.]+ to [+−]?[\d.]+|one pair|one condition)\)")
-
-
-def render_page(summary: Json, sections: Sequence[Section], filmed: Collection[str] = ()) -> str:
-    """`filmed` names each policy's conditions that have clips."""
-    trials = sum(policy["overall"]["trials"] for policy in summary["policies"] if policy["overall"])
-    template = _templates().get_template("report.html")
-    return template.render(summary=summary, sections=sections, trials=trials, filmed=filmed)
+from pairlab.report.opening import explained_findings, reading
+from pairlab.report.sections import RenderedChart, Section
+from pairlab.report.tables import FIGURE_WITH_INTERVAL
+from pairlab.wording import Json, counted
 
 
-def render_clips(title: str, cells: Cells) -> str:
-    return _templates().get_template("clips.html").render(title=title, cells=cells)
+def render_page(summary: Json, sections: Sequence[Section], *, filmed: bool) -> str:
+    """It links to no file, so that it can be sent alone or printed."""
+    glossary = Glossary(summary)
+    return (
+        _templates()
+        .get_template("report.html")
+        .render(
+            summary=summary,
+            reading=reading(summary),
+            findings=explained_findings(summary, glossary),
+            explain=glossary.explain,
+            sections=sections,
+            trials=sum(policy["overall"]["trials"] for policy in scored_policies(summary)),
+            filmed=filmed,
+        )
+    )
+
+
+def render_clips(title: str, cells: Cells, images: Sequence[RenderedChart] = ()) -> str:
+    """It opens with the heat maps, whose cells lead to their clips."""
+    maps = [image for image in images if image.cells]
+    return _templates().get_template("clips.html").render(title=title, cells=cells, maps=maps)
 
 
 def _templates() -> Environment:
@@ -35,7 +49,6 @@ def _templates() -> Environment:
     environment.filters.update(
         base64=lambda content: base64.b64encode(content).decode(),
         counted=counted,
-        level=level,
         with_interval=FIGURE_WITH_INTERVAL.fullmatch,
     )
     return environment

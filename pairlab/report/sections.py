@@ -9,10 +9,11 @@ import pandas as pd
 from pairlab.analysis.entries import split_into_entries
 from pairlab.analysis.facts import Facts
 from pairlab.design.matrix import Matrix
-from pairlab.report import choice_tables, details, level_tables, rater_tables, retraining_tables, tables
+from pairlab.report import details, level_tables, rater_tables, tables
 from pairlab.report.figures import curves, levels, matrices, rows
 from pairlab.report.figures.canvas import WIDTH, Cell, Chart, house_style, render
 from pairlab.report.figures.table_top import table_top
+from pairlab.report.opening import decision_tables
 from pairlab.report.tables import Table
 from pairlab.wording import Json
 
@@ -42,20 +43,20 @@ def build_sections(trials: pd.DataFrame, facts: Facts, summary: Json) -> list[Se
         else []
     )
     factors = entries[0].matrix if entries else Matrix()
+    paired_by = [name for name in ("placement", "round") if trials[name].nunique() > 1]
     with house_style():
         sections = [
-            _section(
-                "Which checkpoint to use",
-                [*choice_tables.tables(summary), *retraining_tables.tables(summary)],
-            ),
+            _section("Which checkpoint to use", decision_tables(summary)),
             _section(
                 "Results",
                 [tables.results(summary), tables.voids_as_zero(summary), *level_tables.new_levels(summary)],
                 rows.seen_against_novel(summary),
                 rows.gaps(summary),
             ),
-            _section("Confounding", [details.exposure(summary)]),
-            _section("Comparisons", [tables.comparisons(summary)], curves.demonstrations(summary)),
+            _section(
+                "Comparisons", [tables.comparisons(summary, paired_by)], curves.demonstrations(summary, facts)
+            ),
+            _section("Other causes", [details.exposure(summary)]),
             _section(
                 "Pair by pair" if len(factors.factors) == 2 else "Level by level",
                 list(level_tables.by_level(summary)),
@@ -76,7 +77,7 @@ def build_sections(trials: pd.DataFrame, facts: Facts, summary: Json) -> list[Se
                 curves.funnel(summary),
                 curves.geometry(summary),
             ),
-            _section("Time", [details.ticks(trials)], rows.times(summary), curves.drift(summary)),
+            _section("Time", [details.ticks(trials, summary)], rows.times(summary), curves.drift(summary)),
             _section(
                 "Training",
                 [details.seeds(summary), details.checkpoints(facts, summary)],
@@ -85,7 +86,7 @@ def build_sections(trials: pd.DataFrame, facts: Facts, summary: Json) -> list[Se
                 curves.losses(summary, facts),
             ),
             _section("Raters", rater_tables.tables(summary)),
-            _section("Operators' notes", [details.notes(trials, summary)]),
+            _section("Notes and tags", [details.tags(trials, summary), details.notes(trials, summary)]),
             _section("Changes to the plan", [details.amendments(summary)]),
         ]
     return [section for section in sections if section.tables or section.images]
@@ -98,10 +99,10 @@ def _section(heading: str, held: list[Table], *charts: Iterable[Chart], linked: 
             chart.name,
             chart.title,
             chart.caption,
-            render(chart.figure),
+            render(chart.figure, chart.title),
             chart.cells() if linked else [],
             chart.figure.get_figwidth() > WIDTH,
         )
         for chart in chain(*charts)
     ]
-    return Section(heading, [table for table in held if table.rows], images)
+    return Section(heading, [table.without_paths() for table in held if table.rows], images)

@@ -5,30 +5,30 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pairlab.analysis.words import SPLIT_NAMES, has_unknown_split, splits_to_show, unit_noun
-from pairlab.wording import Json, level, percent, points, span
+from pairlab.analysis.words import (
+    SPLIT_NAMES,
+    has_unknown_split,
+    is_across_designs,
+    splits_to_show,
+    unit_noun,
+)
+from pairlab.wording import Json, level, listed, percent, points, span, without_paths
 
 Row = dict[str, str]
 NOTHING = "–"
 MAX_ROWS = 60
+FIGURE_WITH_INTERVAL = re.compile(r"([+−]?[\d.]+%?) \(([+−]?[\d.]+ to [+−]?[\d.]+|one pair|one condition)\)")
 GAP_VERDICTS = {
-    "higher": "gap established",
-    "lower": "novel scores higher",
-    "equivalent": "within the margin",
-    "undecided": "not established",
+    "higher": "worse on novel",
+    "lower": "better on novel",
+    "equivalent": "alike",
+    "undecided": "cannot tell yet",
 }
-COMPARISON_VERDICTS = GAP_VERDICTS | {
-    "higher": "A scores higher",
-    "lower": "B scores higher",
-    None: "no shared trials",
-}
+COMPARISON_VERDICTS = GAP_VERDICTS | {"higher": "A beats B", "lower": "B beats A", None: "no shared trials"}
 COMPARISON_NOTES = {
-    ("method", "paired"): "Trials are paired on {scene}, within a round.",
-    (
-        "method",
-        "sequential",
-    ): "Trials are paired block by block, and the figures hold wherever the plan stopped.",
-    ("method", "unpaired"): "Trials that name no condition or placement are compared unpaired.",
+    ("method", "paired"): "Trials are paired on the same {scene}.",
+    ("method", "sequential"): "Trials are paired in turn, and the figures hold wherever the plan stopped.",
+    ("method", "unpaired"): "Trials that name no condition or placement are compared as two groups.",
     ("over_seeds", True): "The variation between training seeds is allowed for.",
 }
 
@@ -44,6 +44,11 @@ class Table(NamedTuple):
     """For programs, with the figures unrounded: CSV and Parquet."""
     rows_shown: int = MAX_ROWS
     """On the page. Its files hold them all."""
+
+    def without_paths(self) -> "Table":
+        """As it may be shown to others. The records, like the trials, keep what was written."""
+        rows = [{column: without_paths(cell) for column, cell in row.items()} for row in self.rows]
+        return self._replace(rows=rows)
 
 
 def headline_table(summary: Json) -> list[Row]:
@@ -68,21 +73,22 @@ def headline_table(summary: Json) -> list[Row]:
 
 
 def results(summary: Json) -> Table:
-    splits = [SPLIT_NAMES[split] for split in splits_to_show(summary)]
+    policies, rows = summary["policies"], headline_table(summary)
     caption = (
-        f"Normalised task scores, with {level(summary['alpha'])} intervals that take the "
-        f"{unit_noun(summary)} as the unit. "
-        + (f"Trials are {' + '.join(splits)}. " if splits[1:] else "")
-        + "Completed is the share of trials that did the whole task."
-        + (
-            " The gap is seen minus novel, in points."
-            if any(one["gap"] for one in summary["policies"])
-            else ""
-        )
+        f"Scores with their {level(summary['alpha'])} intervals. "
+        "Completed is the share of trials that did the whole task."
     )
+    if any(policy["gap"] for policy in policies):
+        caption += " The gap is seen minus novel, in points."
+    if any("Novel to all" in row for row in rows):
+        caption += f" Novel to all is the score on the {summary['noun']}s that no design demonstrated."
+    title = "Results"
+    if summary["picks_best"]:
+        title = "Raw scores"
+        caption += " These rest on unequal trials and flatter the winner, so do not rank by them."
     keys = ("name", "overall", *SPLIT_NAMES, "novel_to_all", "gap", "completion", "void", "unscored")
     records = [{key: policy[key] for key in keys} for policy in summary["policies"]]
-    return Table("results", "Results", caption, headline_table(summary), records)
+    return Table("results", title, caption, rows, records)
 
 
 def voids_as_zero(summary: Json) -> Table:
@@ -102,37 +108,45 @@ def voids_as_zero(summary: Json) -> Table:
     return Table("voids-as-zero", "With void trials as zero", caption, without_empty_columns(rows), records)
 
 
-def comparisons(summary: Json) -> Table:
-    unit = unit_noun(summary)
+def comparisons(summary: Json, paired_by: Sequence[str] = ()) -> Table:
+    """`paired_by` names what partners share besides the unit, such as a round."""
+    unit, made = unit_noun(summary), summary["comparisons"]
+    across = {is_across_designs(each) for each in made}
     rows = [
         {
             "A": each["a"],
             "B": each["b"],
+            "On": NOTHING if len(across) < 2 else "novel to all" if is_across_designs(each) else "all",
+            f"{unit.capitalize()}s": f"{each['pairs']:,}" if each["pairs"] else NOTHING,
+            "Trials": f"{each['trials']:,}" if each["trials"] else NOTHING,
+            **{
+                f"Score of {side.upper()}": percent(each[f"{side}_score"]) if each["verdict"] else NOTHING
+                for side in "ab"
+            },
             "A minus B": difference_cell(each if each["verdict"] else None),
-            f"{unit.capitalize()}s": str(each["pairs"] or NOTHING),
-            "Trials": str(each["trials"] or NOTHING),
             "p": _p_cell(each["p"]),
-            "Holm p": _p_cell(each["p_adjusted"]),
+            "Holm p": _p_cell(each["p_adjusted"] if each["family"] > 1 else None),
             "Verdict": COMPARISON_VERDICTS[each["verdict"]],
         }
-        for each in summary["comparisons"]
+        for each in made
     ]
     notes = [
-        note.format(scene=f"{unit} and placement" if summary["factors"] else unit)
+        note.format(scene=listed(list(dict.fromkeys([unit, *paired_by]))))
         for (key, value), note in COMPARISON_NOTES.items()
-        if any(each[key] == value for each in summary["comparisons"])
+        if any(each[key] == value for each in made)
     ]
-    if any(each["on"].endswith("every design") for each in summary["comparisons"]):
-        notes.append(f"A policy is compared across designs on the {unit}s that are novel to all.")
-    designs = {policy["name"]: policy["design"] for policy in summary["policies"]}
-    if summary["factors"] and any(
-        each["on"].startswith("all") and designs[each["a"]] != designs[each["b"]]
-        for each in summary["comparisons"]
-    ):
+    if True in across:
+        notes.append(f"A policy is compared across designs on the {unit}s that are novel to all of them.")
+    if False in across and splits_to_show(summary)[1:]:
         notes.append(f"Different policies are compared on all {unit}s, whichever each was trained on.")
-    rule = f"A difference needs an interval clear of zero, and a Holm p of at most {summary['alpha']:g}."
-    caption = " ".join(["In points.", *notes, rule])
-    return Table("comparisons", "Comparisons", caption, without_empty_columns(rows), summary["comparisons"])
+    p = "Holm p" if any(each["family"] > 1 for each in made) else "p"
+    caption = [
+        f"Scores on the trials compared, and their difference in points with its "
+        f"{level(summary['alpha'])} interval.",
+        *notes,
+        f"To win, a side needs an interval clear of zero and a {p} of {summary['alpha']:g} or less.",
+    ]
+    return Table("comparisons", "Comparisons", " ".join(caption), without_empty_columns(rows), made)
 
 
 def score_cell(score: Json | None) -> str:
@@ -172,7 +186,9 @@ def markdown_text(text: str) -> str:
 
 def _trials(policy: Json, splits: Sequence[str]) -> str:
     overall, *parts = (policy[part]["trials"] if policy[part] else 0 for part in ("overall", *splits))
-    return " + ".join(f"{count:,}" for count in (parts if 0 < overall == sum(parts) else [overall]))
+    if not (splits[1:] and 0 < overall == sum(parts)):
+        return f"{overall:,}"
+    return ", ".join(f"{n:,} {SPLIT_NAMES[split]}" for n, split in zip(parts, splits, strict=True) if n)
 
 
 def _score_cells(scores: Json, splits: Sequence[str]) -> Row:

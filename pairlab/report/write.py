@@ -9,10 +9,12 @@ import pandas as pd
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.summary import summarize
 from pairlab.analysis.trials import complete
+from pairlab.analysis.words import names_of
 from pairlab.report.clips import clips_by_cell
 from pairlab.report.exports import spreadsheet, table_files
 from pairlab.report.folder import replace_report
 from pairlab.report.page import render_clips, render_page
+from pairlab.report.paper import paper_files
 from pairlab.report.sections import build_sections
 from pairlab.wording import Json
 
@@ -45,9 +47,10 @@ def write_report(trials: pd.DataFrame, facts: Facts, folder: Path, *, keep: Path
         f"{stem}.{suffix}": content for stem, each in formats.items() for suffix, content in each.items()
     }
     files["trials.csv"] = spreadsheet(trials)
-    if cells := clips_by_cell(trials, facts):
-        files["clips.html"] = render_clips(facts.title, cells).encode()
-    files["index.html"] = render_page(summary, sections, cells).encode()
+    if cells := clips_by_cell(trials, facts, names_of(summary)):
+        files["clips.html"] = render_clips(facts.title, cells, images).encode()
+    files |= paper_files(summary, sections)
+    files["index.html"] = render_page(summary, sections, filmed=bool(cells)).encode()
     # Last, so that a folder with a summary holds a whole report.
     files["summary.json"] = json.dumps(summary, indent=2, allow_nan=False).encode() + b"\n"
     replace_report(folder, files, keep=keep)

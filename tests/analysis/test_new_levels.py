@@ -67,4 +67,4 @@ def test_an_unknown_split_is_said_to_be_unknown_and_the_design_does_not_stand_in
     known, unknown = summary["policies"]
     assert known["gap"] and unknown["overall"] and summary["comparisons"][0]["verdict"]
     assert not any(unknown[key] for key in ("seen", "novel", "gap", "demonstrations", "by_unseen_pairs"))
-    assert summary["findings"][1].startswith("The split is unknown for smolvla:")
+    assert any(one.startswith("The split is unknown for smolvla:") for one in summary["findings"])

@@ -43,7 +43,7 @@ def clips_page(study, folder):
         {"trial": trial, "policy": "a", "design": "l", "target": "T1", "goal": "G1", "score": 1}
         for trial in links
     ]
-    cells = clips_by_cell(complete(pd.DataFrame(rows)), Facts(clips=links))
+    cells = clips_by_cell(complete(pd.DataFrame(rows)), Facts(clips=links), {("a", "l"): "a"})
     folder.mkdir(exist_ok=True)
     (folder / "clips.html").write_text(render_clips("Tiny", cells), encoding="utf-8")
     return (folder / "clips.html").as_uri()

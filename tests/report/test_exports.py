@@ -3,7 +3,7 @@ import io
 import pandas as pd
 
 from pairlab.analysis.summary import summarize
-from pairlab.report.exports import latex_table, spreadsheet, table_files
+from pairlab.report.exports import spreadsheet, table_files
 from pairlab.report.tables import results
 from tests.analysis.studies import reference_trials
 
@@ -25,8 +25,3 @@ def test_csv_and_parquet_hold_the_figures_unrounded():
     csv, parquet = pd.read_csv(io.BytesIO(files["csv"])), pd.read_parquet(io.BytesIO(files["parquet"]))
     assert (csv["name"][0], parquet["name"][0]) == ("'=1+1", "=1+1")
     assert (csv["seen_score"][0], parquet["seen_score"][0], parquet["seen_trials"][0]) == (0.375, 0.375, 12)
-
-
-def test_a_name_stays_text_in_latex():
-    lines = latex_table([{"Policy": "[a_b] & \\input{x}\n", "Gap": "−5%"}]).splitlines()
-    assert lines[4] == r"{[}a\_b] \& \textbackslash{}input\{x\} & $-$5\% \\"

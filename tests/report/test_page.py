@@ -28,7 +28,7 @@ def test_it_needs_no_other_file_and_fits_every_width(browser, tmp_path, make, si
     )
     assert page.locator("#results td:first-child").all_inner_texts() == policies
     assert "<b>dropped</b>" in page.inner_text("#notes")
-    assert page.locator(".findings li").all_inner_texts() == report.summary["findings"]
+    assert page.locator(".findings li > p").all_inner_texts() == report.summary["findings"]
     for media, width in [
         ("screen", 320),
         ("screen", 768),

@@ -14,13 +14,13 @@ from tests.analysis.studies import reference_trials
 def test_the_headline_table():
     assert headline_table(summarize(reference_trials()))[0] == {
         "Policy": "ACT",
-        "Trials": "12 + 18",
+        "Trials": "12 seen, 18 novel",
         "Seen": "37.5% (10 to 76)",
         "Novel": "2.8% (0 to 35)",
         "Overall": "16.7% (5 to 43)",
         "Completed": "13.3%",
         "Gap": "+34.7 (−8 to +74)",
-        "Verdict": "not established",
+        "Verdict": "cannot tell yet",
     }
 
 

@@ -76,9 +76,9 @@ def test_each_number_of_factors_gets_the_figures_that_suit_it(tmp_path, sizes, f
     assert [one.name for one in report.figures if one.name.startswith(kinds)] == figures.split()
     saved = sorted(path.stem for path in tmp_path.glob("tables/*.csv"))
     assert [name for name in saved if name.startswith(kinds)] == tables.split()
-    assert 'href="clips.html"' in report.page.read_text(encoding="utf-8")
+    assert "clips.html has the videos" in report.page.read_text(encoding="utf-8")
     condition = f" on {next(iter(facts.designs[0].demonstrations))}" if sizes else ""
-    assert f"<h2>act (main){condition}</h2>" in (tmp_path / "clips.html").read_text(encoding="utf-8")
+    assert f"<h2>act{condition}</h2>" in (tmp_path / "clips.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("rows", [[], [{"policy": "act", "score": None}]])

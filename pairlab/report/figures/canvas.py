@@ -19,10 +19,14 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MultipleLocator, PercentFormatter
 
-WIDTH = 4.6
-"""Inches. At a phone's width, 9-point text is then about ten pixels high."""
-DOTS_AN_INCH = 200
-TITLE_LETTERS, LEGEND_LETTERS = 40, 58
+WIDTH, DOUBLE_WIDTH = 3.3, 6.8
+"""Inches: one column of a paper, and both."""
+DOTS_AN_INCH = 280
+TEXT, SMALLEST_TEXT = 7.5, 5.0
+"""Points."""
+LETTER = TEXT / 120
+"""Inches across."""
+LEGEND_LETTERS = 54
 INK, FAINT, BLANK = "#1c2430", "#d9dde3", "#f1f2f4"
 # Okabe and Ito's colours for colour-blind readers, with grey for their yellow, which is faint on white.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000", "#8a8a8a")
@@ -36,21 +40,20 @@ SPLIT_LOOKS: dict[str, dict[str, Any]] = {
     "overall": {"color": INK, "marker": "s"},
 }
 STYLE = {
-    "font.size": 9,
+    "font.size": TEXT,
     "text.parse_math": False,  # a dollar sign in a name is a dollar sign
     "text.color": INK,
-    "figure.titlesize": 11.5,  # not bold: each font adds a tenth of a second to each PDF
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#8b93a0",
     "axes.axisbelow": True,
     "grid.color": FAINT,
-    "grid.linewidth": 0.6,
+    "grid.linewidth": 0.5,
     "legend.frameon": False,
-    "legend.fontsize": 8.5,
+    "legend.fontsize": 7,
     "legend.columnspacing": 1.2,
-    "lines.markersize": 5,
-    "lines.linewidth": 1.4,
+    "lines.markersize": 4,
+    "lines.linewidth": 1.1,
     "pdf.fonttype": 42,  # journals refuse Type 3
 }
 _one_thread_draws = RLock()  # matplotlib's settings and fonts are global
@@ -81,11 +84,9 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def canvas(title: str, height: float, width: float = WIDTH) -> tuple[Figure, Axes]:
+def canvas(height: float, width: float = WIDTH) -> tuple[Figure, Axes]:
+    """It has no title: the page, or a paper's caption, gives that."""
     figure = Figure(figsize=(width, height), dpi=DOTS_AN_INCH, layout="constrained")
-    heading = figure.suptitle(shortened(title, TITLE_LETTERS), x=0.01, horizontalalignment="left")
-    if (excess := heading.get_window_extent().width / (0.96 * figure.bbox.width)) > 1:
-        heading.set_fontsize(float(heading.get_fontsize()) / excess)
     return figure, figure.add_subplot()
 
 
@@ -120,7 +121,7 @@ def legend_below(figure: Figure, handles: Sequence[Artist], labels: Sequence[str
     labels = [shortened(label, 44) for label in labels]
     lengths = sorted((len(label) + 7 for label in labels), reverse=True)
     columns = max(1, sum(total <= LEGEND_LETTERS for total in accumulate(lengths)))
-    figure.set_figheight(figure.get_figheight() + 0.19 * -(-len(labels) // columns) + 0.1)
+    figure.set_figheight(figure.get_figheight() + 0.155 * -(-len(labels) // columns) + 0.08)
     figure.legend(handles, labels, loc="outside lower center", ncols=columns)
 
 
@@ -140,11 +141,11 @@ def file_name(kind: str, number: int, name: str) -> str:
     return "-".join([kind, str(number), *re.findall(r"[a-z0-9]+", name.lower()[:40])])
 
 
-def render(figure: Figure) -> dict[str, bytes]:
-    """PNG and PDF, by suffix. The same figure always gives the same bytes."""
+def render(figure: Figure, title: str) -> dict[str, bytes]:
+    """PNG and PDF, by suffix, with the title in their metadata. A figure always gives the same bytes."""
     figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
     figure.set_layout_engine(None)  # or each format would lay it out, and draw it, once more
     png, pdf = io.BytesIO(), io.BytesIO()
-    figure.savefig(png, format="png")
-    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    figure.savefig(png, format="png", metadata={"Title": title})
+    figure.savefig(pdf, format="pdf", metadata={"Title": title, "CreationDate": None})
     return {"png": png.getvalue(), "pdf": pdf.getvalue()}

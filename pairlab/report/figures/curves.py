@@ -10,6 +10,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.words import SPLIT_NAMES, splits_to_show, unit_noun
 from pairlab.report.figures.canvas import (
+    LETTER,
     Chart,
     canvas,
     house_style,
@@ -21,7 +22,7 @@ from pairlab.report.figures.canvas import (
 )
 from pairlab.wording import Json
 
-HEIGHT = 2.9
+HEIGHT = 1.95
 CENTIMETRES = 100
 
 
@@ -33,12 +34,12 @@ def funnel(summary: Json) -> Iterator[Chart]:
         ]
 
     title = "How far trials got"
-    for figure, axes in _lines(title, summary, shares, "stage", "trials that reached it"):
+    for figure, axes in _lines(summary, shares, "stage", "trials that reached it"):
         reached = next(policy["funnel"]["reached"] for policy in summary["policies"] if policy["funnel"])
         stages = [shortened(stage, 18) for stage in reached]
-        upright = len(stages) * max(map(len, stages)) > 48
+        upright = len(stages) * max(map(len, stages)) > 45
         axes.set_xticks(range(len(stages)), stages, rotation=90 if upright else 0)
-        figure.set_figheight(figure.get_figheight() + 0.075 * max(map(len, stages)) * upright)
+        figure.set_figheight(figure.get_figheight() + LETTER * max(map(len, stages)) * upright)
         yield Chart(
             "stage-funnel",
             title,
@@ -70,7 +71,7 @@ def geometry(summary: Json) -> Iterator[Chart]:
         def scaled(policy: Json, key: str = key, scale: int = scale) -> list[Json]:
             return [band | {"at": scale * band["at"]} for band in policy[f"by_{key}"]]
 
-        for figure, _ in _lines(title, summary, scaled, label):
+        for figure, _ in _lines(summary, scaled, label):
             yield Chart(f"score-by-{key}", title, caption, figure)
 
 
@@ -81,7 +82,7 @@ def unseen_pairs(summary: Json) -> Iterator[Chart]:
         ]
 
     title = "Novel score against unseen pairs"
-    for figure, axes in _lines(title, summary, scores, "pairs of levels never demonstrated together"):
+    for figure, axes in _lines(summary, scores, "pairs of levels never shown together"):
         _whole_numbers(axes)
         caption = (
             "Novel conditions only. A falling line means that a policy needs to have seen levels together."
@@ -98,7 +99,7 @@ def steps(summary: Json) -> Iterator[Chart]:
             return [each[part] | {"at": each["step"]} for each in policy["by_step"] if each[part]]
 
         title = f"{SPLIT_NAMES.get(part, part).capitalize()} score against training steps"
-        for figure, axes in _lines(title, summary, scores, "training steps"):
+        for figure, axes in _lines(summary, scores, "training steps"):
             _whole_numbers(axes)
             yield Chart(
                 f"{part.replace('_', '-')}-score-by-steps",
@@ -108,14 +109,15 @@ def steps(summary: Json) -> Iterator[Chart]:
             )
 
 
-def demonstrations(summary: Json) -> Iterator[Chart]:
+def demonstrations(summary: Json, facts: Facts) -> Iterator[Chart]:
     entries = [one for one in summary["policies"] if one["novel_to_all"] and one["demonstrations"]]
     several_policies = len({one["policy"] for one in entries}) > 1
     lines: dict[str, list[Json]] = {}
     for one in sorted(entries, key=lambda one: -one["demonstrations"]):
         name = one["strategy"] or one["design"]
         point = one["novel_to_all"] | {"at": one["demonstrations"]}
-        lines.setdefault(f"{one['policy']} ({name})" if several_policies else name, []).append(point)
+        policy = facts.display_names.get(one["policy"], one["policy"])
+        lines.setdefault(f"{policy} ({name})" if several_policies else name, []).append(point)
     if all(points[0]["at"] == points[-1]["at"] for points in lines.values()):
         return
     simulated = "simulated " if summary["simulated"] else ""
@@ -124,7 +126,7 @@ def demonstrations(summary: Json) -> Iterator[Chart]:
         {"policies": [{"name": name} for name in lines]},
     )
     for figure, _ in _lines(
-        title, by_strategy, lambda one: lines[one["name"]], "demonstrations", f"{simulated}task score"
+        by_strategy, lambda one: lines[one["name"]], "demonstrations", f"{simulated}task score"
     ):
         caption = (
             f"On the {summary['noun']}s that no design showed. Bars are intervals over those and the seeds."
@@ -137,7 +139,7 @@ def drift(summary: Json) -> Iterator[Chart]:
         return [each | {"at": each["sitting"]} for each in policy["by_sitting"]]
 
     title = "Drift over the sittings"
-    for figure, axes in _lines(title, summary, scores, "sitting"):
+    for figure, axes in _lines(summary, scores, "sitting"):
         _whole_numbers(axes)
         unit = unit_noun(summary)
         caption = f"Where all policies move together, suspect the rig, the light or that sitting's {unit}s."
@@ -146,7 +148,7 @@ def drift(summary: Json) -> Iterator[Chart]:
 
 def losses(summary: Json, facts: Facts) -> Iterator[Chart]:
     title = "Training loss"
-    figure, axes = canvas(title, HEIGHT)
+    figure, axes = canvas(HEIGHT)
     handles = {}
     for index, policy in enumerate(summary["policies"]):
         own = [
@@ -172,10 +174,10 @@ def losses(summary: Json, facts: Facts) -> Iterator[Chart]:
 def loss_image(title: str, curve: Sequence[tuple[int, float]]) -> bytes:
     """One run's loss, as PNG."""
     with house_style():
-        figure, axes = canvas(title, HEIGHT)
+        figure, axes = canvas(HEIGHT)
         axes.plot(*zip(*curve, strict=True), linewidth=1, markevery=[-1], **look(0))
         _loss_axes(axes)
-        return render(figure)["png"]
+        return render(figure, title)["png"]
 
 
 def _loss_axes(axes: Axes) -> None:
@@ -187,7 +189,6 @@ def _loss_axes(axes: Axes) -> None:
 
 
 def _lines(
-    title: str,
     summary: Json,
     points_of: Callable[[Json], Sequence[Json]],
     across: str,
@@ -198,7 +199,7 @@ def _lines(
     curves = [curve for curve in curves if curve[2]]
     if all(len(points) < 2 for _, _, points in curves):
         return
-    figure, axes = canvas(title, HEIGHT)
+    figure, axes = canvas(HEIGHT)
     extent = np.ptp([point["at"] for _, _, points in curves for point in points])
     nudges = (np.arange(len(curves)) - (len(curves) - 1) / 2) * extent * min(0.015, 0.08 / len(curves))
     handles = []
@@ -216,4 +217,4 @@ def _lines(
 
 
 def _whole_numbers(axes: Axes) -> None:
-    axes.xaxis.set(major_locator=MaxNLocator(5, integer=True), major_formatter="{x:,.0f}")
+    axes.xaxis.set(major_locator=MaxNLocator(4, integer=True), major_formatter="{x:,.0f}")

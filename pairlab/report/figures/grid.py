@@ -10,30 +10,40 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from pairlab.design.matrix import Condition, Factor, Matrix
-from pairlab.report.figures.canvas import BLANK, COLOURS, INK, canvas, legend_below, shortened
+from pairlab.report.figures.canvas import (
+    BLANK,
+    COLOURS,
+    INK,
+    LETTER,
+    SMALLEST_TEXT,
+    TEXT,
+    canvas,
+    legend_below,
+    shortened,
+)
 
 MAX_LABELS = 30
-LETTER = 0.075
-"""Inches across, of 9-point text."""
 CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 
 
 class Grid:
-    def __init__(self, title: str, matrix: Matrix) -> None:
+    def __init__(self, matrix: Matrix) -> None:
         first, second = matrix.factors.values()
         self._rows = {level: row for row, level in enumerate(first.levels)}
         self._columns = {level: column for column, level in enumerate(second.levels)}
         rows, columns = len(self._rows), len(self._columns)
         (down, down_labels), (across, across_labels) = _ticks(first), _ticks(second)
-        width = (3.55 - LETTER * max(map(len, down_labels))) / columns
-        height = np.clip(width, min(0.13, 4 / rows), min(1.1, 4.2 / rows))
+        width = (2.55 - LETTER * max(map(len, down_labels))) / columns
+        height = np.clip(width, min(0.11, 3 / rows), min(0.8, 3.2 / rows))
         self.cell = float(min(width, height))
         """The shorter side, in inches."""
-        self._numbered = width > 0.23 and height > 0.15
+        self._numbered = width > 0.165 and height > 0.105
         longest = LETTER * max(map(len, across_labels))
         upright = longest > 0.9 * width * columns / len(across)
-        self.figure, self.axes = canvas(title, height * rows + 0.75 + (longest if upright else 0.15))
-        size = float(np.clip(62 * min(width * columns / len(across), height * rows / len(down)), 6, 9))
+        self.figure, self.axes = canvas(height * rows + 0.32 + (longest if upright else 0.12))
+        size = float(
+            np.clip(62 * min(width * columns / len(across), height * rows / len(down)), SMALLEST_TEXT, TEXT)
+        )
         self.axes.set_yticks(down, down_labels, size=size)
         self.axes.set_xticks(across, across_labels, size=size, rotation=90 if upright else 0)
         self.axes.set(xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5))
@@ -53,17 +63,17 @@ class Grid:
 
     def outline(self, pairs: Sequence[Condition], dashes: Any, colour: str = COLOURS[5]) -> Patch:
         """Ring each pair, on white so that it shows on any colour. Returns the ring for a legend."""
-        width = min(1.6, 8 * self.cell)
+        width = min(1.2, 8 * self.cell)
         self.fill(pairs, 0.05, facecolor="none", edgecolor="white", linewidth=1.7 * width)
         ring = {"facecolor": "none", "edgecolor": colour, "linestyle": dashes}
         self.fill(pairs, 0.05, linewidth=width, **ring)
-        return Patch(linewidth=1.6, **ring)
+        return Patch(linewidth=1.2, **ring)
 
     def number(self, texts: Mapping[Condition, tuple[str, str]]) -> None:
         """Write each text in its colour, if the cells have room."""
         if self._numbered:
             for (x, y), (text, colour) in zip(self._centres(texts), texts.values(), strict=True):
-                size = min(9, 3.2 + 11 * self.cell)
+                size = float(np.clip(2.7 + 13 * self.cell, SMALLEST_TEXT, TEXT))
                 self.axes.text(
                     x, y, text, color=colour, size=size, ha="center", va="center_baseline", in_layout=False
                 )
@@ -71,7 +81,7 @@ class Grid:
     def dot(self, pairs: Iterable[Condition]) -> Line2D:
         """Mark each pair, clear of its number. Returns the mark for a legend."""
         centres = self._centres(sorted(pairs)) + (0.28 if self._numbered else 0)
-        self.axes.plot(*centres.T, "o", color=INK, markersize=min(3.2, 24 * self.cell), markeredgewidth=0)
+        self.axes.plot(*centres.T, "o", color=INK, markersize=min(2.5, 24 * self.cell), markeredgewidth=0)
         return Line2D([], [], linestyle="", marker="o", color=INK, markersize=3)
 
     def explain(self, key: Mapping[str, Artist]) -> None:

@@ -14,7 +14,11 @@ from pairlab.design.matrix import Matrix
 from pairlab.report.figures.canvas import (
     BLANK,
     COLOURS,
+    DOUBLE_WIDTH,
+    LETTER,
     SCORE_COLOURS,
+    SMALLEST_TEXT,
+    TEXT,
     WIDTH,
     Chart,
     canvas,
@@ -26,7 +30,6 @@ from pairlab.report.figures.canvas import (
     score_bar,
     shortened,
 )
-from pairlab.report.figures.grid import LETTER
 from pairlab.report.figures.rows import intervals, labelled_rows
 from pairlab.wording import Json, level
 
@@ -34,7 +37,7 @@ MAX_MARKS = 120
 """Levels times policies, in a factor's figure. Its table has any number."""
 MAX_NARROW_CELLS = 18
 """Across a figure of the usual width. With more it is twice as wide."""
-MAX_CELLS_ACROSS = 80
+MAX_CELLS_ACROSS = 70
 """Past that, a level's name has no room."""
 
 
@@ -50,7 +53,7 @@ def by_level(summary: Json, matrix: Matrix) -> Iterator[Chart]:
         if not 0 < len(levels) * len(scores) <= MAX_MARKS:
             continue
         title = f"Score by {factor.name}"
-        figure, axes = labelled_rows(title, levels, "task score", max(0.32, 0.06 + 0.1 * len(scores)))
+        figure, axes = labelled_rows(levels, "task score", max(0.26, 0.05 + 0.08 * len(scores)))
         offsets = 0.75 * (np.arange(len(scores)) - (len(scores) - 1) / 2) / len(scores)
         handles = [
             intervals(axes, [own.get(name) for name in levels], "score", offset, look(index))
@@ -77,10 +80,10 @@ def by_factor_pair(summary: Json, matrix: Matrix) -> Iterator[Chart]:
         at = np.array([(across.at[a, one["levels"][0]], down.at[b, one["levels"][1]]) for a, b, one in cells])
         scores[at[:, 1], at[:, 0]] = [cell["score"] for _, _, cell in cells]
 
-        inches = WIDTH if across.size <= MAX_NARROW_CELLS else 2 * WIDTH
-        width = (0.82 * inches - down.margin(0.12)) / across.size
-        height = min(max(width, 0.1), 0.3, 7 / down.size)
-        figure, axes = canvas(policy["name"], height * down.size + 0.75 + across.margin(width), inches)
+        inches = WIDTH if across.size <= MAX_NARROW_CELLS else DOUBLE_WIDTH
+        width = (inches - 0.6 - down.margin(0.12)) / across.size
+        height = min(max(width, 0.09), 0.22, 6 / down.size)
+        figure, axes = canvas(height * down.size + 0.2 + across.margin(width), inches)
         axes.pcolormesh(
             *_edges(blocks), blocks, cmap=SCORE_COLOURS.with_extremes(under=BLANK), vmin=1, vmax=2
         )
@@ -88,21 +91,23 @@ def by_factor_pair(summary: Json, matrix: Matrix) -> Iterator[Chart]:
         axes.set(xlim=(-0.5, across.size - 0.5), ylim=(down.size - 0.5, -0.5))
         across.label(axes, "x", width)
         down.label(axes, "y", height)
-        numbered = width > 0.16 and height > 0.15
+        numbered = width > 0.14 and height > 0.11
         for x, y in at if numbered else ():
             ink, text = ink_on(scores[y, x]), f"{100 * scores[y, x]:.0f}"
-            axes.text(x, y, text, color=ink, size=6.5, ha="center", va="center_baseline", in_layout=False)
+            axes.text(
+                x, y, text, color=ink, size=SMALLEST_TEXT, ha="center", va="center_baseline", in_layout=False
+            )
         key: dict[str, Artist] = {}
         if len(apart := at[[cell["demonstrated"] is False for _, _, cell in cells]]):
             dot: dict[str, Any] = {"color": COLOURS[5], "markeredgecolor": "white", "markeredgewidth": 0.4}
-            axes.plot(*(apart + 0.34 * numbered).T, "o", markersize=min(4, 22 * min(width, height)), **dot)
+            axes.plot(*(apart + 0.34 * numbered).T, "o", markersize=min(3, 20 * min(width, height)), **dot)
             key["never demonstrated together"] = Line2D([], [], linestyle="", marker="o", **dot)
         if len(cells) < np.isfinite(blocks).sum():
             key["not tested"] = Patch(facecolor=BLANK)
         score_bar(figure, axes)
         if key:
             legend_below(figure, list(key.values()), list(key))
-        caption = "Each cell is the mean score of the trials that hold both its levels."
+        caption = "Each cell is the mean score, in percent, of the trials that hold both its levels."
         title = f"Scores of {policy['name']} by pair of factors"
         yield Chart(file_name("by-factor-pair", number, policy["name"]), title, caption, figure)
 
@@ -132,7 +137,7 @@ class _Side:
 
     def margin(self, cell: float) -> float:
         """Inches, for the levels' and the factors' names."""
-        return 0.2 + LETTER * _text_size(cell) / 9 * max(map(len, self._labels.values()), default=0)
+        return 0.2 + LETTER * _text_size(cell) / TEXT * max(map(len, self._labels.values()), default=0)
 
     def label(self, axes: Axes, name: str, cell: float) -> None:
         """Levels by the cells, and each factor's name beyond them. `cell` is in inches."""
@@ -148,11 +153,11 @@ class _Side:
         axis.remove_overlapping_locs = False
         axis.set_ticks(list(names), list(names.values()), minor=True)
         pad, turn = 72 * (self.margin(cell) - 0.15), 90 if name == "y" else 0
-        axis.set_tick_params(which="minor", length=0, pad=pad, labelsize=8, labelrotation=turn)
+        axis.set_tick_params(which="minor", length=0, pad=pad, labelsize=7, labelrotation=turn)
         for text in axis.get_minorticklabels() if turn else ():
             text.set_verticalalignment("center")
         axes.spines[:].set_visible(False)
 
 
 def _text_size(cell: float) -> float:
-    return float(np.clip(66 * cell, 4.5, 7.5))
+    return float(np.clip(66 * cell, SMALLEST_TEXT, 6.5))

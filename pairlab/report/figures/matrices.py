@@ -43,9 +43,9 @@ def heat_maps(entries: Sequence[Entry], matrix: Matrix) -> Iterator[Chart]:
         table = by_condition(entry)
         if len(table := table[(table[columns_of(matrix)] != "").all(axis=1)]):
             trials = counted(table["trials"].sum(), "trial")
-            caption = f"The mean score on each of {counted(len(table), 'pair')}, from {trials} in all."
+            caption = f"The mean score in percent on {counted(len(table), 'pair')}, from {trials} in all."
             name, title = file_name("heat-map", number, entry.name), f"Scores of {entry.name} by pair"
-            grid = _heat_map(entry.name, table, matrix)
+            grid = _heat_map(table, matrix)
             yield Chart(name, title, caption, grid.figure, partial(_cells, entry, grid))
 
 
@@ -57,9 +57,9 @@ def _cells(entry: Entry, grid: Grid) -> list[Cell]:
     ]
 
 
-def _heat_map(title: str, table: pd.DataFrame, matrix: Matrix) -> Grid:
+def _heat_map(table: pd.DataFrame, matrix: Matrix) -> Grid:
     scores = dict(zip(conditions_in(table, matrix), table["score"], strict=True))
-    grid = Grid(title, matrix)
+    grid = Grid(matrix)
     grid.fill(scores, facecolor=SCORE_COLOURS(list(scores.values())))
     grid.number({pair: (f"{100 * score:.0f}", ink_on(score)) for pair, score in scores.items()})
     key = {}
@@ -84,7 +84,7 @@ def design_matrices(entries: Sequence[Entry], facts: Facts, matrix: Matrix) -> I
     seen = {pair for entry in entries for pair in _pairs_of(entry.scored[entry.scored["seen"]], matrix)}
     if seen and not designs:
         title = "The pairs that were tested"
-        grid = Grid(title, matrix)
+        grid = Grid(matrix)
         grid.fill(seen, facecolor=COLOURS[4])
         grid.explain({"seen": Patch(facecolor=COLOURS[4]), "tested": grid.dot(tested)})
         yield Chart(
@@ -98,14 +98,13 @@ def design_matrices(entries: Sequence[Entry], facts: Facts, matrix: Matrix) -> I
 def _design_matrix(
     name: str, title: str, draws: Sequence[DesignFacts], tested: set[Condition], matrix: Matrix
 ) -> Chart:
-    grid = Grid(title, matrix)
+    grid = Grid(matrix)
     drawn = set(matrix.pairs)  # a checkpoint that was trained elsewhere may know other levels too
     shown = [{pair: n for pair, n in draw.demonstrations.items() if n and pair in drawn} for draw in draws]
     if len(draws) == 1:
         counts = shown[0]
-        caption = (
-            f"{sum(counts.values()):,} demonstrations on {len(counts):,} of {len(matrix.pairs):,} pairs."
-        )
+        total = counted(sum(counts.values()), "demonstration")
+        caption = f"{total} on {len(counts):,} of {counted(len(matrix.pairs), 'pair')}."
     else:
         counts = Counter(pair for draw in shown for pair in draw)
         caption = (

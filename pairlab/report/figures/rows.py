@@ -33,7 +33,7 @@ def seen_against_novel(summary: Json) -> Iterator[Chart]:
     series = {part: [policy[part] for policy in policies] for part in parts} | (
         {"overall": unsplit} if any(unsplit) else {}
     )
-    figure, axes = _rows(title, policies, "task score")
+    figure, axes = _rows(policies, "task score")
     handles = [
         intervals(axes, scores, "score", offset, SPLIT_LOOKS[part])
         for (part, scores), offset in zip(series.items(), _offsets(len(series)), strict=True)
@@ -42,7 +42,10 @@ def seen_against_novel(summary: Json) -> Iterator[Chart]:
     if parts:
         legend_below(figure, handles, [SPLIT_NAMES.get(part, "split unknown") for part in series])
     yield Chart(
-        "seen-vs-novel", title, f"Mean scores with their {level(summary['alpha'])} intervals.", figure
+        "seen-vs-novel",
+        title,
+        f"Mean scores with their {level(summary['alpha'])} intervals.",
+        figure,
     )
 
 
@@ -51,7 +54,7 @@ def gaps(summary: Json) -> Iterator[Chart]:
     if not policies:
         return
     title = "The gap"
-    figure, axes = _rows(title, policies, "seen minus novel, in points")
+    figure, axes = _rows(policies, "seen minus novel, in points")
     matched = [policy["confounding"] and policy["confounding"]["matched_gap"] for policy in policies]
     matched = [gap if gap and gap["low"] is not None else None for gap in matched]
     offsets = _offsets(1 + any(matched))
@@ -64,9 +67,13 @@ def gaps(summary: Json) -> Iterator[Chart]:
     handles["margin"] = axes.axvspan(-summary["margin"], summary["margin"], color="#e3e7ec", zorder=0)
     axes.axvline(0, color=INK, linewidth=0.8, zorder=1)
     axes.xaxis.set_major_formatter(lambda gap, _: points(gap, 0))
-    axes.locator_params("x", nbins=6, steps=[1, 2, 5, 10])
+    axes.locator_params("x", nbins=5, steps=[1, 2, 5, 10])
     legend_below(figure, list(handles.values()), list(handles))
-    caption = "An interval clear of zero establishes a gap, and one within the margin rules it out."
+    caption = (
+        "An interval clear of zero shows a gap. One within the grey margin shows that the two are alike."
+    )
+    if any(matched):
+        caption += " Equal exposure compares only those whose levels were demonstrated equally often."
     yield Chart("gaps", title, caption, figure)
 
 
@@ -75,7 +82,7 @@ def seeds(summary: Json) -> Iterator[Chart]:
     if not policies:
         return
     title = "Each training seed"
-    figure, axes = _rows(title, policies, "task score")
+    figure, axes = _rows(policies, "task score")
     parts = [part for part in splits_to_show(summary) if any(policy[part] for policy in policies)] or [
         "overall"
     ]
@@ -95,9 +102,9 @@ def times(summary: Json) -> Iterator[Chart]:
     if not policies:
         return
     title = "Time to success"
-    figure, axes = _rows(title, policies, "seconds")
+    figure, axes = _rows(policies, "seconds")
     rows, spreads = range(len(policies)), [policy["seconds_to_success"] for policy in policies]
-    for ends, width in ((("shortest", "longest"), 1.2), (("lower_quartile", "upper_quartile"), 9)):
+    for ends, width in ((("shortest", "longest"), 1.2), (("lower_quartile", "upper_quartile"), 7)):
         starts, stops = ([spread[end] for spread in spreads] for end in ends)
         axes.hlines(rows, starts, stops, color=COLOURS[0], linewidth=width)
     axes.plot([spread["median"] for spread in spreads], rows, "o", color=INK, markerfacecolor="white")
@@ -108,13 +115,13 @@ def times(summary: Json) -> Iterator[Chart]:
     )
 
 
-def _rows(title: str, policies: Sequence[Json], label: str) -> tuple[Figure, Axes]:
-    return labelled_rows(title, [policy["name"] for policy in policies], label)
+def _rows(policies: Sequence[Json], label: str) -> tuple[Figure, Axes]:
+    return labelled_rows([policy["name"] for policy in policies], label)
 
 
-def labelled_rows(title: str, names: Sequence[str], label: str, inches: float = 0.46) -> tuple[Figure, Axes]:
+def labelled_rows(names: Sequence[str], label: str, inches: float = 0.36) -> tuple[Figure, Axes]:
     """An empty figure with one row, of that height, for each name."""
-    figure, axes = canvas(title, 0.95 + inches * len(names))
+    figure, axes = canvas(0.5 + inches * len(names))
     axes.set_yticks(range(len(names)), [wrapped(name) for name in names])
     axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=label)
     axes.hlines(

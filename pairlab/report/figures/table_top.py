@@ -19,6 +19,8 @@ from pairlab.report.figures.canvas import (
     COLOURS,
     INK,
     SCORE_COLOURS,
+    SMALLEST_TEXT,
+    TEXT,
     Chart,
     canvas,
     ink_on,
@@ -26,9 +28,7 @@ from pairlab.report.figures.canvas import (
     score_bar,
 )
 
-PLOT_INCHES = 3.3
-SMALLEST_TEXT = 4.0
-"""Points."""
+PLOT_INCHES = 2.3
 
 
 def table_top(entries: Sequence[Entry], facts: Facts) -> Iterator[Chart]:
@@ -42,14 +42,14 @@ def table_top(entries: Sequence[Entry], facts: Facts) -> Iterator[Chart]:
     low, high = everything.min(axis=0) - pad, everything.max(axis=0) + pad
     points_a_cm = 72 * PLOT_INCHES / (high - low).max()
     distances = pdist(everything)
-    size = float(np.clip(0.8 * points_a_cm * distances[distances > 0].min(initial=np.inf), 5, 24))
+    size = float(np.clip(0.8 * points_a_cm * distances[distances > 0].min(initial=np.inf), 4, 18))
     if (distances == 0).any():  # a spot that is both a target and a goal shows the two side by side
         size /= 1.6
         for role, own in spots.items():
             own["left"] += (1 if role == "target" else -1) * size / points_a_cm / 2
 
     title = "The table top"
-    figure, axes = canvas(title, max(points_a_cm / 72 * (high - low)[1], 0.9) + 0.85)
+    figure, axes = canvas(max(points_a_cm / 72 * (high - low)[1], 0.7) + 0.5)
     scored = pd.concat([entry.scored[[*factors, "score"]] for entry in entries])
     handles = [
         _levels(axes, own, scored.groupby(role)["score"].mean(), "s" if role == "target" else "o", size)
@@ -88,7 +88,7 @@ def _levels(axes: Axes, spots: pd.DataFrame, scores: pd.Series, marker: str, siz
         linewidths=0.5,
         zorder=2,
     )
-    text_size = min(8, 1.35 * size / max(2, *map(len, spots.index)))
+    text_size = min(TEXT, 1.35 * size / max(2, *map(len, spots.index)))
     for level, left, ahead in spots.itertuples() if text_size >= SMALLEST_TEXT else ():
         axes.text(
             left, ahead, level, size=text_size, color=ink_on(scores[level]), ha="center", va="center_baseline"
