@@ -73,3 +73,9 @@ def test_the_experiment_tests_on_pairs_that_no_design_and_no_pilot_trial_has():
     assert tested.keys().isdisjoint(pair for design in draws.designs.values() for pair in design.pairs)
     assert tested.keys() == pilot.matrix.forbidden
     assert set(draws.settings.training.seeds).isdisjoint(pilot.settings.training.seeds)
+
+
+def test_the_designs_of_the_composition_example_have_one_budget():
+    study = Study(EXPERIMENT.with_name("composition"))
+    assert {len(placements) for placements in study.draws.demonstrations.values()} == {54}
+    assert (study.draws.matrix.shape, study.scenes.undrawn) == ((3, 3, 3, 3), [])

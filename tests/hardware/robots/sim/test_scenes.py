@@ -52,7 +52,11 @@ def test_the_demonstrator_succeeds_on_all_conditions_of_the_preset(request):
 
 @pytest.mark.slow
 def test_the_demonstrator_puts_each_shape_in_each_container_among_distractors(request):
-    world, tested = CubeCup(), placements(preset_settings("sim"))
+    world = CubeCup()
+    tested = [  # 2 cm beyond the demo's, where a bar could start against a bowl
+        replace(one, goal_at=(one.goal_at[0], one.goal_at[1] - 0.02))
+        for one in placements(preset_settings("sim"))
+    ]
     reached = Counter(
         played(world, one, Scene(Look("red", shape), Look("blue", container), distractors=3))
         for shape, container in product(*SHAPES.values())
