@@ -7,7 +7,7 @@ import numpy as np
 from pairlab.analysis.agreement import share_agreeing, weighted_kappa
 
 RUNS, ALPHA = 2000, 0.05
-SIZES = (10, 1), (30, 1), (9, 10), (30, 3), (81, 3)
+SIZES = (10, 1), (30, 1), (4, 20), (9, 10), (30, 3), (81, 3)
 """Conditions, and rated trials of each."""
 SCORE_SHARES = {
     "balanced": (0.35, 0.3, 0.35),

@@ -1,8 +1,9 @@
 """How far two raters' scores of the same trials agree. See docs/raters.md."""
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
-from pairlab.analysis.intervals import Interval, pool, score_interval
+from pairlab.analysis.intervals import Interval, pool
 from pairlab.analysis.scores import group_means
 
 SAME_WITHIN = 0.005
@@ -32,9 +33,23 @@ def weighted_kappa(first: np.ndarray, second: np.ndarray, units: np.ndarray, alp
 
 
 def _mean(values: np.ndarray, units: np.ndarray, alpha: float) -> Interval:
-    """Of values from 0 to 1, with the interval that a score gets: trials of one unit count as alike."""
-    _, means, totals = group_means(units, values, weights := np.ones(len(values)))
-    return score_interval(pool(means, totals, at_most=pool(values, weights).effective_size), alpha)
+    """Of values from 0 to 1. Agresti and Coull's interval: Wilson's is too short near full agreement."""
+    mean, z = values.mean(), -ndtri(alpha / 2)
+    size = _effective_size(values, units, alpha)
+    centre = (mean * size + z**2 / 2) / (size + z**2)
+    half = z * np.sqrt(centre * (1 - centre) / (size + z**2))
+    return Interval(mean, np.clip(centre - half, 0, mean), np.clip(centre + half, mean, 1))
+
+
+def _effective_size(values: np.ndarray, units: np.ndarray, alpha: float) -> float:
+    """Korn and Graubard's: what the scatter between units shows, and less where few units show it."""
+    ones, mean = np.ones(len(values)), values.mean()
+    size, (_, means, trials) = float(pool(values, ones).effective_size), group_means(units, values, ones)
+    if (count := len(means)) == 1:  # the interval then speaks of that unit alone
+        return size
+    if variance := count / (count - 1) * np.sum((trials / len(values) * (means - mean)) ** 2):
+        size = min(size, mean * (1 - mean) / variance)
+    return max(size * float(stdtrit(len(values) - 1, alpha / 2) / stdtrit(count - 1, alpha / 2)) ** 2, count)
 
 
 def _mean_distance(first: np.ndarray, second: np.ndarray) -> float:

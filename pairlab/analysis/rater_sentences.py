@@ -36,7 +36,7 @@ def answer(summary: Json) -> Iterator[str]:
         if changed := [_plainly(check) for check in _with(rater, depends=True)]:
             yield f"{agreed}. Who scores changes the answer to {listed(changed, 2)}."
         elif _with(rater, depends=None):
-            yield f"{agreed}. That is too few of the {rater['scored']:,} trials to confirm every verdict."
+            yield f"{agreed}. Too few of the {rater['scored']:,} trials are rated to confirm every verdict."
         else:
             yield agreed + (", and no verdict depends on who scores." if rater["verdicts"] else ".")
 
@@ -77,7 +77,7 @@ def limits(summary: Json) -> Iterator[str]:
             )
         if rater["trials"] < FEW_TRIALS or rater["units"] < FEW_UNITS:
             where = f" on {counted(rater['units'], unit)}" if unit != "trial" else ""
-            yield f"The agreement with {name} rests on only {trials}{where}, so its intervals are wide."
+            yield f"The agreement with {name} rests on only {trials}{where}, so it is a rough guide."
 
 
 def methods(summary: Json) -> Iterator[str]:
@@ -159,19 +159,23 @@ def _verdicts(rater: Json, summary: Json) -> Iterator[str]:
         yield f"The verdict on {subject(check)} depends on the rater. {_change(check, name, summary)}"
     if more := changed[MAX_CHANGES_TOLD:]:
         yield f"With {name}'s scores, the verdict also changes for {listed([subject(one) for one in more])}."
-    ratings = f"{name}'s {counted(rater['trials'], 'rating')}"
+    ratings = f"{name}'s {counted(rater['trials'], 'rating')} in place of the first scores"
     if held := _with(rater, depends=False):
-        which = "Every verdict" if len(held) == len(rater["verdicts"]) else _some_verdicts(held)
-        yield f"{which} is the same with {ratings} in place of the first scores."
+        yield f"With {ratings}, {_stay(held, rater)}."
     if unsure := _with(rater, depends=None):
-        yield (
-            f"{_some_verdicts(unsure)} does not change with {ratings} in place of the first scores, but "
-            "too few of its trials are rated to say that it would not with all of them."
-        )
+        opening = "So far" if held else f"With {ratings},"
+        yield f"{opening} {_stay(unsure, rater)}, but too few trials are rated to be sure."
 
 
-def _some_verdicts(checks: list[Json]) -> str:
-    return f"{'Each' if checks[1:] else 'The'} verdict on {listed([subject(check) for check in checks])}"
+def _stay(checks: list[Json], rater: Json) -> str:
+    if len(checks) == len(rater["verdicts"]):
+        return "every verdict stays the same"
+    subjects = listed([subject(check) for check in checks])
+    return (
+        f"the verdicts on {subjects} stay the same"
+        if checks[1:]
+        else f"the verdict on {subjects} stays the same"
+    )
 
 
 def _change(check: Json, name: str, summary: Json) -> str:

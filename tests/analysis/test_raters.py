@@ -27,9 +27,9 @@ def test_agreement_matches_statsmodels(scale, seed):
     scores = scale[first], scale[second], np.arange(size), 0.05
     theirs = cohens_kappa(table, weights=np.abs(scale[:, None] - scale))
     assert weighted_kappa(*scores).estimate == pytest.approx(theirs.kappa)
-    wilson = proportion_confint(np.trace(table), size, method="wilson")
+    ends = proportion_confint(np.trace(table), size, method="agresti_coull")
     assert share_agreeing(*scores).estimate == pytest.approx(np.trace(table) / size)
-    assert share_agreeing(*scores)[1:] == pytest.approx(wilson, abs=0.005)
+    assert share_agreeing(*scores)[1:] == pytest.approx(ends)
 
 
 def test_a_few_trials_that_all_agree_prove_little():
@@ -64,7 +64,7 @@ def b_succeeds(trials):
     [
         (lambda t: t["score"], False, "no verdict depends on who scores"),
         (lambda t: t["score"].where(t["placement"] < 30), False, "60 of 60 trials, and no verdict"),
-        (lambda t: t["score"].where(t["placement"] < 3), None, "too few of the 120 trials"),
+        (lambda t: t["score"].where(t["placement"] < 3), None, "Too few of the 120 trials"),
         (b_succeeds, True, "changes the answer to how a compares with b"),
         # The first scores of the other half would hide this one.
         (lambda t: b_succeeds(t).where(t["placement"] < 30), True, "changes the answer"),

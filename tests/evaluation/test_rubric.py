@@ -102,17 +102,21 @@ def test_a_stage_in_use_cannot_vanish_but_may_be_renamed(tmp_path):
 
 
 def test_the_form_and_the_screen_offer_the_stages_and_name_every_level(tmp_path):
-    light = '[factors.light]\nlevels = ["<day>"]'
+    hour = '[factors.hour]\nlevels = ["<day>"]'
     made_up_round(tmp_path, f'pairs = [["T2", "G1"]]\n{stages_line(DRAWER)}')
     (tmp_path / "ledger.sqlite").unlink()
-    for old, new in ('"G1"]', '"G1", "<day>"]'), ("[plan]", f"{light}\n[plan]"):
+    for old, new in (
+        ('"G1"]', '"G1", "<day>"]'),
+        ("[plan]", f"{hour}\n[plan]"),
+        ("in the cup", "in the cup at {hour}"),
+    ):
         edit_study(tmp_path, old, new)
     with working_on(tmp_path) as study:
         enter_trial(study, plan_trials(study)[0])
     question, fields = open_question(study, planned_names(study)), score_form(study, 1).model_json_schema()
     assert next(iter(fields["properties"].values()))["enum"] == [*DRAWER, "0", "0.5", "1", "void"]
-    assert score_screen(study, question).text.startswith("cube T2, cup G1, light <day>: give")
-    for words in "cube T2, cup G1, light &lt;day&gt;.", "<b>&lt;b&gt;handle</b> (0.25)</div>":
+    assert score_screen(study, question).text.startswith("cube T2, cup G1, hour <day>: give")
+    for words in "cube T2, cup G1, hour &lt;day&gt;.", "<b>&lt;b&gt;handle</b> (0.25)</div>":
         assert words in first_description(study, question)
 
 
