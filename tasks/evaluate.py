@@ -44,6 +44,7 @@ def _simulate(study: Study, planned_trials: list[PlannedTrial]) -> None:
         progress("Evaluating", total=total - done) as meter,
     ):
         evaluate_unattended(study, rig, planned_trials, meter.advance)
+        meter.end()
 
 
 def _wait_on_operator(study: Study, planned_trials: list[PlannedTrial]) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from deployments.commands.edit import accept, confirm
 from deployments.commands.status import show_status
 from deployments.printing import print_results
+from pairlab.analysis.choice_sentences import pick_line
 from pairlab.errors import UserError
 from pairlab.evaluation.blinding import unblinding
 from pairlab.evaluation.reporting import read_summary
@@ -14,7 +15,7 @@ from pairlab.store.folder import Study
 from pairlab.study.checking import verify_counted_work
 from pairlab.study.hand_edits import refuse_unexplained_corrections
 from pairlab.study.presets import init_demo
-from pairlab.study.status import study_status
+from pairlab.study.status import picked_checkpoint, study_status
 
 FLOWS = {"record": "record", "train": "train", "evaluate": "evaluate", "report": "aggregate", "run": "study"}
 
@@ -41,6 +42,8 @@ def run_stage(command: str, folder: Path) -> None:
         run_flow(FLOWS[command], folder, lambda: _load_libraries(study, first))
     if command in ("report", "run"):
         print_results(read_summary(study), study.report / "index.html")
+        if pick := picked_checkpoint(study):
+            print(pick_line(pick))
     else:
         show_status(folder, as_json=False)
 

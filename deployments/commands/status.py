@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from pairlab.analysis.choice_sentences import pick_line
 from pairlab.analysis.retraining_sentences import standing
 from pairlab.dataset.demonstrations import Snapshot, unused_episodes
 from pairlab.evaluation.best import retraining_facts
 from pairlab.store.folder import Study
 from pairlab.study.checking import verify_sizes
 from pairlab.study.hand_edits import notice
-from pairlab.study.status import StageStatus, study_status
+from pairlab.study.status import StageStatus, picked_checkpoint, study_status
 
 
 def show_status(folder: Path, *, as_json: bool) -> None:
@@ -21,11 +22,14 @@ def show_status(folder: Path, *, as_json: bool) -> None:
     stages, unused = study_status(study), len(unused_episodes(study))
     is_trained = next(stage for stage in stages if stage.command == "train").finished
     best = retraining_facts(study, with_candidates=is_trained)
+    is_reported = next(stage for stage in stages if stage.command == "report").finished
+    pick = picked_checkpoint(study) if is_reported else None
     if as_json:
         counts = {
             "stages": [asdict(stage) for stage in stages],
             "unused_episodes": unused,
             "retraining": best,
+            "pick": pick,
         }
         print(json.dumps(counts | {"cost": found and found.as_json()}))
     else:
@@ -36,6 +40,8 @@ def show_status(folder: Path, *, as_json: bool) -> None:
             print(f"No policy trains on {unused:,} of the adopted episodes: no design has their {noun}s.")
         for one in best:
             print(standing(one))
+        if pick:
+            print(pick_line(pick))
         _print_stages(stages)
 
 

@@ -1,15 +1,15 @@
 """Which checkpoint a plan that picks the best has chosen, and how sure that is."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from pairlab.analysis.contenders import KEYS, Contenders
 from pairlab.analysis.facts import Facts
-from pairlab.analysis.top_two import verdict_on
+from pairlab.analysis.top_two import is_settled
 from pairlab.analysis.trials import complete
 from pairlab.analysis.verdicts import rules_of
-from pairlab.wording import Json
+from pairlab.wording import Json, short_names
 
 
 def describe_choice(trials: pd.DataFrame, facts: Facts) -> Json | None:
@@ -34,20 +34,21 @@ def describe_choice(trials: pd.DataFrame, facts: Facts) -> Json | None:
         one for one in known if one["checkpoint"] not in with_scores and _key(one) not in map(_key, tried)
     ]
     everyone = [*tried, *untried]
+    names = short_names({one["policy"] for one in everyone}) | dict(facts.display_names)
     described = [
-        {"name": _name(one, everyone, facts), **one, "folder": folders.get(_key(one))}
+        {"name": _name(one, everyone, names), **one, "folder": folders.get(_key(one))}
         | {"chance": float(posterior.chances[n]), "trials": int(posterior.tally.trials[n])}
         | dict(zip(("score", "low", "high"), posterior.score(n, rules.alpha), strict=True))
         | {"mean": float(posterior.tally.sums[n] / posterior.tally.trials[n])}
         for n, one in enumerate(tried)
     ]
     return described[posterior.leader] | {
-        "verdict": "undecided" if untried else verdict_on(posterior, rules.alpha, rules.margin),
-        "chance_within_margin": posterior.lead_above(-rules.margin) if described[1:] else 1.0,
+        "verdict": "best" if is_settled(posterior, rules.alpha) and not untried else "undecided",
+        "chance_within_margin": posterior.chance_within(rules.margin),
         "trials_in_all": int(posterior.tally.trials.sum()),
         "budget": facts.plan and facts.plan.budget,
         "contenders": sorted(described, key=lambda one: -one["chance"]),
-        "untried": [_name(one, everyone, facts) for one in untried],
+        "untried": [_name(one, everyone, names) for one in untried],
     }
 
 
@@ -55,7 +56,7 @@ def _key(checkpoint: Json) -> tuple[object, ...]:
     return tuple(checkpoint[key] for key in KEYS)
 
 
-def _name(checkpoint: Json, among: Sequence[Json], facts: Facts) -> str:
+def _name(checkpoint: Json, among: Sequence[Json], names: Mapping[str, str]) -> str:
     """Its policy's, and whatever tells it from that policy's other checkpoints."""
     policy = checkpoint["policy"]
     details = [
@@ -63,4 +64,4 @@ def _name(checkpoint: Json, among: Sequence[Json], facts: Facts) -> str:
         for key, template in {"design": "{}", "seed": "seed {}", "step": "step {:,}"}.items()
         if checkpoint[key] is not None and len({one[key] for one in among if one["policy"] == policy}) > 1
     ]
-    return facts.display_names.get(policy, policy) + (f" ({', '.join(details)})" if details else "")
+    return names[policy] + (f" ({', '.join(details)})" if details else "")

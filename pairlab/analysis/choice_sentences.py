@@ -10,6 +10,11 @@ def chance(share: float) -> str:
     return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"
 
 
+def pick_line(pick: Json) -> str:
+    """For the terminal, where the folder may be given in full."""
+    return f"The pick is {pick['name']}, the best with a chance of {chance(pick['chance'])}: {pick['folder']}"
+
+
 def answer(summary: Json) -> Iterator[str]:
     """For the short answer."""
     if not (choice := summary["choice"]):
@@ -21,15 +26,13 @@ def answer(summary: Json) -> Iterator[str]:
         return
     yield f"Use {name}{where}." if _has_ended(choice) else f"So far, use {name}{where}."
     sure = (
-        f"the chance that it is the best of the {len(others) + 1} checkpoints is {chance(choice['chance'])}"
+        f"After {counted(choice['trials_in_all'], 'trial')} in all, the chance that it is the best of the "
+        f"{len(others) + 1} checkpoints is {chance(choice['chance'])}"
     )
-    after, runner_up = f"After {counted(choice['trials_in_all'], 'trial')} in all", others[0]
-    yield {
-        "best": f"{after}, {sure}.",
-        "equivalent": f"{after}, it and {runner_up['name']} are alike, so either will do: {sure}.",
-        "undecided": f"That is not settled. {after}, {sure}, and {chance(runner_up['chance'])} for "
-        f"{runner_up['name']}.",
-    }[choice["verdict"]]
+    if choice["verdict"] == "best":
+        yield f"{sure}."
+    else:
+        yield f"That is not settled. {sure}, against {chance(others[0]['chance'])} for {others[0]['name']}."
     kind = "simulated score" if summary["simulated"] else "score"
     yield (
         f"Expect a {kind} of about {choice['score']:.0%} from it, likely between {choice['low']:.0%} and "
@@ -47,20 +50,13 @@ def findings(summary: Json) -> Iterator[str]:
         f"interval {100 * choice['low']:.0f} to {100 * choice['high']:.0f}). The chance that no other "
         f"checkpoint scores over {margin} more is {chance(choice['chance_within_margin'])}."
     )
-    if choice["verdict"] == "equivalent":
-        yield f"The best of the others scores within {margin} of it, so more trials would gain little."
-    elif choice["verdict"] == "undecided":
+    if choice["verdict"] == "undecided":
         yield _why_open(choice)
     leaders: dict[tuple[str, str | None], list[str]] = {}
     for one in choice["contenders"]:
         leaders.setdefault((one["policy"], one["design"]), []).append(one["name"])
     if shown := [names[0] for names in leaders.values() if names[1:]]:
-        yield (
-            f"Other figures rest on each policy's leading checkpoint alone: {listed(shown)}. "
-            "The curve over training steps has them all."
-            if any(len(policy["by_step"]) > 1 for policy in summary["policies"])
-            else f"Other figures rest on each policy's leading checkpoint alone: {listed(shown)}."
-        )
+        yield f"The other figures rest on each policy's leading checkpoint alone: {listed(shown)}."
 
 
 def limits(summary: Json) -> Iterator[str]:
@@ -92,11 +88,7 @@ def methods(summary: Json) -> Iterator[str]:
         "These probabilities, and the chosen checkpoint's score and credible interval, come from a "
         "hierarchical Bayesian model of all checkpoints' scores, whose shrinkage allows for the selection."
     )
-    yield (
-        f"Trials were to stop once the leader was the best with probability {level(summary['alpha'] / 2)}, "
-        f"or lay within {100 * summary['margin']:g} points of the best of the others with probability "
-        f"{level(summary['alpha'])}."
-    )
+    yield f"Trials were to stop once the leader was the best with probability {level(summary['alpha'] / 2)}."
 
 
 def _has_ended(choice: Json) -> bool:

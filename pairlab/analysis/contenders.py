@@ -32,14 +32,10 @@ class Contenders:
         return Posterior(Tally.of(numbers.to_numpy(), scores.to_numpy(), len(self.rows)))
 
     def of_leaders(self) -> np.ndarray:
+        """Marks the trials of each policy and design's leading checkpoint."""
         if self.rows.empty:
             return np.ones(len(self._trials), bool)
         chances = self._trials["key"].map(self._stands_for.map(pd.Series(self.posterior.chances)))
         ranked = self._trials.assign(chance=chances).sort_values(["chance", "key"], ascending=[False, True])
         leaders = ranked.drop_duplicates(["policy", "design"])["key"]
         return self._trials["key"].isin(leaders).to_numpy()
-
-
-def of_leaders(trials: pd.DataFrame) -> np.ndarray:
-    """Marks the trials of each policy and design's leading checkpoint."""
-    return Contenders(trials).of_leaders()

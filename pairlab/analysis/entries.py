@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from pairlab.analysis.contenders import Contenders
 from pairlab.analysis.factors import columns_of, matrix_of
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.trials import NEW_LEVEL, NOVEL, ROLES, SEEN, complete
@@ -39,7 +40,9 @@ class Entry:
 
     @cached_property
     def trials(self) -> pd.DataFrame:
-        """Of each run's last checkpoint, void and unscored ones too."""
+        """Of each run's last checkpoint, void and unscored ones too. Of the leading one, to pick the best."""
+        if self.rules.picks_best:
+            return self.history[self.history["leads"]]
         step = self.history["step"].fillna(-1)
         return self.history[step == step.groupby(self.history["run"]).transform("max")]
 
@@ -136,6 +139,7 @@ def _prepare(trials: pd.DataFrame, matrix: Matrix, stages: Sequence[str], rules:
         unit=np.where(labelled, rows["condition"], len(rows) + rows.index),
         scene=_number(rows, ["round", *in_order, "placement", "condition"]),
         run=_number(rows, ["seed"]),
+        leads=rules.picks_best and Contenders(trials).of_leaders(),
         weight=1.0,
         look=rows["look"].fillna(1).to_numpy(np.int64),
     )

@@ -9,16 +9,16 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-CELLS = 80
+CELLS = 64
 SPREADS = (0.04, 0.1, 0.25)
 """On the arcsine scale from 0 to 1. Near a score of 0.5 they are about 6, 16 and 39 points."""
 ALL_EQUAL = 0.25
-"""The prior chance that the checkpoints do not differ at all."""
+"""The prior chance that the checkpoints do not differ at all. It keeps luck from passing for a lead."""
 DEGREES_OF_FREEDOM = 4
 """Of Student's t for the scatter, whose tails let one checkpoint stand far from the rest."""
 IMAGINED_SQUARES = 1.5
 """Those of six all-or-nothing trials, so that a few partial scores that agree do not pass for precise."""
-NEGLIGIBLE = 1e-4
+NEGLIGIBLE = 1e-3
 
 _ARCS = (np.arange(CELLS) + 0.5) / CELLS
 SCORES, EDGES = (np.sin(np.pi / 2 * arcs) ** 2 for arcs in (_ARCS, np.linspace(0, 1, CELLS + 1)))
@@ -45,57 +45,61 @@ class Tally(NamedTuple):
 
 def _priors() -> tuple[np.ndarray, np.ndarray]:
     """For each level and spread, how the true scores lie over the cells; and the prior chance of each."""
-    widths = np.diff(EDGES)
-    shapes, chances = [np.eye(CELLS)], [ALL_EQUAL * widths]
+    shapes, chances = [], []
     for spread in SPREADS:
         count = int(np.ceil(0.8 / spread))
         levels = (np.arange(count) + 0.5) / count
         distances = (_ARCS - levels[:, None]) / spread
-        shape = widths * (1 + distances**2 / DEGREES_OF_FREEDOM) ** (-(DEGREES_OF_FREEDOM + 1) / 2)
+        shape = _WIDTHS * (1 + distances**2 / DEGREES_OF_FREEDOM) ** (-(DEGREES_OF_FREEDOM + 1) / 2)
         shapes.append(shape / shape.sum(axis=1, keepdims=True))
         chance = np.sin(np.pi * levels)  # even over the scores
-        chances.append((1 - ALL_EQUAL) / len(SPREADS) * chance / chance.sum())
+        chances.append(chance / chance.sum() / len(SPREADS))
     return np.concatenate(shapes), np.concatenate(chances)
 
 
+_WIDTHS, _LOG_SCORES, _TINY = np.diff(EDGES), np.log([SCORES, 1 - SCORES]), 1e-300
 _SHAPES, _CHANCES = _priors()
-_TINY = 1e-300
 
 
 class Posterior:
+    """Only `chances` allows that all are equal. That would narrow the other figures, which do without it."""
+
     def __init__(self, tally: Tally) -> None:
         self.tally = tally
-        won, lost = tally.worth() * [tally.sums, tally.trials - tally.sums]
-        log_likelihood = np.outer(won, np.log(SCORES)) + np.outer(lost, np.log1p(-SCORES))
-        likelihood = np.exp(log_likelihood - log_likelihood.max(axis=1, keepdims=True)) + _TINY
+        won_and_lost = tally.worth() * [tally.sums, tally.trials - tally.sums]
+        log_likelihood = won_and_lost.T @ _LOG_SCORES
+        log_likelihood -= log_likelihood.max(axis=1, keepdims=True)
+        likelihood = np.exp(log_likelihood)
         evidence = _SHAPES @ likelihood.T
         log_weights = np.log(_CHANCES) + np.log(evidence).sum(axis=1)
-        weights = np.exp(log_weights - log_weights.max())
+        if_unequal = np.logaddexp.reduce(log_weights)
+        if_equal = np.logaddexp.reduce(np.log(_WIDTHS) + log_likelihood.sum(axis=0))
+        log_odds = np.log(ALL_EQUAL / (1 - ALL_EQUAL)) + if_equal - if_unequal
+        self._all_equal = np.exp(-np.logaddexp(0, -log_odds))
+        weights = np.exp(log_weights - if_unequal)
         kept = weights > NEGLIGIBLE
         self._weights = weights[kept] / weights[kept].sum()
         # By prior, checkpoint and cell. Under one prior, the checkpoints are independent.
         self._cells = _SHAPES[kept, None] * likelihood / evidence[kept, :, None]
         below = self._cells.cumsum(axis=2) - self._cells / 2 + _TINY
         self._others_below = below.prod(axis=1, keepdims=True) / below
-        self._equal = np.flatnonzero(kept) < CELLS
 
     @cached_property
     def chances(self) -> np.ndarray:
         """That each is the best. Equal checkpoints share the chance."""
-        ahead = (self._cells * self._others_below).sum(axis=2)
-        chances = self._weights @ (ahead / ahead.sum(axis=1, keepdims=True))
+        ahead = self._weights @ (self._cells * self._others_below).sum(axis=2)
+        chances = self._all_equal / len(ahead) + (1 - self._all_equal) * ahead / ahead.sum()
         return np.asarray(chances.round(12))  # so that a tie is one on every machine
 
     @cached_property
     def leader(self) -> int:
         return int(self.chances.argmax())
 
-    def lead_above(self, lead: float) -> float:
-        """The chance that the leader's true score exceeds the best of the others' by more than `lead`."""
+    def chance_within(self, margin: float) -> float:
+        """That no other checkpoint's true score exceeds the leader's by more than `margin`."""
         others = self._others_below[:, self.leader]
-        beaten = np.array([np.interp(SCORES - lead, SCORES, below, left=0, right=1) for below in others])
-        by_prior = np.where(self._equal, lead < 0, (self._cells[:, self.leader] * beaten).sum(axis=1))
-        return float(np.clip(self._weights @ by_prior, 0, 1))
+        within = [np.interp(SCORES + margin, SCORES, below, right=1) for below in others]
+        return min(float(self._weights @ (self._cells[:, self.leader] * within).sum(axis=1)), 1.0)
 
     def score(self, checkpoint: int, alpha: float) -> tuple[float, float, float]:
         """The mean of its true score, and the ends of the central interval."""

@@ -48,7 +48,7 @@ def summarize(trials: pd.DataFrame, facts: Facts = NO_FACTS) -> Json:
         "noun": matrix.noun,
         "policies": policies,
         "comparisons": compare_all(entries, facts),
-        "choice": describe_choice(entries, facts) if rules.picks_best else None,
+        "choice": describe_choice(trials, facts) if rules.picks_best else None,
         "raters": describe_raters(trials, facts),
         "retraining": list(facts.retraining),
         "reading": list(facts.reading),

@@ -1,13 +1,9 @@
 """Which two checkpoints try the next placement, and when the choice is made. See docs/choosing.md."""
 
-from typing import Literal
-
 import numpy as np
 
 from pairlab.analysis.posterior import Posterior
 from pairlab.design.settings import MIN_TRIALS_A_CONTENDER
-
-Verdict = Literal["best", "equivalent", "undecided"]
 
 
 def next_two(posterior: Posterior) -> tuple[int, int]:
@@ -24,15 +20,8 @@ def next_two(posterior: Posterior) -> tuple[int, int]:
     return posterior.leader, int(claims.argmax())
 
 
-def verdict_on(posterior: Posterior, alpha: float, margin: float) -> Verdict:
-    """Whether the leader is surely the best, or surely within the margin of the best of the others.
-
-    Each way of being wrong gets half of `alpha`, like each end of an interval.
-    """
+def is_settled(posterior: Posterior, alpha: float) -> bool:
+    """Whether the leader is the best but for half of `alpha`, the share that one end of an interval gets."""
     trials = posterior.tally.trials
-    if len(trials) < 2 or trials.min() < MIN_TRIALS_A_CONTENDER:
-        return "undecided"
-    if posterior.chances[posterior.leader] >= 1 - alpha / 2:
-        return "best"
-    close = posterior.lead_above(-margin) >= 1 - alpha / 2 and posterior.lead_above(margin) <= alpha / 2
-    return "equivalent" if close else "undecided"
+    all_tried = len(trials) > 1 and trials.min() >= MIN_TRIALS_A_CONTENDER
+    return bool(all_tried and posterior.chances[posterior.leader] >= 1 - alpha / 2)

@@ -7,7 +7,7 @@ from operator import attrgetter
 import numpy as np
 
 from pairlab.analysis.posterior import Posterior, Tally
-from pairlab.analysis.top_two import next_two, verdict_on
+from pairlab.analysis.top_two import is_settled, next_two
 from pairlab.design.settings import CHECKPOINTS_A_PLACEMENT
 from pairlab.evaluation.limits import check_contenders
 from pairlab.evaluation.planned import PlannedTrial
@@ -33,15 +33,12 @@ def chosen_trials(study: Study, planned_trials: Sequence[PlannedTrial]) -> list[
     def posterior(block: Block, names: Sequence[str]) -> Posterior:
         return _posterior(block, [by_id[name] for name in names], scores)
 
-    def is_decided(on: Posterior) -> bool:
-        return verdict_on(on, plan.alpha, plan.margin) != "undecided"
-
     block = next((b for b in blocks if sum(one.id in begun for one in b) < CHECKPOINTS_A_PLACEMENT), None)
     if block is None or any(one.block != block[0].block for name, one in begun.items() if name not in scores):
         return list(begun.values())  # a void trial runs again first, since its score decides who is next
     # Its two are chosen without its own first score, so that they are the same after a kill.
     before = posterior(block, [name for name in scores if by_id[name].block != block[0].block])
-    if is_decided(before) and is_decided(posterior(block, list(scores))):
+    if is_settled(before, plan.alpha) and is_settled(posterior(block, list(scores)), plan.alpha):
         return list(begun.values())
     places = CHECKPOINTS_A_PLACEMENT - sum(one.id in begun for one in block)
     # A block's order is drawn, so going first says nothing of who leads.

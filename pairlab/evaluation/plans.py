@@ -55,4 +55,5 @@ def plan_facts(study: Study) -> PlanFacts:
         alpha=plan.settings.alpha,
         sequential=plan.settings.sequential,
         picks_best=plan.settings.aim == "best",
+        budget=plan.settings.budget,
     )

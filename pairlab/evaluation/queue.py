@@ -57,11 +57,8 @@ def trial_queue(study: Study, planned_trials: Sequence[PlannedTrial]) -> Iterato
 
 def count_scored(study: Study, names: set[str]) -> tuple[int, int]:
     """How many of these planned trials have a score that counts, and how many there may be in the end."""
-    done, budget = (
-        len(names.intersection(study.ledger.trials.planned_ids(void=False))),
-        study.settings.plan.budget,
-    )
-    if not budget:
+    done = len(names.intersection(study.ledger.trials.planned_ids(void=False)))
+    if not (budget := study.settings.plan.budget):
         return done, len(names)
     # Trials of an earlier plan count too, and may be more than the budget.
     return done, max(budget, len(names & study.ledger.trials.tried()))

@@ -20,7 +20,7 @@ from pairlab.evaluation.setups import largest_family
 from pairlab.store.draws import Draws
 from pairlab.store.folder import Study
 from pairlab.store.tables.trials import TrialRow
-from pairlab.training.runs import Checkpoint, current_checkpoints
+from pairlab.training.runs import Checkpoint, current_checkpoints, shown_folder
 
 
 def trial_table(study: Study, planned_trials: Sequence[PlannedTrial]) -> pd.DataFrame:
@@ -138,6 +138,7 @@ def _checkpoint_facts(study: Study, checkpoint: Checkpoint) -> CheckpointFacts:
         seed=checkpoint.seed,
         trained_on=checkpoint.trained_on.episodes,
         caveat=checkpoint.trained_on.caveat,
+        folder=shown_folder(study, checkpoint),
         **from_manifest,
     )
     if (joints := checkpoint.joints) is None:

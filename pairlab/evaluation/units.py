@@ -23,7 +23,7 @@ def check_units_of_due_trials(study: Study) -> None:
 
 def check_units(study: Study, checkpoints: Iterable[Checkpoint]) -> None:
     if refusals := [refusal for one in checkpoints if (refusal := _refusal(study, one))]:
-        raise UserError("\n".join(refusals))
+        raise UserError("\n".join(dict.fromkeys(refusals)))
 
 
 def _refusal(study: Study, checkpoint: Checkpoint) -> str | None:

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from pairlab.analysis.choice_sentences import chance
 from pairlab.dataset.demonstrations import Snapshot, design_episodes, missing_demonstrations
 from pairlab.evaluation.planned import plan_trials, planned_names
 from pairlab.evaluation.queue import count_scored, due_trials
 from pairlab.evaluation.reporting import read_summary, report_is_current, report_is_published
 from pairlab.store.folder import Study
 from pairlab.training.runs import current_checkpoints, finished_runs, planned_runs
+from pairlab.wording import Json
 
 
 @dataclass(frozen=True)
@@ -51,18 +51,14 @@ def operator_is_in_a_round(study: Study) -> bool:
     return study.settings.scorer == "operator" and trials.done > 0 and not trials.finished
 
 
-def choice_line(study: Study) -> str | None:
-    """The checkpoint that an up-to-date report has picked, with its full path, which no report holds."""
-    if not (study.settings.plan.aim == "best" and _evaluated(study) and report_is_current(study)):
+def picked_checkpoint(study: Study) -> Json | None:
+    """The pick of a report that is up to date, with its full path, which no report holds."""
+    if study.settings.plan.aim != "best":
         return None
     choice = read_summary(study)["choice"]
     picked = (choice["policy"], choice["checkpoint"])
     folder = next(one.folder for one in current_checkpoints(study) if (one.policy, one.manifest.id) == picked)
-    return f"Use {choice['name']}, which is the best with a chance of {chance(choice['chance'])}: {folder}"
-
-
-def _evaluated(study: Study) -> bool:
-    return any(stage.finished for stage in study_status(study) if stage.command == "evaluate")
+    return {key: choice[key] for key in ("name", "chance", "verdict")} | {"folder": str(folder.resolve())}
 
 
 def _recorded(study: Study) -> tuple[int, int]:

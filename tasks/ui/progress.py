@@ -47,6 +47,10 @@ class Meter:
         _bars.update(self._line.id, completed=done, total=of, detail=detail)
         self._publish_if_due()
 
+    def end(self) -> None:
+        """The work is whole, though it may have needed less than its total."""
+        _bars.update(self._line.id, total=self._line.completed)
+
     def publish(self) -> None:
         with suppress(httpx.HTTPError):  # the work goes on while the server is away
             update_progress_artifact(self._artifact, self._line.percentage)
