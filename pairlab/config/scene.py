@@ -1,6 +1,6 @@
 """What the simulator can show, and which of it each placement of a study asks for."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import combinations
 from math import dist
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pairlab.config.study import StudySettings
 from pairlab.design.chance import shuffled
-from pairlab.design.matrix import Condition, Factor, Position
+from pairlab.design.matrix import Condition, Factor, Matrix, Position
 from pairlab.design.placement import Placement
 from pairlab.errors import UserError
 
@@ -63,15 +63,17 @@ PLAIN = Scene()
 class Scenes:
     """A study's scenes. Making one refuses whatever the simulator cannot show."""
 
-    def __init__(
-        self,
-        settings: StudySettings,
-        *,
-        first_name: Callable[[str, str], str] = lambda _factor, level: level,
-        drawing: bool = True,
-    ) -> None:
-        """A renamed level keeps the look of its `first_name`. Without `drawing`, each scene is plain."""
-        self._settings, self._matrix, self._first_name = settings, settings.matrix, first_name
+    def __init__(self, settings: StudySettings, *, first: Matrix | None = None, drawing: bool = True) -> None:
+        """Without `drawing`, each scene is plain.
+
+        `first` has the levels as they were before any correction, since a renamed one keeps its look.
+        """
+        self._settings, self._matrix = settings, settings.matrix
+        self._first = (first or self._matrix).factors
+        self._first_names = {
+            key: dict(zip(factor.levels, self._first[key].levels, strict=True))
+            for key, factor in self._matrix.factors.items()
+        }
         self.drawing = drawing and settings.rig.simulated and bool(settings.factors)
         self._kinds = {name: kind for name in settings.factors if self.drawing and (kind := self._kind(name))}
         self._shown = {name: self._read_levels(name, kind) for name, kind in self._kinds.items()}
@@ -107,12 +109,11 @@ class Scenes:
     @property
     def trial_conditions(self) -> dict[str, object]:
         """The levels that decoys are drawn from, since another list gives a placement another scene."""
-        keys = [key for kind in self._settings.rig.decoys for key in (kind, _ROLES[kind])]
-        factors = self._matrix.factors
+        keys = [key for kind in self._settings.rig.decoys for key in (kind, _ROLES[kind]) if self.drawing]
+        pools = {key: self._first[key].without_held_out() for key in keys}
         return {
-            f"decoys of {key}": sorted(self._first_name(key, one) for one in _shown_in_training(factors[key]))
-            for key in keys
-            if self.drawing
+            f"decoys of {key}": [(level, one.positions.get(level)) for level in sorted(one.levels)]
+            for key, one in pools.items()
         }
 
     def of(self, placement: Placement) -> Scene:
@@ -132,7 +133,7 @@ class Scenes:
 
     def _another(self, key: str, condition: Condition, seed: str) -> str:
         own = self._matrix.levels_of(condition)[key]
-        others = {self._first_name(key, one): one for one in _shown_in_training(self._matrix.factors[key])}
+        others = {self._first_names[key][one]: one for one in _shown_in_training(self._matrix.factors[key])}
         return next(others[one] for one in shuffled(others, "decoy", seed, key) if others[one] != own)
 
     def _kind(self, name: str) -> str | None:
@@ -150,7 +151,7 @@ class Scenes:
 
     def _read_levels(self, name: str, kind: str) -> dict[str, Any]:
         shown = {
-            one: _read(name, kind, self._first_name(name, one)) for one in self._matrix.factors[name].levels
+            one: _read(name, kind, self._first_names[name][one]) for one in self._matrix.factors[name].levels
         }
         for one, other in combinations(shown, 2):
             if shown[one] == shown[other]:

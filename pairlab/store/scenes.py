@@ -11,10 +11,9 @@ KEY = "drawn factors"
 
 
 def study_scenes(settings: StudySettings, ledger: Ledger, identities: Identities) -> Scenes:
-    names = identities.to_first.names
     return Scenes(
         settings,
-        first_name=lambda factor, level: names.get((factor, level), level),
+        first=identities.to_first(settings.matrix),
         drawing=settings.rig.simulated and bool(settings.factors) and not _began_plain(settings, ledger),
     )
 

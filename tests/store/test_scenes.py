@@ -4,9 +4,12 @@ from contextlib import closing
 
 import pytest
 
+from pairlab.analysis.summary import summarize
 from pairlab.config.scene import PLAIN
 from pairlab.dataset.demonstrations import missing_demonstrations, recording_conditions
 from pairlab.errors import UserError
+from pairlab.evaluation.planned import plan_trials
+from pairlab.evaluation.results import study_facts, trial_table
 from pairlab.store.folder import Study, working_on
 from tests.support.edits import command, edit, finish, ids, record
 from tests.support.studies import edit_study, write_study
@@ -38,19 +41,15 @@ def test_a_level_that_cannot_be_shown_is_refused_before_any_work(tmp_path, name)
 
 
 @pytest.mark.slow
-def test_a_renamed_level_keeps_its_look_and_its_trials(tmp_path):
-    finish(write_study(tmp_path, STUDY.replace(*DECOY)))
+def test_a_renamed_level_keeps_its_look_and_its_trials_but_a_decoy_elsewhere_does_not(tmp_path):
+    text = STUDY.replace(*DECOY).replace('pairs = "all"', 'pairs = [["T1", "red cube"]]')
+    text = text.replace('"complete"', '"manual", pairs = [["T1", "red cube"], ["T1", "green ball"]]')
+    finish(write_study(tmp_path, text))
     before = scenes(tmp_path), ids(tmp_path)
     edit(tmp_path, "rename", "green ball", "lime")
     assert (scenes(tmp_path), ids(tmp_path)) == before
-
-
-@pytest.mark.slow
-def test_another_list_of_decoys_makes_other_trials(tmp_path):
-    finish(write_study(tmp_path, STUDY.replace(*DECOY)))
-    before = Study(tmp_path).scenes.trial_conditions
-    edit_study(tmp_path, '"green ball"]', '"green ball", "blue bar"]')
-    assert Study(tmp_path).scenes.trial_conditions != before
+    edit_study(tmp_path, "0.2, 0.03", "0.2, 0.02")
+    assert scenes(tmp_path).keys() == before[0].keys() and ids(tmp_path)[3] != before[1][3]
 
 
 @pytest.mark.slow
@@ -73,6 +72,10 @@ def test_a_study_recorded_before_factors_were_drawn_stays_plain_and_says_so(tmp_
         assert recording_conditions(study) == earlier and study.scenes.undrawn == ["object"]
         assert {one.condition[1] for one in missing_demonstrations(study)} == {"sponge"}
     assert all(scene == PLAIN for scene in scenes(tmp_path).values())
+    finish(tmp_path)
+    study = Study(tmp_path)
+    summary = summarize(trial_table(study, plan_trials(study)), study_facts(study))
+    assert any("did not draw object" in limit for limit in summary["limits"])
 
 
 @pytest.mark.slow
@@ -84,8 +87,6 @@ def test_a_policy_that_always_goes_to_one_place_is_tagged_for_the_wrong_object(
 
     from hardware.control.evaluation import evaluate_unattended
     from hardware.robots.rigs import open_rig
-    from pairlab.evaluation.planned import plan_trials
-    from pairlab.evaluation.results import trial_table
     from pairlab.training.runs import current_checkpoints
 
     [checkpoint] = current_checkpoints(Study(trained_study))
@@ -105,3 +106,6 @@ def test_a_policy_that_always_goes_to_one_place_is_tagged_for_the_wrong_object(
     verdicts = sorted(trials[["target", "score", "tags"]].itertuples(index=False, name=None))
     assert verdicts == [("T1", 1, "")] * 2 + [("T2", 0, "wrong object")] * 2
     assert Study(study.folder).scenes.undrawn == []
+    with closing(sqlite3.connect(study.ledger.path)) as ledger, ledger:  # as an earlier pairlab left it
+        ledger.execute("DELETE FROM draws WHERE value = 'true'")
+    assert Study(study.folder).scenes.undrawn == ["object"]
