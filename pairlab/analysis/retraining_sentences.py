@@ -50,6 +50,8 @@ def answer(summary: Json) -> Iterator[str]:
             "waiting": " The newly trained checkpoint is still being tested.",
         }
         yield f"For {one['policy']}, use {one['best']}.{news.get(str(outcome), '')}"
+    if any(map(_shows_a_candidate, summary["retraining"])):
+        yield "The scores that follow are those of the newly trained checkpoints."
 
 
 def findings(summary: Json) -> Iterator[str]:

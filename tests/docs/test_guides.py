@@ -112,7 +112,7 @@ def test_the_guides_in_turn(tmp_path, trained_study, prefect, hub):
     sheet.rename(columns={"policy": "Model"}).assign(Result=["S", "P"]).drop(columns="score").to_excel(
         tmp_path / "trials.xlsx", index=False
     )
-    for page in ("designs", "sheets", "notebook", "experiment", "deploy"):
+    for page in ("designs", "sheets", "notebook", "experiment", "deploy", "simulator", "composition"):
         reader.follow(page)
 
     def fit_the_dataset():
