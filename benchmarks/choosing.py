@@ -11,7 +11,7 @@ from scipy.special import ndtri
 from pairlab.analysis.posterior import Posterior, Tally
 from pairlab.analysis.top_two import is_settled, next_two
 
-ALPHA, MARGIN, BUDGET, RUNS = 0.05, 0.15, 175, 500
+ALPHA, BUDGET, RUNS = 0.05, 175, 500
 TEN = (0.1, 0.2, 0.3, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65, 0.8)
 Rng = np.random.Generator
 
@@ -90,8 +90,6 @@ def simulate(scenario: Scenario, runs: int, budget: int = BUDGET) -> pd.DataFram
                 "trials": tally.trials.sum(),
                 "sure": sure,
                 "sure_wrongly": sure and not (is_best and np.sum(truth == truth.max()) == 1),
-                "said_within": posterior.chance_within(MARGIN),
-                "within": truth.max() - truth[pick] <= MARGIN + 1e-9,
                 "bias": score - truth[pick],
                 "plain_bias": tally.sums[pick] / tally.trials[pick] - truth[pick],
                 "covered": low <= truth[pick] <= high,

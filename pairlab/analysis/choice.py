@@ -44,7 +44,6 @@ def describe_choice(trials: pd.DataFrame, facts: Facts) -> Json | None:
     ]
     return described[posterior.leader] | {
         "verdict": "best" if is_settled(posterior, rules.alpha) and not untried else "undecided",
-        "chance_within_margin": posterior.chance_within(rules.margin),
         "trials_in_all": int(posterior.tally.trials.sum()),
         "budget": facts.plan and facts.plan.budget,
         "contenders": sorted(described, key=lambda one: -one["chance"]),

@@ -43,12 +43,10 @@ def answer(summary: Json) -> Iterator[str]:
 def findings(summary: Json) -> Iterator[str]:
     if not (choice := summary["choice"]) or len(choice["contenders"]) < 2:
         return
-    name, margin = choice["name"], f"{100 * summary['margin']:g} points"
     yield (
-        f"{name} averaged {percent(choice['mean'])} in its {counted(choice['trials'], 'trial')}. Allowing "
-        f"for its having been picked, its score is {percent(choice['score'])} ({level(summary['alpha'])} "
-        f"interval {100 * choice['low']:.0f} to {100 * choice['high']:.0f}). The chance that no other "
-        f"checkpoint scores over {margin} more is {chance(choice['chance_within_margin'])}."
+        f"{choice['name']} averaged {percent(choice['mean'])} in its {counted(choice['trials'], 'trial')}. "
+        f"Allowing for its having been picked, its score is {percent(choice['score'])} "
+        f"({level(summary['alpha'])} interval {100 * choice['low']:.0f} to {100 * choice['high']:.0f})."
     )
     if choice["verdict"] == "undecided":
         yield _why_open(choice)

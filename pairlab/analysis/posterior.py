@@ -62,7 +62,7 @@ _SHAPES, _CHANCES = _priors()
 
 
 class Posterior:
-    """Only `chances` allows that all are equal. That would narrow the other figures, which do without it."""
+    """Only `chances` allows that all are equal. That would narrow the intervals, which do without it."""
 
     def __init__(self, tally: Tally) -> None:
         self.tally = tally
@@ -81,25 +81,19 @@ class Posterior:
         self._weights = weights[kept] / weights[kept].sum()
         # By prior, checkpoint and cell. Under one prior, the checkpoints are independent.
         self._cells = _SHAPES[kept, None] * likelihood / evidence[kept, :, None]
-        below = self._cells.cumsum(axis=2) - self._cells / 2 + _TINY
-        self._others_below = below.prod(axis=1, keepdims=True) / below
 
     @cached_property
     def chances(self) -> np.ndarray:
         """That each is the best. Equal checkpoints share the chance."""
-        ahead = self._weights @ (self._cells * self._others_below).sum(axis=2)
+        below = self._cells.cumsum(axis=2) - self._cells / 2 + _TINY
+        others_below = below.prod(axis=1, keepdims=True) / below
+        ahead = self._weights @ (self._cells * others_below).sum(axis=2)
         chances = self._all_equal / len(ahead) + (1 - self._all_equal) * ahead / ahead.sum()
         return np.asarray(chances.round(12))  # so that a tie is one on every machine
 
     @cached_property
     def leader(self) -> int:
         return int(self.chances.argmax())
-
-    def chance_within(self, margin: float) -> float:
-        """That no other checkpoint's true score exceeds the leader's by more than `margin`."""
-        others = self._others_below[:, self.leader]
-        within = [np.interp(SCORES + margin, SCORES, below, right=1) for below in others]
-        return min(float(self._weights @ (self._cells[:, self.leader] * within).sum(axis=1)), 1.0)
 
     def score(self, checkpoint: int, alpha: float) -> tuple[float, float, float]:
         """The mean of its true score, and the ends of the central interval."""

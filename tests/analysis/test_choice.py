@@ -51,8 +51,6 @@ def test_the_posterior_agrees_with_weighted_draws_from_the_prior():
     ends = np.quantile(truth[:, 0], [0.025, 0.975], weights=weight, method="inverted_cdf")
     mean = np.average(truth[:, 0], weights=weight)
     assert posterior.score(0, 0.05) == pytest.approx([mean, *ends], abs=0.015)
-    within = np.average(truth.max(axis=1) - truth[:, 0] <= 0.1, weights=weight)
-    assert posterior.chance_within(0.1) == pytest.approx(within, abs=0.015)
 
 
 @pytest.mark.parametrize("seed", range(10))
