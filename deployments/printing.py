@@ -11,6 +11,8 @@ from rich.table import Table
 
 from pairlab.report.opening import explained_findings, main_tables, reading
 
+MAX_NAME_WIDTH = 24
+
 
 def print_json(value: object) -> None:
     print(json.dumps(value, allow_nan=False))
@@ -30,10 +32,12 @@ def print_results(summary: dict[str, Any], page: Path) -> None:
         for term in terms:
             say(f"    {term}", style="dim")
     for shown in main_tables(summary):
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-        for heading in shown.rows[0]:
-            table.add_column(heading, overflow="fold")
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
+        for place, heading in enumerate(shown.rows[0]):
+            name_width = min(max(len(row[heading]) for row in shown.rows), MAX_NAME_WIDTH)
+            table.add_column(heading, overflow="fold", width=None if place else max(name_width, len(heading)))
         for row in shown.rows:
             table.add_row(*row.values())
         console.print(table)
+        say(shown.caption, style="dim", end="\n\n")
     print(f"Report: {page}")

@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 
 from pairlab.analysis import choice_sentences, conduct_sentences, rater_sentences, retraining_sentences
-from pairlab.analysis.words import is_across_designs, leader_first, ranked_on, ranking, scored_policies
+from pairlab.analysis.words import (
+    is_across_designs,
+    leader_first,
+    ranked_on,
+    ranking,
+    scored_policies,
+    spoken,
+)
 from pairlab.wording import Json, counted, listed, without_paths
 
 MAX_NAMED = 3
@@ -30,7 +37,7 @@ def short_answer(summary: Json) -> list[str]:
         *measured,
         *rater_sentences.answer(summary),
         *conduct_sentences.answer(summary),
-        *["The trials ran in a simulator, not on a real arm."] * summary["simulated"],
+        *(["The trials ran in a simulator, not on a real arm."] if summary["simulated"] else ()),
     ]
     return [without_paths(sentence) for sentence in sentences]
 
@@ -41,8 +48,8 @@ def _who_leads(summary: Json) -> str:
     best, names = leaders[0][part], listed([one["name"] for one in leaders], MAX_NAMED)
     if not (leaders[1:] or others):
         return (
-            f"{names} scores {best['score']:.0%} in {counted(best['trials'], 'trial')}. Its true score is "
-            f"probably between {best['low']:.0%} and {best['high']:.0%}."
+            f"In {counted(best['trials'], 'trial')}, {spoken(leaders[0])} scores {best['score']:.0%}. "
+            f"Its true score is probably between {best['low']:.0%} and {best['high']:.0%}."
         )
     where = _which_trials(summary, across_designs=part != "overall")
     if not others:

@@ -19,6 +19,7 @@ from pairlab.analysis.words import (
     ranked_on,
     ranking,
     scored_policies,
+    spoken,
 )
 from pairlab.wording import Json, counted, listed, percent, without_paths
 
@@ -39,7 +40,7 @@ def findings(summary: Json) -> list[str]:
     sentences = [
         *choice_sentences.findings(summary),
         *retraining_sentences.findings(summary),
-        *[_scores(summary, ranked_on(summary))] * ranks,
+        *([_scores(summary, ranked_on(summary))] if ranks else ()),
         *verdict_sentences.comparisons(summary),
         *(_novel_scores(policies, summary) if ranks else ()),
         *_no_gap(policies, summary),
@@ -61,18 +62,18 @@ def _scores(summary: Json, part: str) -> str:
     def trials(policy: Json) -> str:
         return f" in {counted(policy[part]['trials'], 'trial')}" if len(counts) > 1 else ""
 
-    score = f"{'simulated ' * summary['simulated']}score of {percent(leaders[0][part]['score'])}"
+    score = f"{'simulated ' if summary['simulated'] else ''}score of {percent(leaders[0][part]['score'])}"
     if leaders[1:]:
         told = f"{listed([one['name'] + trials(one) for one in leaders])} share a {score}"
     else:
-        told = f"{leaders[0]['name']} {'leads with' if others else 'has'} a {score}{trials(leaders[0])}"
+        told = f"{spoken(leaders[0])} {'leads with' if others else 'has'} a {score}{trials(leaders[0])}"
     if others:
         told += ", ahead of " + listed(
             [f"{one['name']} ({percent(one[part]['score'])}{trials(one)})" for one in others]
         )
     if len(counts) == 1:
-        told += f", in {counted(max(counts), 'trial')}{' each' * bool(leaders[1:] or others)}"
-    untested = " That order is not tested." * bool(others and part != ranked_on(summary))
+        told += f", in {counted(max(counts), 'trial')}{' each' if leaders[1:] or others else ''}"
+    untested = " That order is not tested." if others and part != ranked_on(summary) else ""
     return f"{WHICH_TRIALS[part].format(noun=summary['noun'])}, {told}.{untested}"
 
 
@@ -157,7 +158,7 @@ def _failures(policies: list[Json], summary: Json) -> Iterator[str]:
     chosen = [policy for policy in policies if policy["always_failed"] and policy["always_failed"]["count"]]
     chosen.sort(key=lambda policy: -policy["always_failed"]["count"] / policy["always_failed"]["tested"])
     if chosen:
-        first = f"{chosen[0]['name']} scored nothing in any trial {where(chosen[0])}"
+        first = f"{chosen[0]['name']} scored zero in every trial {where(chosen[0])}"
         yield listed([first, *(f"{policy['name']} {where(policy)}" for policy in chosen[1:])]) + "."
 
 

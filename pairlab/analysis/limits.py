@@ -46,12 +46,15 @@ def _of_units(checkpoints: Sequence[CheckpointFacts], summary: Json) -> Iterator
 def _of_words(summary: Json, *, stages_known: bool) -> Iterator[str]:
     if summary["simulated"]:
         yield "These scores are simulated. A real arm may do otherwise."
-    if names := summary.get("undrawn_factors"):
+    if names := summary["undrawn_factors"]:
         yield (
             f"The simulator did not draw {listed(names)}: all levels looked the same, and differ at most in "
             "the instruction."
         )
-    yield "A score is not a success rate: a task that is partly done can earn part of it."
+    if any(
+        one["overall"]["score"] != one["completion"]["overall"]["score"] for one in scored_policies(summary)
+    ):
+        yield "A score is not a success rate: a task that is partly done can earn part of it."
     if not stages_known:
         yield (
             "The stages are not the default ones, so their order is unknown. There is no stage funnel, and "

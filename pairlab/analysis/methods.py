@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 from pairlab.analysis import choice_sentences, conduct_sentences, rater_sentences, retraining_sentences
 from pairlab.analysis.facts import Facts
-from pairlab.analysis.words import is_across_designs, scored_policies, unit_noun
+from pairlab.analysis.words import is_across_designs, scored_policies, spoken, unit_noun
 from pairlab.design.matrix import MAX_FACTORS
 from pairlab.wording import Json, counted, level, listed, without_paths
 
@@ -39,21 +39,22 @@ def methods(summary: Json, facts: Facts) -> str:
 
 
 def _what_was_tested(policies: list[Json], summary: Json, facts: Facts) -> Iterator[str]:
-    names = listed([policy["name"] for policy in policies], MAX_NAMED)
+    names = listed([spoken(policy) for policy in policies], MAX_NAMED)
     where = " in simulation" if summary["simulated"] else " on a real arm" if summary["plan"] else ""
-    scores, each = [policy["overall"] for policy in policies], " each" * (len(policies) > 1)
+    scores, each = [policy["overall"] for policy in policies], " each" if len(policies) > 1 else ""
     units = [score["pairs"] for score in scores]
     on = f" on {_between(units, unit_noun(summary))}" if all(units) else ""
-    yield f"We evaluated {names}{where}, in {_between([one['trials'] for one in scores], 'trial')}{each}{on}."
+    trials = f", in {_between([one['trials'] for one in scores], 'trial')}{each}{on}"
+    yield f"We evaluated {names}{where}{'' if summary['picks_best'] else trials}."
     factors = [
         f"{name} ({counted(len(levels), 'level')})" if (levels := _levels(key, policies, facts)) else name
         for key, name in summary["factors"].items()
     ]
     if factors:
-        each = "each " * (len(factors) > 1)
+        each = "each " if len(factors) > 1 else ""
         yield f"A {summary['noun']} is one level {each}of {listed(factors, MAX_FACTORS)}."
     if any(policy["novel"] for policy in policies):
-        parts = ", though each of its levels was" * (len(factors) > 1)
+        parts = ", though each of its levels was" if len(factors) > 1 else ""
         subject = "It" if factors else "A trial's condition"
         yield f"{subject} is seen if it was in a policy's training set, and novel if it was not{parts}."
     if any(policy["new_level"] for policy in policies):
@@ -104,7 +105,7 @@ def _scoring(policies: list[Json], summary: Json) -> Iterator[str]:
 
 def _intervals(policies: list[Json], summary: Json) -> Iterator[str]:
     unit = unit_noun(summary)
-    clustered = f", with the {unit} as the unit through an effective sample size" * (unit != "trial")
+    clustered = f", with the {unit} as the unit through an effective sample size" if unit != "trial" else ""
     yield f"Scores have {level(summary['alpha'])} Wilson intervals{clustered}."
     if any(policy["gap"] for policy in policies):
         yield "The gap is the seen score minus the novel score, with Newcombe's interval."
@@ -120,7 +121,7 @@ def _comparisons(summary: Json) -> Iterator[str]:
         yield f"Designs were compared on the {summary['noun']}s that none of them demonstrated."
     if made:
         family = made[0]["family"]
-        corrected = f", after Holm's correction for {family:,} comparisons" * (family > 1)
+        corrected = f", after Holm's correction for {family:,} comparisons" if family > 1 else ""
         yield f"The significance level was {summary['alpha']:g}{corrected}."
     if made or any(policy["gap"] for policy in summary["policies"]):
         yield (
@@ -131,4 +132,5 @@ def _comparisons(summary: Json) -> Iterator[str]:
 
 def _between(counts: list[int], noun: str) -> str:
     """As in "81 trials", or "79 to 81 trials"."""
-    return f"{min(counts):,} to " * (min(counts) < max(counts)) + counted(max(counts), noun)
+    most = counted(max(counts), noun)
+    return f"{min(counts):,} to {most}" if min(counts) < max(counts) else most

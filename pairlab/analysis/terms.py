@@ -70,6 +70,7 @@ def _of_the_study(summary: Json) -> Iterator[Term]:
     yield Term("Void", "a trial that says nothing of the policy, such as one in which a cable came loose.")
     yield Term("Round", "a set of trials in which the policies took turns under the same rules.")
     yield Term("Sitting", "one stretch of work at the table.")
+    yield Term("Unblinded", "the person who scores could know which policy was running.", "unblind(?:ed|ing)")
     yield Term("Amendment", "a change to the plan after its first trial.")
 
 
@@ -97,9 +98,6 @@ def _of_the_statistics(summary: Json) -> Iterator[Term]:
         "Look",
         "a time when results were shown. Adding trials after one gives luck another chance, so the test is "
         "then stricter.",
-        r"(?:earlier|later|\d+|first|last|each) looks?",
+        r"(?:earlier|later|first|a|\d+) looks?|look number",
     )
     yield Term("Sequential", "planned to stop as soon as the result is clear.", "sequential")
-    yield Term(
-        "Kappa", "how far two raters agree beyond chance, from 0 for no further to 1 for fully.", "kappa|κ"
-    )

@@ -82,8 +82,8 @@ def _where(each: Json, summary: Json) -> str:
 def _why_open(each: Json, summary: Json) -> Iterator[str]:
     alpha, holds_zero = summary["alpha"], each["low"] <= 0
     allowed_for = [
-        *[counted(each["family"], "comparison")] * (each["family"] > 1),
-        *[f"{each['looks']} looks at the results"] * (each["looks"] > 1),
+        *([counted(each["family"], "comparison")] if each["family"] > 1 else ()),
+        *([f"{each['looks']} looks at the results"] if each["looks"] > 1 else ()),
     ]
     allowing = f" once {listed(allowed_for)} are allowed for" if allowed_for else ""
     needs = f"where a verdict needs {alpha:g} or less"
@@ -109,7 +109,7 @@ def _why_wide(judged: Json, policies: list[Json]) -> Iterator[str]:
     if judged.get("single_run"):
         causes.append(f"{judged['single_run']} being a single run, which may have been a lucky or a poor one")
     if seeds and judged.get("over_seeds", True):
-        causes.append(f"the spread between {'only ' * (min(seeds) < 4)}{min(seeds)} training seeds")
+        causes.append(f"the spread between {'only ' if min(seeds) < 4 else ''}{min(seeds)} training seeds")
     if judged["looks"] > 1:
         causes.append(counted(judged["looks"] - 1, "earlier look") + " at the results")
     if causes:
@@ -143,7 +143,11 @@ def _gap(policy: Json, summary: Json, reasons: list[str]) -> str:
     told = [
         f"{name} scores {novel} on novel {noun}s, and {seen} on seen ones: a gap of {size}.",
         f"The trials cannot tell yet whether it is real, {_once(reason, reasons)}",
-        *[f"About {gap['more_trials']:,} more trials might settle it."] * (not summary["picks_best"]),
+        *(
+            [f"About {gap['more_trials']:,} more trials might settle it."]
+            if not summary["picks_best"]
+            else ()
+        ),
     ]
     return " ".join(told)
 

@@ -39,6 +39,11 @@ def scored_policies(summary: Json) -> list[Json]:
     return [policy for policy in summary["policies"] if policy["overall"]]
 
 
+def spoken(policy: Json) -> str:
+    """Its name within a sentence. A sheet that names none calls its one policy just that."""
+    return "the policy" if policy["name"] == "policy" else str(policy["name"])
+
+
 def names_of(summary: Json) -> dict[tuple[str, str | None], str]:
     """Each entry's name, by its policy and design."""
     return {(policy["policy"], policy["design"]): policy["name"] for policy in summary["policies"]}

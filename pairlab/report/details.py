@@ -82,20 +82,18 @@ def weak_spots(summary: Json) -> Table:
         if not ((found := policy["always_failed"]) and found["count"]):
             return NOTHING
         shown = [label(spot) for spot in found["pairs"]]
-        more = f" and {found['count'] - len(shown):,} more" * (found["count"] > len(shown))
+        more = f" and {found['count'] - len(shown):,} more" if found["count"] > len(shown) else ""
         return f"{found['count']:,} of {counted(found['tested'], noun)}: {', '.join(shown)}{more}"
 
     def cells(kinds: Json) -> Row:
-        """What scored nothing has its own column."""
+        """What scored zero has its own column."""
         levels = [spot for kind, spots in kinds.items() if kind != "pairs" for spot in spots]
         conditions = {f"Other weak {noun}s": cell([spot for spot in kinds["pairs"] if spot["score"]])}
         levels = sorted(levels, key=lambda spot: spot["score"])[:MAX_WEAK] if len(names) > 1 else []
         return conditions | {"Weak levels": cell(levels, with_factor=True)}
 
     noun, policies = summary["noun"], summary["policies"]
-    rows = [
-        {"Policy": one["name"], "Scored nothing on": failed(one)} | cells(one["weak"]) for one in policies
-    ]
+    rows = [{"Policy": one["name"], "Scored zero on": failed(one)} | cells(one["weak"]) for one in policies]
     rows = [row for row in rows if list(row.values()).count(NOTHING) < len(row) - 1]
     records = [
         {"name": policy["name"], "kind": kind, "spot": label(spot), "trials": spot["trials"]}

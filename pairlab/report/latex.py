@@ -65,7 +65,7 @@ def _character(character: str) -> str:
     if character in ESCAPES:
         return ESCAPES[character]
     if character.isascii() or not character.isprintable():
-        return character * character.isprintable()
+        return character if character.isprintable() else ""
     letter, *marks = unicodedata.normalize("NFD", character)
     if letter.isascii() and len(marks) == 1 and marks[0] in ACCENTS:
         return f"\\{ACCENTS[marks[0]]}{{{letter}}}"
@@ -122,7 +122,8 @@ def latex_table(rows: Sequence[Row]) -> str:
         if (used := used + height) > PAGE_LINES and pages[-1]:
             pages.append([])
             used = height
-        pages[-1].append(_line(map(_cell, cells, widths, split)))
+        apart = r"\addlinespace[2pt] " if pages[-1] and height > 1 else ""
+        pages[-1].append(apart + _line(map(_cell, cells, widths, split)))
     tabulars = ("\n".join([*head, *page, r"\bottomrule", r"\end{tabular}"]) for page in pages)
     return "\\medskip\n".join(FITTED.format(tabular=tabular) for tabular in tabulars)
 

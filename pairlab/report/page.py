@@ -11,12 +11,13 @@ from pairlab.report.clips import Cells
 from pairlab.report.opening import explained_findings, reading
 from pairlab.report.sections import RenderedChart, Section
 from pairlab.report.tables import FIGURE_WITH_INTERVAL
-from pairlab.wording import Json, counted
+from pairlab.wording import Json, counted, without_paths
 
 
 def render_page(summary: Json, sections: Sequence[Section], *, filmed: bool) -> str:
     """It links to no file, so that it can be sent alone or printed."""
     glossary = Glossary(summary)
+    counted_trials = sum(policy["overall"]["trials"] for policy in scored_policies(summary))
     return (
         _templates()
         .get_template("report.html")
@@ -26,7 +27,7 @@ def render_page(summary: Json, sections: Sequence[Section], *, filmed: bool) -> 
             findings=explained_findings(summary, glossary),
             explain=glossary.explain,
             sections=sections,
-            trials=sum(policy["overall"]["trials"] for policy in scored_policies(summary)),
+            trials=summary["choice"]["trials_in_all"] if summary["choice"] else counted_trials,
             filmed=filmed,
         )
     )
@@ -49,6 +50,7 @@ def _templates() -> Environment:
     environment.filters.update(
         base64=lambda content: base64.b64encode(content).decode(),
         counted=counted,
+        without_paths=without_paths,
         with_interval=FIGURE_WITH_INTERVAL.fullmatch,
     )
     return environment

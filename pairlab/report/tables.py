@@ -48,7 +48,7 @@ class Table(NamedTuple):
     def without_paths(self) -> "Table":
         """As it may be shown to others. The records, like the trials, keep what was written."""
         rows = [{column: without_paths(cell) for column, cell in row.items()} for row in self.rows]
-        return self._replace(rows=rows)
+        return self._replace(caption=without_paths(self.caption), rows=rows)
 
 
 def headline_table(summary: Json) -> list[Row]:

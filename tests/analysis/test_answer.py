@@ -20,7 +20,7 @@ def test_the_reference_study():
 
 def test_one_policy_gets_its_score_and_how_sure_that_is():
     assert summarize(reference_trials()[["policy", "score"]][60:])["answer"] == [
-        "π0.5 scores 68% in 30 trials. Its true score is probably between 52% and 81%."
+        "In 30 trials, π0.5 scores 68%. Its true score is probably between 52% and 81%."
     ]
 
 

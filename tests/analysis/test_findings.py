@@ -56,7 +56,7 @@ def test_trials_without_a_partner_are_no_part_of_a_comparisons_scores():
 
 def test_each_policy_that_failed_on_whole_pairs_is_named(reference):
     assert (
-        "SmolVLA scored nothing in any trial on 8 of 10 pairs, ACT on 6 of 10 pairs and π0.5 on 1 of 10 "
+        "SmolVLA scored zero in every trial on 8 of 10 pairs, ACT on 6 of 10 pairs and π0.5 on 1 of 10 "
         "pairs (T7-G3)."
     ) in reference
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from pairlab.analysis.summary import summarize
+from pairlab.report.details import weak_spots
 from pairlab.report.tables import headline_table, markdown_table
 from tests.analysis.studies import reference_trials
 
@@ -46,3 +47,10 @@ def test_any_name_stays_text_in_markdown(name):
 def test_it_loads_nothing_heavy():
     check = "import sys, pairlab.report.tables; assert 'numpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_where_trials_fail_names_every_policy_and_each_failure_once():
+    rows = {row["Policy"]: row for row in weak_spots(summarize(reference_trials())).rows}
+    failed = [rows[name]["Scored zero on"].split(":")[0] for name in ("ACT", "SmolVLA", "π0.5")]
+    assert failed == ["6 of 10 pairs", "8 of 10 pairs", "1 of 10 pairs"]
+    assert [" ".join(rows["π0.5"].values()).count(level) for level in ("T7", "G3")] == [1, 1]

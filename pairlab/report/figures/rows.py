@@ -69,11 +69,9 @@ def gaps(summary: Json) -> Iterator[Chart]:
     axes.xaxis.set_major_formatter(lambda gap, _: points(gap, 0))
     axes.locator_params("x", nbins=5, steps=[1, 2, 5, 10])
     legend_below(figure, list(handles.values()), list(handles))
-    caption = (
-        "An interval clear of zero shows a gap. One within the grey margin shows that the two are alike."
-    )
+    caption = "An interval clear of zero shows a gap, and one inside the margin rules it out."
     if any(matched):
-        caption += " Equal exposure compares only those whose levels were demonstrated equally often."
+        caption += " Equal exposure allows for how often each part was demonstrated."
     yield Chart("gaps", title, caption, figure)
 
 

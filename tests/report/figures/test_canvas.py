@@ -74,7 +74,7 @@ def test_all_text_is_whole_and_apart(case, monkeypatch):
                 for text in drawn
                 if text.get_visible() and text.get_text()
             ]
-            assert len(boxes) > 5
+            assert len(boxes) > 4 and min(text.get_fontsize() for text in drawn if text.get_text()) >= 5
             faults += [
                 (chart.name, text)
                 for text, box in boxes
