@@ -84,8 +84,17 @@ def test_analyze_takes_several_factors_and_a_study_that_has_them(run, tmp_path):
     assert (policy["seen"]["score"], policy["novel"], policy["new_levels"][0]["level"]) == (1, None, "dusk")
 
 
+def test_analyze_repeats_score_columns_conditions_and_display_names(run, tmp_path):
+    (tmp_path / "a.csv").write_text("limit,x,y\n15,0,0\n30,1,0\n45,1,1\n45,1,0\n")
+    options = "--column score=x --column score=y --where limit=30 --where limit=45 --display-name x=π0=ours"
+    summary = json.loads(run("analyze", "a.csv", *options.split(), "--json"))
+    scores = {policy["name"]: policy["overall"]["score"] for policy in summary["policies"]}
+    assert scores == pytest.approx({"π0=ours": 1, "y": 1 / 3})
+    assert "Kept 3 of 4 rows, where 'limit' is '30' or '45'." in summary["reading"]
+
+
 def test_analyze_writes_a_report_but_never_over_its_sheet(run, tmp_path):
-    assert "not established" in run(*ANALYZE)
+    assert "cannot tell yet" in run(*ANALYZE)
     assert (tmp_path / "trials-report/index.html").exists()
     assert "trials.csv" in run(*ANALYZE, "--out", ".", status=2)
     assert (tmp_path / "trials.csv").read_text() == SHEET
@@ -103,6 +112,7 @@ def test_analyze_writes_a_report_but_never_over_its_sheet(run, tmp_path):
         ("design . --strategy l", "either DIR or the options"),
         ("analyze missing.csv", "missing.csv"),
         ("analyze trials.csv --column score", "ROLE=NAME"),
+        ("analyze trials.csv --where seen", "NAME=VALUE"),
         ("desing", "design"),
     ],
 )

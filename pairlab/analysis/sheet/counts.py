@@ -1,61 +1,28 @@
 """Rows that stand for several trials: counts such as 7/10, successes, and rates."""
 
-import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from math import isnan
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from pairlab.analysis.sheet import cells
-from pairlab.analysis.sheet.score_columns import counts_up
 from pairlab.analysis.sheet.spelling import (
     code,
     count,
-    has_trials,
-    heading,
     is_date,
     number,
-    option,
     rate_of,
     share,
-    words_in,
 )
 from pairlab.analysis.sheet.table import Table
+from pairlab.analysis.sheet.tally import Tally, trials_in_headings
 from pairlab.analysis.sheet.values import DATE_FOR_COUNT, grouped_number, score_reader
-from pairlab.analysis.trials import RATING_PREFIX
 from pairlab.errors import UserError
-
-Tally = Literal["counts", "successes", "rates", "percentages"]
-"""What a score column holds, where its rows are not single trials."""
 
 MAX_ROUNDING = 0.01
 """How far a rate may lie from a whole number of successes, however few digits it has."""
-MIN_TRIAL_ROWS = 8
-_RATE_WORDS = frozenset(["rate", "sr", "pc", "pct", "accuracy"])
-_PERCENT_WORDS = frozenset(["%", "pc", "pct", "percent", "percentage"])
-_STEPS = (0, 0.25, 0.5, 0.75, 1)
-# These may as well count the demonstrations, or the grasps within one trial.
-_OTHER_MEANING = re.compile("episodes|attempts|tries|runs")
-_SURE = re.compile("trials|rollouts|out_of")
-_HOW_MANY = (
-    "Say how many trials each row has, with --column trials=NAME or a number, as in --column trials=10."
-)
-
-
-def tally_of(table: Table, score_map: Mapping[str, float]) -> Tally | None:
-    """What the scores count, or None where a row is a trial. A column that counts nothing loses its role."""
-    tally = _tally(table, score_map) if "score" in table and not table.is_study else None
-    table.forget(["failures"] * (tally != "successes" or "trials" in table))
-    if tally is None:
-        table.forget(["trials"])
-        return None
-    if any(role.startswith(RATING_PREFIX) for role in table.roles):
-        raise UserError("Its rows are counts, so a rating belongs to no one trial. Leave the ratings out.")
-    table.forget(["trial", "seconds", "stage"])  # each is of one trial
-    return tally
 
 
 def read_tally(table: Table, index: int, tally: Tally, score_map: Mapping[str, float]) -> pd.DataFrame:
@@ -114,87 +81,6 @@ def expand(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.take(of_row).assign(score=(within < successes[of_row]).astype(float))
 
 
-def _tally(table: Table, score_map: Mapping[str, float]) -> Tally | None:
-    if table.given.get("trials") == ["1"] and "trials" not in table:
-        return None
-    mapped = set(map(code, score_map))
-    texts = {text for n in table.roles["score"] for text in table.texts[n].unique() if text}
-    texts = {text for text in texts if code(text) not in mapped} if mapped else texts
-    name, stated = table.name("score"), bool(table.given.get("trials"))
-    if sample := next(filter(has_trials, sorted(texts)), None):
-        if table.is_guess("trial") and "trial" in heading(table.name("trial")) and not stated:
-            raise UserError(
-                f"It numbers its trials under {table.name('trial')!r}, yet scores such as {sample!r} look "
-                "like counts of several. If they are, add --column trial= and if they are one trial's "
-                "points, add --column trials=1"
-            )
-        return "counts"
-    values = {value for value in map(share, texts) if value is not None}
-    words = {word for n in table.roles["score"] for word in words_in(table.names[n])}
-    percent = any(text.endswith("%") for text in texts)
-    above_one = any(value > 1 for value in values)
-    could_be_single = not (above_one or words & _RATE_WORDS or "successes" in table)
-    if could_be_single and table.is_guess("trials") and _counts_nothing(table["trials"]):
-        table.forget(["trials"])
-    if "failures" in table and ("successes" in table or "failures" in table.given or above_one):
-        return "successes"
-    if "trials" not in table and not stated:
-        if "successes" in table.given or ("successes" in table and above_one):
-            raise UserError(f"{name!r} counts successes, but not out of how many. {_HOW_MANY}")
-        if not values <= {0, 1} and _look_like_rates(table, values, words, percent=percent):
-            raise UserError(
-                f"The figures under {name!r} look like rates, and a rate is no single trial. {_HOW_MANY} "
-                "If each is one trial's score, add --column trials=1"
-            )
-        return None
-    if "successes" in table:
-        return "successes"
-    if words & (_RATE_WORDS | _PERCENT_WORDS):
-        return "percentages" if above_one or (words & _PERCENT_WORDS and not values - {0, 1}) else "rates"
-    counter = heading(table.name("trials")) if "trials" in table else ""
-    sure = stated or bool(_SURE.search(counter))
-    if above_one and (sure or "score" not in words):
-        return "successes"
-    if percent or (sure and values != {0, 1} and values != {1}):
-        return "rates"
-    if (
-        not sure
-        and _OTHER_MEANING.search(counter)
-        and values <= {*_STEPS}
-        and len(table.texts) >= MIN_TRIAL_ROWS
-    ):
-        return None
-    raise UserError(
-        f"It is unclear whether {name!r} counts successes, is a rate, or scores one trial"
-        + (f", beside {table.name('trials')!r}" if counter else "")
-        + f". For successes, name it with {option('successes', name)}. For a rate, "
-        + ("write 1 as 100%" if sure else f"add {option('trials', table.name('trials'))}")
-        + ". For one trial a row, use --column trials=1"
-    )
-
-
-def _counts_nothing(trials: pd.Series) -> bool:
-    return counts_up(trials) or set(trials.unique()) <= {"", "1"}
-
-
-def _look_like_rates(table: Table, values: set[float], words: set[str], *, percent: bool) -> bool:
-    """By their heading, or because nothing in the sheet was tried twice."""
-    if words & _RATE_WORDS:
-        return True
-    if max(values) > 1 or any(role in table for role in ("trial", "stage", "seconds")):
-        return False
-    fine = not values <= {*_STEPS}
-    if len(table.roles["score"]) > 1:
-        return fine or percent or len(table.texts) == 1
-    if "policy" in table and 1 < table["policy"].nunique() == len(table.texts):
-        return True
-    if not fine or "placement" in table:
-        return False
-    labels = [n for n in table.texts if n not in table.roles["score"]]
-    numbered = any(counts_up(table.texts[n]) for n in table.unread())
-    return bool(labels) and not numbered and not table.texts.duplicated(labels).any()
-
-
 def _stated(table: Table, index: int) -> Iterable[int | None]:
     """Each row's trials, or else its failures, where a column or an option gives them."""
     for role in ("trials", "failures"):
@@ -202,7 +88,7 @@ def _stated(table: Table, index: int) -> Iterable[int | None]:
             column = table.roles[role][index % len(table.roles[role])]
             values = table.values(table.texts[column], role, _natural, "Int64")
             return values.to_numpy(object, na_value=None)
-    given = table.given.get("trials")
+    given = table.given.get("trials") or trials_in_headings(table)
     return [int(given[index % len(given)]) if given else None] * len(table.texts)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from pairlab.analysis.sheet.cells import Fit, Row
-from pairlab.analysis.sheet.spelling import fold, heading, is_outcome, number
+from pairlab.analysis.sheet.spelling import FAILURES, SUCCESSES, fold, has_trials, heading, share
 from pairlab.analysis.trials import COLUMNS, FACTOR_PREFIX, RATING_PREFIX, ROLES, column_of
 from pairlab.errors import UserError, suggest
 
@@ -59,16 +59,16 @@ class Roles:
 
     def fit(self, row: Row) -> Fit:
         headings = self._headings(row)
-        outcomes = [name for name in headings if len(name) < 40 and is_outcome(name.replace("_", " "))]
-        outcomes = [] if outcomes == ["success"] else outcomes
-        numbers = [name for name in headings if number(name) is not None]
-        present = set(headings) - set(outcomes)
+        figures = [name for name in headings if share(name) is not None or has_trials(name.replace("_", " "))]
+        words = [name for name in headings if name in SUCCESSES | FAILURES]
+        words = [] if words == ["success"] else words
+        present = set(headings) - set(words)
         wanted = self.own_names | {role: list(map(heading, names)) for role, names in self.given.items()}
         named = {role for role, names in wanted.items() if not present.isdisjoint(names)}
-        # Among numbers, a word such as "success" or "total" is a value.
-        if numbers and not (named & {"policy", *self.given}):
-            named = named & {"placement", "trial"}
-        names = sum(map(bool, headings)) - len({*numbers} - {*outcomes}) - 2 * len(outcomes)
+        # Among figures, a word such as "success" or "total" is a value.
+        if figures and not (named & {"policy", *self.given}):
+            named &= {"placement", "trial"}
+        names = sum(map(bool, headings)) - len(words) - 2 * len(figures)
         return Fit(sum(bool(roles & named) for roles in _CORE), len(named), names)
 
     def locate(self, header: Row) -> dict[str, list[int]]:

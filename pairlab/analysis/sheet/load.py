@@ -9,21 +9,21 @@ import pandas as pd
 from pairlab.analysis.factors import factor_columns
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.sheet.cells import frame_cells, read_cells
-from pairlab.analysis.sheet.counts import Tally, expand, read_tally, tally_of
+from pairlab.analysis.sheet.counts import expand, read_tally
 from pairlab.analysis.sheet.header import COUNT_ROLES, Columns, Roles
 from pairlab.analysis.sheet.identity import check_guesses, keep_checkpoints_apart, looks_in_order, spelt_alike
 from pairlab.analysis.sheet.ratings import merge_raters
 from pairlab.analysis.sheet.reading import describe_reading
 from pairlab.analysis.sheet.score_columns import find_score_columns, stands_for, stem
-from pairlab.analysis.sheet.scores import Stages, read_scores
+from pairlab.analysis.sheet.scores import Stages, read_scores, settle_empty_cells
 from pairlab.analysis.sheet.spelling import fold
 from pairlab.analysis.sheet.table import Table, Where, first_true
+from pairlab.analysis.sheet.tally import Tally, tally_of
 from pairlab.analysis.sheet.totals import drop_totals
-from pairlab.analysis.sheet.values import EMPTY, readers, split_of
-from pairlab.analysis.trials import COLUMNS, RATING_PREFIX, ROLES, complete
+from pairlab.analysis.sheet.values import readers, split_of
+from pairlab.analysis.trials import COLUMNS, RATING_PREFIX, complete
 from pairlab.design.matrix import MAX_FACTORS, Condition
 from pairlab.errors import UserError, suggest
-from pairlab.wording import listed
 
 ONLY_POLICY = "policy"
 """The name of the policy in a sheet that names none."""
@@ -69,7 +69,7 @@ def load_sheet(
         find_score_columns(table, score_map)
         drop_totals(table)
         table.select(where)
-        _drop_other_rows(table, score_map)
+        settle_empty_cells(table, score_map)
         tally = tally_of(table, score_map)
         check_guesses(table, single_trials=tally is None)
         stages = Stages(table, score_map)
@@ -86,21 +86,6 @@ def load_sheet(
         reading=describe_reading(table, tally, trials),
     )
     return Sheet(trials, facts)
-
-
-def _drop_other_rows(table: Table, score_map: Mapping[str, float]) -> None:
-    """Those with no score, policy or condition, such as a remark under the table."""
-    if EMPTY in map(fold, score_map):
-        return
-    roles = ("policy", *ROLES, "split", "score", "stage")
-    essentials = [column for role in roles for column in table.roles.get(role, [])]
-    trial = (table.texts[essentials].to_numpy() != "").any(axis=1)
-    if not trial.any():
-        raise UserError("It has a header and no trials. Add a row for each trial.")
-    if not trial.all():
-        rows = list(map(str, table.texts.index[~trial]))
-        table.reading.append(f"Left out for having no score: row{'s' * (len(rows) > 1)} {listed(rows)}.")
-        table.texts = table.texts[trial]
 
 
 def _trials(

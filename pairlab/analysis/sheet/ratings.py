@@ -20,13 +20,25 @@ _OF_A_RATING = re.compile(
 )
 
 
+def names_raters(table: Table) -> bool:
+    """Whether the scorers are called raters, and so are not just operators who scored their own trials."""
+    return "scorer" in table and (table.same_trials or heading(table.name("scorer")) in RATERS)
+
+
 def merge_raters(table: Table, trials: pd.DataFrame) -> pd.DataFrame:
     """One row a trial, with the score of the rater who comes first in the sheet."""
+    if table.is_study and "trial" in table:
+        again = trials["trial"].notna() & trials.duplicated([*_OF_A_TRIAL, "scorer"])
+        if (at := first_true(again)) is not None:
+            raise UserError(
+                f"Row {trials.index[at]} repeats the trial {trials['trial'].iloc[at]!r}. Delete it, or name "
+                "its second rater under 'scorer'."
+            )
     if "scorer" not in table or trials["scorer"].nunique(dropna=False) < 2:
         return trials
     name = table.name("scorer")
     raters = spelt_alike(trials["scorer"]).fillna("unnamed")
-    said = table.same_trials or heading(name) in RATERS
+    said = names_raters(table)
     key, used = _trial_key(table, trials, raters)
     shared = raters.groupby(key).transform("nunique") > 1
     if not shared.any():

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from pairlab.analysis.sheet.counts import Tally
 from pairlab.analysis.sheet.score_columns import SCORE_WORDS, stands_for
 from pairlab.analysis.sheet.spelling import is_outcome, number, option, quoted, words_in
 from pairlab.analysis.sheet.table import Table
+from pairlab.analysis.sheet.tally import Tally
 from pairlab.analysis.trials import FACTOR_PREFIX, RATING_PREFIX
 from pairlab.wording import counted, listed
 
@@ -76,7 +76,7 @@ def _of_rows(table: Table, tally: Tally | None, trials: pd.DataFrame) -> Iterato
     elif "placement" in table and trials["policy"].nunique() > 1:
         yield f"Trials with the same {table.name('placement')!r} are paired."
     if not tally and "trials" not in table.given and "score" in table:
-        partial = trials["score"][trials["score"] * 4 % 1 > 0]
+        partial = trials["score"][trials["score"] * (1 if several else 4) % 1 > 0]
         if len(partial):
             yield (
                 f"Each score, such as {partial.iloc[0]:.3g}, was taken for one trial's. If they are rates "
@@ -100,6 +100,9 @@ def _hint(table: Table, column: int, tally: Tally | None) -> str | None:
     """What an unread column looks like, if it has a few values that recur or names the rows of counts."""
     name, texts = table.names[column], table.texts[column]
     levels = [text for text in texts.unique() if text]
+    wide = stands_for(table) == "policy"
+    if wide and not tally and levels and all(map(is_outcome, levels[:MAX_LEVELS])):
+        return f"{name!r} could be a setting, or a policy: if so, give --column score=NAME for each policy."
     recur = 2 * len(levels) <= (texts != "").sum()
     if not 1 < len(levels) <= MAX_LEVELS or not (recur or (tally and any(number(x) is None for x in levels))):
         return None
@@ -118,6 +121,6 @@ def _hint(table: Table, column: int, tally: Tally | None) -> str | None:
             )
     elif outcomes:
         return f"{hint} If it holds a policy's scores, add --column score=NAME for each such column."
-    elif stands_for(table) != "policy":
+    elif not wide:
         return f"{hint} If it names the policy, {option('policy', name)} says so."
     return hint

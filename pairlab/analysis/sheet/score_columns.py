@@ -19,7 +19,7 @@ from pairlab.analysis.sheet.spelling import (
     words_in,
 )
 from pairlab.analysis.sheet.table import Table
-from pairlab.analysis.sheet.values import split_of
+from pairlab.analysis.sheet.values import DATE_FOR_COUNT, split_of
 from pairlab.analysis.trials import RATING_PREFIX
 from pairlab.design.settings import MAX_ENTRIES
 from pairlab.errors import MAX_CHOICES_LISTED, UserError
@@ -40,16 +40,12 @@ _NO_POLICY = re.compile(
     r"|drop|insert|touch|colli|stage|subtask|timeout|light|lamp|distract|clutter|valid|first|second|final)"
     r"|\b(is|has|was|on|off)\b"
 )
-_DATES = re.compile(r"date|day|time|when|month|\bat\b")
+_DATES = re.compile(r"\b(dates?|datetime|day|time|timestamp|when|month|at)\b")
 
 
 def find_score_columns(table: Table, score_map: Mapping[str, float]) -> None:
     """Settle the role `score`, which takes over from `successes`, and the roles that count trials."""
-    if table.given.get("successes") or (
-        "successes" in table
-        and not table.given.get("score")
-        and ("score" not in table or "trials" in table or "failures" in table or table.given.get("trials"))
-    ):
+    if "successes" in table and _successes_are_the_score(table):
         table.roles["score"] = table.roles["successes"]
     else:
         table.forget(["successes"])
@@ -61,6 +57,11 @@ def find_score_columns(table: Table, score_map: Mapping[str, float]) -> None:
     if len(scores := table.roles.get("score", [])) > 1:
         _check_side_by_side(table)
         table.forget(["stage", "seconds"])  # they would be one policy's
+        if table.is_guess("trials") and heading(table.name("trials")) in ("total", "count"):
+            table.forget(["trials"])  # it may add up the policies
+    if "trials" not in table and "trials" not in table.given and not table.is_study:
+        counters = [n for n in table.unread() if {"trials", "rollouts"} & set(words_in(table.names[n]))]
+        table.roles |= {"trials": counters} if len(counters) == 1 else {}
     for role in ("trials", "failures"):
         if role in table and len(table.roles[role]) not in (1, len(scores)):
             raise UserError(
@@ -81,8 +82,18 @@ def stem(name: str) -> str:
 
 def counts_up(texts: pd.Series) -> bool:
     """Whether the column numbers its rows, though it may repeat a number or start again."""
-    steps = pd.to_numeric(texts[:SAMPLE_ROWS], errors="coerce").diff().dropna()
-    return (steps == 1).sum() >= max(2, 0.6 * (steps != 0).sum())
+    numbers = pd.to_numeric(texts[:SAMPLE_ROWS], errors="coerce")
+    steps = numbers.diff().dropna()
+    return (numbers > 1).mean() >= 1 / 3 and (steps == 1).sum() >= max(2, 0.6 * (steps != 0).sum())
+
+
+def _successes_are_the_score(table: Table) -> bool:
+    """Beside a score, they are only where their trials are known, and are no running total."""
+    if table.given.get("successes") or table.given.get("score"):
+        return bool(table.given.get("successes"))
+    if "trials" in table and "score" in table:
+        return not counts_up(table["trials"])
+    return "score" not in table or "failures" in table or bool(table.given.get("trials"))
 
 
 def _check_side_by_side(table: Table) -> None:
@@ -110,40 +121,47 @@ def _side_by_side(table: Table, score_map: Mapping[str, float]) -> list[int]:
         table.roles["trials"] = [totals[stem(table.names[n])] for n in marked]
         unread = [n for n in unread if n not in totals.values()]
     samples = {n: [text for text in table.texts[n][:SAMPLE_ROWS] if text] for n in unread}
-    counts = [n for n in unread if any(map(has_trials, samples[n]))]
-    codes, tallies = set(map(code, score_map)), "trials" in table or bool(table.given.get("trials"))
-
-    def could_be_score(text: str) -> bool:
-        return (
-            is_outcome(text)
-            or code(text) in codes
-            or fold(text) == "x"
-            or (bool(counts) and is_date(text))
-            or (tallies and number(text) is not None)
-        )
-
-    found = [
-        n
-        for n in unread
-        if n in marked
-        or (_POLICY.match(stem(table.names[n])) is not None and any(map(could_be_score, samples[n])))
-        or (
-            2 * sum(map(could_be_score, samples[n])) >= len(samples[n])
-            and not (counts_up(table.texts[n]) and not codes)
-            and not _DATES.search(_spaced(table, n))
-        )
-    ]
-    chosen = [n for n in found if n in marked] if len(marked) > 1 else found
-    if counts := [n for n in found if n in counts or (counts and any(map(is_date, samples[n])))]:
-        chosen = counts
+    found = _could_be_scores(table, samples, score_map)
+    found = [n for n in unread if n in found or n in marked]
+    counts = [n for n in found if _are_counts(samples[n])]
+    policies = [n for n in found if _POLICY.match(stem(table.names[n]))]
+    chosen = counts or (marked if len(marked) > 1 else found)
     stems = [stem(table.names[n]) for n in chosen]
-    if len(chosen) == 1 and (marked == chosen or counts):
+    # No column may be dropped that is likely a policy's.
+    dropped = {stem(table.names[n]) for n in (found if counts else policies)} - {*stems}
+    if len(chosen) == 1 and chosen in (marked, counts) and not dropped:
         return chosen
-    plain = len(chosen) == 2 or bool(counts) or chosen == marked or all(map(_POLICY.match, stems))
+    plain = len(chosen) == 2 or chosen in (counts, marked, policies)
     distinct = len(set(stems)) == len(stems) > 1 and not any(map(_NO_POLICY.search, stems))
-    if plain and distinct and ("policy" not in table or all(map(split_of, stems))):
+    if plain and distinct and not dropped and ("policy" not in table or all(map(split_of, stems))):
         return chosen
     raise _no_score(table, found)
+
+
+def _could_be_scores(
+    table: Table, samples: Mapping[int, list[str]], score_map: Mapping[str, float]
+) -> list[int]:
+    """The columns in which half the cells could be, so that a slip is found later and drops no policy."""
+    samples = {n: texts for n, texts in samples.items() if not _DATES.search(_spaced(table, n))}
+    counts = any(_are_counts(texts) and any(map(has_trials, texts)) for texts in samples.values())
+    codes, tallies = {"x", *map(code, score_map)}, "trials" in table or bool(table.given.get("trials"))
+
+    def fits(text: str) -> bool:
+        mangled_or_tally = is_date(text) if counts else tallies and number(text) is not None
+        return is_outcome(text) or code(text) in codes or mangled_or_tally
+
+    def could_be(column: int, texts: list[str]) -> bool:
+        if _POLICY.match(stem(table.names[column])):
+            return any(map(fits, texts))
+        numbers_rows = counts_up(table.texts[column]) and not (tallies and column)
+        return 2 * sum(map(fits, texts)) >= len(texts) and not numbers_rows
+
+    return [column for column, texts in samples.items() if could_be(column, texts)]
+
+
+def _are_counts(texts: list[str]) -> bool:
+    """Whether most are counts, or the dates that a spreadsheet made of them."""
+    return 2 * sum(has_trials(text) or is_date(text) for text in texts) > len(texts)
 
 
 def _spaced(table: Table, column: int) -> str:
@@ -153,13 +171,18 @@ def _spaced(table: Table, column: int) -> str:
 def _no_score(table: Table, found: list[int]) -> UserError:
     if len(found) > 1:
         names = [table.names[n] for n in found]
-        each = "--column score=NAME for each policy's" if "policy" not in table else "--column score=NAME"
-        rated = any(rater in fold(name) for rater in RATERS for name in names)
-        return UserError(
-            f"The columns {quoted(names)} could each hold scores. Say which do with {each}, as in "
-            f"{option('score', names[-1])}"
-            + (", and --column rating=NAME for a second rater's." if rated else ".")
-        )
+        if any(rater in fold(name) for rater in RATERS for name in names):
+            fix = "Name one with --column score=NAME, and each further rater's with --column rating=NAME."
+        elif "policy" in table:
+            fix = "Name one with --column score=NAME. If each is a task or a trial, give it rows of its own."
+        else:
+            fix = "Name each policy's with --column score=NAME."
+        return UserError(f"The columns {quoted(names)} could each hold scores. {fix}")
+    for n in table.unread():
+        if not _DATES.search(_spaced(table, n)) and is_date(text := table.texts[n].iloc[0]):
+            return UserError(
+                f"It has no column for score, and {text!r} under {table.names[n]!r} {DATE_FOR_COUNT}"
+            )
     typed = list(filter(None, table.names))
     shown = ", ".join(repr(name[:40]) for name in typed[:MAX_CHOICES_LISTED])
     more = ", ..." if len(typed) > MAX_CHOICES_LISTED else ""

@@ -8,9 +8,10 @@ import pandas as pd
 from pairlab.analysis.sheet.spelling import SUCCESSES, TICKS, code, fold
 from pairlab.analysis.sheet.table import Table
 from pairlab.analysis.sheet.values import EMPTY, score_reader
+from pairlab.analysis.trials import ROLES
 from pairlab.errors import UserError, suggest
 from pairlab.stages import DEFAULT_SCORES
-from pairlab.wording import listed
+from pairlab.wording import counted, listed
 
 NO_PROGRESS, COMPLETE = "none", "complete"
 _NO_PROGRESS = frozenset(["none", "nothing", "no", "fail", "failed", "failure", "miss", "missed"])
@@ -18,21 +19,53 @@ _NO_PROGRESS = frozenset(["none", "nothing", "no", "fail", "failed", "failure", 
 
 def read_scores(table: Table, role: str, index: int, score_map: Mapping[str, float]) -> pd.Series:
     """One of the role's columns. An x is a failure only where ticks mark the successes."""
-    marks = {fold(text) for column in table.roles[role] for text in table.texts[column].unique()}
-    if marks & TICKS and "x" not in map(code, score_map):
+    if _marks(table, role) & TICKS and "x" not in map(code, score_map):
         score_map = {**score_map, "x": 0.0}
     texts = table.texts[table.roles[role][index]]
     scores = table.values(texts, role, score_reader(score_map), "float64")
-    if role != "score":
-        return scores
-    empty = next((score for name, score in score_map.items() if fold(name) == EMPTY), None)
-    only_successes = marks - {""} <= (SUCCESSES | {"1"} if len(table.roles[role]) > 1 else TICKS)
-    if empty is None and only_successes and "" in marks and len(marks) > 1:
+    empty = _empty(score_map)
+    return scores if empty is None or role != "score" else scores.mask(texts == "", empty)
+
+
+def settle_empty_cells(table: Table, score_map: Mapping[str, float]) -> None:
+    """Leave out rows with no score, policy or condition, such as a remark, unless empty cells are scores."""
+    if "score" in table and (empty := _empty(score_map)) is not None and not isnan(empty):
+        count = (table.texts[table.roles["score"]].to_numpy() == "").sum()
+        table.reading.append(f"The score {empty:g} was given to {counted(count, 'empty cell')}.")
+        return
+    if "score" in table and _empty(score_map) is None and _marks_only_successes(table):
         raise UserError(
             "It marks only successes, so an empty cell may be a failure or a trial that was not run. Say "
             f"which, with --score-map {EMPTY}=0 or --score-map {EMPTY}="
         )
-    return scores if empty is None else scores.mask(texts == "", empty)
+    roles = ("policy", *ROLES, "split", "score", "stage")
+    essentials = [column for role in roles for column in table.roles.get(role, [])]
+    trial = (table.texts[essentials].to_numpy() != "").any(axis=1)
+    if not trial.any():
+        raise UserError("It has a header and no trials. Add a row for each trial.")
+    if not trial.all():
+        rows = list(map(str, table.texts.index[~trial]))
+        table.reading.append(f"Left out for having no score: row{'s' * (len(rows) > 1)} {listed(rows)}.")
+        table.texts = table.texts[trial]
+
+
+def _marks(table: Table, role: str) -> set[str]:
+    return {fold(text) for column in table.roles[role] for text in table.texts[column].unique()}
+
+
+def _empty(score_map: Mapping[str, float]) -> float | None:
+    return next((score for name, score in score_map.items() if fold(name) == EMPTY), None)
+
+
+def _marks_only_successes(table: Table) -> bool:
+    """Under `score`, beside a policy, a 1 or TRUE is no mere mark: the other trials are yet to be scored."""
+    marks = _marks(table, "score")
+    usual = "policy" in table and table.has_own_name("score")
+    return (
+        "" in marks
+        and len(marks) > 1
+        and marks - {""} <= (SUCCESSES - {"true"} if usual else SUCCESSES | {"1"})
+    )
 
 
 class Stages:

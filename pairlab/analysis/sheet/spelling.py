@@ -17,9 +17,8 @@ _PERCENT = r"\d{1,3}(?:[.,]\d+)? ?%"
 _COUNT = r"(\d{1,18}) ?(?:[/\u2044\u2215]|of|out of) ?(\d{1,18})"
 _COUNTS = re.compile(rf"{_COUNT}(?: ?\({_PERCENT}\)| ?= ?{_PERCENT})?|{_PERCENT} ?\({_COUNT}\)")
 _RATE_OF = re.compile(rf"({_PERCENT}) ?(?:of |\(n ?= ?)(\d{{1,18}})\)?")
-_DATE = re.compile(
-    r"\d{1,4}([-/.])\d\d?\1\d{1,4}([ t].{0,20})?|\d\d?[-. /]+[^\W\d]{3,4}(\W+\d+)?|[^\W\d]{3,4}[-. /]+\d\d?"
-)
+_MONTH = "(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sept?|o[ck]t|nov|de[cz])"
+_DATE = re.compile(rf"\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}([ t].*)?|\d\d?\W+{_MONTH}(\W+\d+)?|{_MONTH}\W+\d\d?")
 
 
 def fold(text: str) -> str:

@@ -14,6 +14,7 @@ from pairlab.wording import counted
 
 Where = Mapping[str, object | Sequence[object]]
 """For a column's name, the value that a row must have, or several of which it must have one."""
+_OF_A_STUDY = ("policy", "score", "checkpoint", "trial", "void", "block", "scored_in")
 
 
 class Table:
@@ -34,9 +35,9 @@ class Table:
         self.texts = self.texts[(cells_of != "").any(axis=1) & (headings <= max(len(named) / 2, 1))]
         if self.texts.empty:
             raise UserError("It has a header and no trials. Add a row for each trial.")
-        self.forget(role for role in self.roles if role not in (*self.given, "score") and self.is_empty(role))
-        self.is_study = all(self.has_own_name(role) for role in ("score", "checkpoint", "trial"))
+        self.is_study = all(self.has_own_name(role) for role in _OF_A_STUDY)
         """Whether this is a study's own trials.csv, in which no column needs a second look."""
+        self.forget(role for role in self.roles if role not in (*self.given, "score") and self.is_empty(role))
 
     def __getitem__(self, role: str) -> pd.Series:
         return self.texts[self.roles[role][0]]

@@ -6,6 +6,7 @@ from math import nan
 import numpy as np
 import pandas as pd
 
+from pairlab.analysis.sheet.score_columns import counts_up
 from pairlab.analysis.sheet.spelling import FAILURES, SUCCESSES, count, fold, share
 from pairlab.analysis.sheet.table import Table
 from pairlab.design.settings import MAX_ENTRIES
@@ -50,7 +51,8 @@ class _Totals:
         self.table, self.texts = table, table.texts.to_numpy()
         figures = [_figures(table.texts[column]) for column in table.roles["score"]]
         self.values, self.trials = np.stack(figures, axis=-1)  # each by row and score column
-        tallies = [_figures(table.texts[column])[0] for column in table.roles.get("trials", [])]
+        counters = [n for n in table.roles.get("trials", []) if not counts_up(table.texts[n])]
+        tallies = [_figures(table.texts[column])[0] for column in counters]
         self.tallies = np.stack(tallies, axis=-1) if tallies else None
         self.policy = (
             pd.factorize(table["policy"])[0] if "policy" in table else np.zeros(len(self.texts), int)
@@ -117,8 +119,10 @@ class _Totals:
             return False
         for trials in (self.tallies, self.trials):
             if trials is not None and (trials[above[:MAX_ENTRIES]] > 1).any():
-                return not (trials[row] > 1).any() or (trials[row] == np.nansum(trials[above], axis=0)).all()
-        many = len(above) >= 8 and "policy" not in self.table
+                counted = np.where(np.isnan(self.values[above]), 0, trials[above]).sum(axis=0)
+                whole = (trials[row] == counted) | (trials[row] == np.nansum(trials[above], axis=0))
+                return not (trials[row] > 1).any() or whole.all()
+        many = self.values[above].size >= 8 and "policy" not in self.table
         return self._lacks_label(row, above) or (
             (many or not self._are(one, 0, 0.25, 0.5, 0.75, 1)) and self._are(above, 0, 1)
         )
@@ -141,10 +145,11 @@ class _Totals:
                 np.nansum(values * weights, 0) / total,
             ]
         stated = self.values[row] / self.trials[row]
-        fits = np.isclose(sums, self.values[row]) | np.any(
-            [np.abs(mean - stated / scale) <= ROUNDING for mean in means for scale in (1, 100)], axis=0
-        )
-        return bool(fits[filled].all())
+        fits = [np.abs(mean - stated / scale) <= ROUNDING for mean in means for scale in (1, 100)]
+        fits.append(np.isclose(sums, self.values[row]))
+        if self.tallies is not None:  # the successes that the rates stand for
+            fits.append(np.nansum((values * weights).round(), 0) == self.values[row])
+        return bool(np.any(fits, axis=0)[filled].all())
 
 
 def _figures(texts: pd.Series) -> np.ndarray:

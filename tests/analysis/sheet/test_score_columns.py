@@ -1,0 +1,74 @@
+import pytest
+
+from pairlab.errors import UserError
+
+pytestmark = pytest.mark.slow
+
+ROWS = " / 1,1,0 / 2,1,1 / 3,0,0 / 4,1,0 / 5,1,1"
+WIDE = "scene,fern,moss" + ROWS
+RIGHT = {"fern": (4, 5), "moss": (2, 5)}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",fern,moss" + ROWS,
+        "Monday's trials / " + WIDE,
+        WIDE + " / Total,4,2 / Mean,0.8,0.4",
+        WIDE + " / ,4,2 / ,80%,40%",
+        WIDE + " / Average,80%,40%",
+        WIDE + " / Total,4/5,2/5",
+        WIDE + " / All were run in the lab,,",
+        "scene,fern,moss,total / 1,1,0,1 / 2,1,1,2 / 3,0,0,0 / 4,1,0,1 / 5,1,1,2",
+        "object,fern,moss / a,success,fail / b,success,success / c,fail,fail / d,success,fail / e,ok,pass",
+        "scene,fern,moss,seconds / 1,✓,x,9 / 2,✔️,✅,8 / 3,✗,❌,7 / 4,✓,x,1 / 5,✓,✓,3",
+    ],
+)
+def test_a_column_for_each_policy_is_found(tally, text):
+    assert tally(text) == RIGHT
+
+
+def test_a_row_is_a_placement_and_an_empty_cell_is_unscored(load):
+    trials = load("fern,moss / 1,0 / ,1").trials
+    assert trials[["policy", "placement"]].to_numpy().tolist() == [
+        [policy, f"row {row}"] for policy in ("fern", "moss") for row in (2, 3)
+    ]
+    assert trials["score"].isna().tolist() == [False, True, False, False]
+
+
+def test_a_setting_is_not_taken_for_a_policy(load):
+    trials, facts = load("lamp,fern_ok,moss_ok / 0,1,0 / 1,1,1")
+    assert (
+        set(trials["policy"]) == {"fern_ok", "moss_ok"} and "'lamp' could be a setting" in facts.reading[-1]
+    )
+
+
+def test_a_column_for_each_split(load):
+    trials = load("policy,ID,OOD / fern,9/10,3/5").trials
+    assert trials.groupby("split")["score"].mean().to_dict() == {"seen": 0.9, "novel": 0.6}
+
+
+def test_ticks_among_empty_cells_need_a_word_on_those(tally):
+    ticks = "scene,fern,moss / 1,✓, / 2,✓,✓ / 3,,"
+    assert tally(ticks, score_map={"empty": 0}) == {"fern": (2, 3), "moss": (1, 3)}
+    assert tally(ticks, score_map={"empty": float("nan")}) == {"fern": (2, 2), "moss": (1, 1)}
+    assert tally("policy,score / a,1 / a,") == {"a": (1, 1)}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("trial,grasped,placed" + ROWS, "'grasped' and 'placed' could each hold scores"),
+        ("trial,rater1,rater2" + ROWS, "--column rating=NAME"),
+        ("lamp,fern,moss / 0,1,0 / 1,1,1", "'lamp', 'fern' and 'moss' could each"),
+        ("act,fern_ok,moss_ok / 0,1,0 / 1,1,1", "could each hold scores"),
+        ("policy,t1,t2 / fern,1,0 / moss,0,0", "rows of its own"),
+        (WIDE + " / 6,1,l", "row 7, the score 'l' under 'moss' is unknown"),
+        (WIDE + " / Gesamt,0.8,0.4", "Row 7 holds the sum or the mean"),
+        ("scene,fern,moss / 1,✓, / 2,✓,✓", "--score-map empty=0"),
+        ("trial,success / 1,1 / 2, / 3,1", "--score-map empty=0"),
+    ],
+)
+def test_what_is_not_plain_is_asked(load, text, message):
+    with pytest.raises(UserError, match=message):
+        load(text)
