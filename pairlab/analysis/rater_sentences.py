@@ -22,23 +22,26 @@ _WORDS = {
     },
     "choice": {
         "best": "{picked} is the best",
-        "equivalent": "{picked} is as good as any",
         "undecided": "{picked} leads, but is not settled",
     },
 }
 
 
 def answer(summary: Json) -> Iterator[str]:
-    """For the short answer."""
-    for rater in summary["raters"]:
-        trials = counted(rater["trials"], "trial")
-        agreed = f"{_who(rater)} gave the same score in {_agreeing(rater):,} of {trials}"
-        if changed := [_plainly(check) for check in _with(rater, depends=True)]:
-            yield f"{agreed}. Who scores changes the answer to {listed(changed, 2)}."
-        elif _with(rater, depends=None):
-            yield f"{agreed}. Too few of the {rater['scored']:,} trials are rated to confirm every verdict."
-        else:
-            yield agreed + (", and no verdict depends on who scores." if rater["verdicts"] else ".")
+    """For the short answer, where all raters share one sentence."""
+    if not (raters := summary["raters"]):
+        return
+    agreeing, trials = sum(map(_agreeing, raters)), sum(rater["trials"] for rater in raters)
+    who, noun = (f"{len(raters)} further raters", "rating") if raters[1:] else (_who(raters[0]), "trial")
+    agreed = f"{who} gave the same score in {agreeing:,} of {counted(trials, noun)}"
+    checks = {"verdicts": [check for rater in raters for check in rater["verdicts"]]}
+    confirmed = set(map(_plainly, _with(checks, depends=False)))
+    if changed := dict.fromkeys(map(_plainly, _with(checks, depends=True))):
+        yield f"{agreed}. Who scores changes the answer to {listed(list(changed), 2)}."
+    elif set(map(_plainly, checks["verdicts"])) - confirmed:
+        yield f"{agreed}. Too few of the {raters[0]['scored']:,} trials are rated to confirm every verdict."
+    else:
+        yield agreed + (", and no verdict depends on who scores." if confirmed else ".")
 
 
 def findings(summary: Json) -> Iterator[str]:
@@ -143,14 +146,12 @@ def _agreement(rater: Json, summary: Json) -> str:
         f"{_agreeing(rater):,}, or {share['estimate']:.0%} ({interval} {100 * share['low']:.0f} to "
         f"{100 * share['high']:.0f})."
     )
-    meaning = "Kappa, which is 1 for full agreement and 0 for what chance would give,"
-    name = meaning if rater is summary["raters"][0] else "Kappa"
     if not kappa:
-        return f"{told} {name} cannot be computed, as both gave all of these trials one score."
+        return f"{told} Kappa cannot be computed, as both gave all of these trials one score."
     if not rater["varies"]:
-        return f"{told} {name} is 0 and says little, as one of the two gave all of these trials one score."
+        return f"{told} Kappa is 0 and says little, as one of the two gave all of these trials one score."
     ends = f"{number(kappa['low'])} to {number(kappa['high'])}"
-    return f"{told} {name} is {number(kappa['estimate'])} ({interval} {ends})."
+    return f"{told} Kappa is {number(kappa['estimate'])} ({interval} {ends})."
 
 
 def _verdicts(rater: Json, summary: Json) -> Iterator[str]:

@@ -21,14 +21,14 @@ def describe_raters(trials: pd.DataFrame, facts: Facts) -> list[Json]:
     """One for each rater who rated a trial that has a score. docs/raters.md lists the keys."""
     if not (columns := [str(name) for name in trials if str(name).startswith(RATING_PREFIX)]):
         return []
-    trials = complete(trials).reset_index(drop=True)
+    sheet_rows, trials = trials.index, complete(trials).reset_index(drop=True)
     trials["score"] = trials["score"].mask(trials["void"])
     scored = trials["score"].notna()
     if not (columns := [name for name in columns if trials.loc[scored, name].notna().any()]):
         return []
     entries, reported = split_into_entries(trials, facts), outcomes_of(trials, facts)
     keys = pd.concat(entry.history[["unit"]].assign(name=entry.name) for entry in entries)
-    rows, factors = trials.join(keys)[scored], columns_of(entries[0].matrix)
+    rows, factors = trials.join(keys).assign(row=sheet_rows)[scored], columns_of(entries[0].matrix)
     described = []
     for column in columns:
         name = column.removeprefix(RATING_PREFIX)
@@ -99,13 +99,14 @@ def _disagreements(both: pd.DataFrame, factors: list[str], known: Mapping[str, R
     return [
         {
             "trial": trial or None,
+            "row": None if trial else row,
             "policy": name,
             "condition": str(Condition(*levels)) if levels else placement or None,
             "first": first,
             "rater": rating,
             "note": known[trial].note if trial in known else None,
         }
-        for (trial, name, placement, *levels), first, rating in zip(
-            texts, rows["score"].tolist(), rows["rating"].tolist(), strict=True
+        for (trial, name, placement, *levels), row, first, rating in zip(
+            texts, *(rows[column].tolist() for column in ("row", "score", "rating")), strict=True
         )
     ]

@@ -37,8 +37,7 @@ def _agreement(summary: Json) -> Table:
     ]
     caption = (
         f"Each rater against the first scores, with {level(summary['alpha'])} intervals that take the "
-        f"{unit_noun(summary)} as the unit. Kappa is 1 for full agreement and 0 for what chance would give, "
-        "and weighs each disagreement by its size."
+        f"{unit_noun(summary)} as the unit. Kappa weighs each disagreement by its size."
     )
     records = [{key: rater[key] for key in keys} for rater in summary["raters"]]
     return Table("rater-agreement", "Agreement", caption, rows, records)
@@ -96,6 +95,7 @@ def _disagreements(summary: Json) -> Table:
         {
             "Rater": one["rater_name"],
             "Trial": one["trial"] or NOTHING,
+            "Row of the sheet": str(one.get("row") or NOTHING),
             "Policy": one.get("policy", NOTHING),
             unit_noun(summary).capitalize() if summary["factors"] else "Placement": one.get("condition")
             or NOTHING,

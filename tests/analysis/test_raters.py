@@ -10,6 +10,7 @@ from pairlab.analysis import rater_sentences
 from pairlab.analysis.agreement import share_agreeing, weighted_kappa
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.raters import describe_raters
+from pairlab.analysis.sheet import read_sheet
 from pairlab.analysis.summary import summarize
 from pairlab.analysis.trials import complete
 from pairlab.report.rater_tables import tables
@@ -70,11 +71,27 @@ def b_succeeds(trials):
         (lambda t: b_succeeds(t).where(t["placement"] < 30), True, "changes the answer"),
     ],
 )
+@pytest.mark.slow
 def test_whether_a_verdict_depends_on_the_rater(rating, depends, said):
     raters = describe_raters(two_policies(rating), Facts())
     [check] = raters[0]["verdicts"]
     assert (check["names"], check["reported"]["verdict"], check["depends"]) == (["a", "b"], "higher", depends)
     assert said in "".join(rater_sentences.answer({"raters": raters}))
+
+
+@pytest.mark.slow
+def test_several_raters_share_the_short_answer():
+    trials = two_policies().assign(**{"rating.C": lambda t: t["score"].where(t.index < 5)})
+    assert list(rater_sentences.answer({"raters": describe_raters(trials, Facts())})) == [
+        "2 further raters gave the same score in 125 of 125 ratings, and no verdict depends on who scores."
+    ]
+
+
+@pytest.mark.slow
+def test_a_disagreement_in_a_sheet_is_found_by_its_row(tmp_path):
+    (path := tmp_path / "trials.csv").write_text("policy,score,rating.B\na,1,1\n\na,0,1\n")
+    [row] = tables(summarize(read_sheet(path)))[-1].rows
+    assert (row["Row of the sheet"], row["First score"], row["Rater's score"]) == ("4", "0", "1")
 
 
 def test_a_gap_that_only_the_first_rater_saw():
@@ -91,6 +108,7 @@ def test_a_pick_that_depends_on_the_rater():
     assert "which checkpoint to use" in "".join(rater_sentences.answer({"raters": raters}))
 
 
+@pytest.mark.slow
 def test_ratings_change_no_other_figure_and_count_only_where_there_is_a_score():
     trials = two_policies(lambda t: t["score"].mask(t["trial"].isin([1, 2, 3, 70]), 0.5))
     trials.loc[0, "void"], trials.loc[1, "score"], trials["scorer"] = True, np.nan, "b"
@@ -109,6 +127,7 @@ def test_ratings_change_no_other_figure_and_count_only_where_there_is_a_score():
 
 
 @pytest.mark.parametrize(("second", "said"), [([1, 1], "cannot be computed"), ([1, 0], "says little")])
+@pytest.mark.slow
 def test_without_variation_kappa_is_not_passed_off(second, said):
     columns = {"policy": "a", "score": 1, "rating.B": second, "rating.C": np.nan}
     summary = summarize(complete(pd.DataFrame(columns)))

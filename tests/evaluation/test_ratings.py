@@ -1,13 +1,13 @@
 import pytest
 from scipy.stats import chisquare
 
+from pairlab.analysis.raters import describe_raters
 from pairlab.errors import UserError
 from pairlab.evaluation.blinding import refuse_while_blind
 from pairlab.evaluation.rating_queue import RatingQueue
 from pairlab.evaluation.rating_sheets import import_ratings
 from pairlab.evaluation.ratings import CANNOT_RATE, rated_scores, rating_facts
-from pairlab.evaluation.reporting import report_is_up_to_date, write_study_report
-from pairlab.evaluation.results import trial_table
+from pairlab.evaluation.results import study_facts, trial_table
 from pairlab.evaluation.scores import Answer, add_score
 from pairlab.evaluation.trials import Sitting
 from pairlab.store.folder import Study
@@ -90,19 +90,17 @@ def test_a_rating_follows_its_stage_through_a_rename(study):
 
 
 @pytest.mark.slow
-def test_ratings_outlast_new_scores_and_voids_and_date_the_report(tmp_path, monkeypatch):
+def test_ratings_outlast_new_scores_and_voids(tmp_path, monkeypatch):
     study, planned_trials = entered(tmp_path)
     store(study, "trial,score\n1,1\n2,0\n3,0.5\n4,void", "B")
     monkeypatch.setattr("pairlab.evaluation.scores.now", lambda: "2999-01-01T00:00:00+00:00")
     add_score(study, 1, Answer(reached="place"), "review")
     add_score(study, 2, Answer(reached="void"), "review")
     Sitting(study).record_trial(planned_trials[1], (Answer(reached="lift"), "console"), seconds=1)
-    [rater] = write_study_report(study).summary["raters"]
+    [rater] = describe_raters(trial_table(study, planned_trials), study_facts(study))
     assert (rater["trials"], rater["disagreements"], rater["rescored"]) == (2, [], 1)
-    assert rater["unrated"] == [{"trial": "4", "note": None}] and report_is_up_to_date(study)
+    assert rater["unrated"] == [{"trial": "4", "note": None}]
     assert trial_table(study, planned_trials).set_index("trial").loc["2", "rating.B"] == 0
-    store(study, "trial,score\n5,1", "B")
-    assert not report_is_up_to_date(study)
 
 
 @pytest.mark.slow

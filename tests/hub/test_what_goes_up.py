@@ -4,13 +4,19 @@ import json
 
 import pytest
 
-from pairlab.evaluation.reporting import write_study_report
+from pairlab.config.hub import Repo
+from pairlab.errors import UserError
+from pairlab.evaluation.rating_sheets import import_ratings
+from pairlab.evaluation.reporting import report_is_up_to_date, write_study_report
 from pairlab.evaluation.scores import Answer, add_score
 from pairlab.hub.datasets import fetch_dataset, publish_dataset
+from pairlab.hub.earlier import read_earlier
 from pairlab.hub.rebuild import rebuild_study
 from pairlab.hub_client.pulling import pin
+from pairlab.store.database import now
 from pairlab.store.datasets.integrity import verify_episodes
 from pairlab.store.folder import Study, working_on
+from pairlab.store.tables.ratings import WITHDRAWN, RatingRow
 from pairlab.study.status import study_status
 from tests.hub.studies import commit_count
 from tests.support.studies import edit_study
@@ -46,13 +52,26 @@ def test_a_withdrawn_note_and_its_author_stay_here(unpublished, hub, tmp_path):
     with working_on(unpublished.folder) as study:
         add_score(study, 1, Answer(reached="none", note="a hasty remark", scorer="first scorer"), "console")
         add_score(study, 1, Answer(reached="grasp", note="it slipped", scorer="second scorer"), "console")
+        for rows in "1,none,B,a hasty rating\n2,none,a mistyped name,", "1,place,B,it stayed in":
+            (sheet := tmp_path / "ratings.csv").write_text(f"trial,stage,rater,note\n{rows}")
+            import_ratings(study, sheet)
+        study.ledger.ratings.add(RatingRow(2, "a mistyped name", WITHDRAWN, now()))
         summary = write_study_report(study).summary
     unpublished.publish()
     sent = b"".join(content for repo in hub.repos.values() for content in repo.files().values())
     assert b"it slipped" in sent and b"hasty" not in sent and b"first scorer" not in sent
+    assert b"it stayed in" in sent and b"mistyped" not in sent
+    assert [(rater["name"], rater["trials"]) for rater in summary["raters"]] == [("B", 1)]
     rebuild_study(tmp_path / "new", STUDY)
     with working_on(tmp_path / "new") as study:
         assert write_study_report(study).summary == summary
+        assert report_is_up_to_date(study)
+        study.ledger.ratings.add(RatingRow(2, "B", "page", now(), "lift"))
+        assert not report_is_up_to_date(study)
+        study.ledger.write("DELETE FROM ratings")  # as if an older ledger were restored
+        earlier = read_earlier(Repo(id=STUDY, kind="dataset"))
+        with pytest.raises(UserError, match="holds ratings that this study lacks"):
+            earlier.refuse_to_lose_results(study, earlier.record)
 
 
 def as_format_1(content):
