@@ -15,6 +15,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVis
 
 from pairlab.analysis.sheet.eval_info import eval_info_table
 from pairlab.analysis.sheet.markdown import markdown_tables
+from pairlab.analysis.sheet.spelling import is_outcome
 from pairlab.errors import UserError
 from pairlab.wording import listed
 
@@ -28,7 +29,7 @@ DELIMITERS = ",;\t|"
 
 Row = Sequence[Any]
 _UNCALCULATED = re.compile(rb'<c r="([A-Z]+\d+)"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
-_GUARDED = re.compile(r"'[=+\-@']")
+_GUARDED = {"'" + first for first in "=+-@'"}
 
 
 class Fit(NamedTuple):
@@ -51,10 +52,12 @@ class Cells(NamedTuple):
 
     def text(self, cell: object) -> str:
         """A cell as typed, less outer spaces and the apostrophe that keeps it from being a formula."""
+        if self.is_text and isinstance(cell, str):
+            text = cell.strip()
+            return text[1:] if text[:2] in _GUARDED else text
         if cell is None or cell != cell:  # NaN
             return ""
-        text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
-        return text[1:] if self.is_text and _GUARDED.match(text) else text
+        return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
 
 
 def read_cells(path: Path, fit: HeaderFit) -> Cells:
@@ -107,10 +110,16 @@ def _split_at_header(rows: list[Row], fit: HeaderFit, *, is_text: bool = False) 
 
 def _only_table(tables: Mapping[str, Cells], fit: HeaderFit, noun: str) -> Cells:
     """The table of trials among others, such as summaries."""
-    best = max(tables.values(), key=lambda table: fit(table.header))
-    core_roles = fit(best.header).core_roles
-    rivals = [name for name, table in tables.items() if fit(table.header).core_roles == core_roles]
-    if len(rivals) > 1:
+
+    def rank(table: Cells) -> tuple[int, bool]:
+        """Where no heading tells, as with a column for each policy, the cells do."""
+        top = (table.text(cell) for row in table.body[:MAX_TITLE_ROWS] for cell in row)
+        core_roles = fit(table.header).core_roles
+        return core_roles, core_roles > 0 or any(map(is_outcome, top))
+
+    best = max(tables.values(), key=lambda table: (rank(table), fit(table.header)))
+    _, could_be = most = rank(best)
+    if could_be and len(rivals := [name for name, table in tables.items() if rank(table) == most]) > 1:
         raise UserError(f"The {noun}s {listed(rivals)} look alike. Put all trials in one {noun}.")
     return best
 

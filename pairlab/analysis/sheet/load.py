@@ -108,7 +108,7 @@ def _trials(
         trials["placement"] = trials["placement"].where(
             trials["placement"].notna(), "row " + trials.index.astype(str)
         )
-    return complete(trials.assign(score=trials["score"].mask(trials["void"])))
+    return trials.assign(score=trials["score"].mask(trials["void"]))
 
 
 def _labels(table: Table, stages: Stages, score_map: Mapping[str, float]) -> pd.DataFrame:

@@ -28,7 +28,7 @@ def read_scores(table: Table, role: str, index: int, score_map: Mapping[str, flo
 
 
 def settle_empty_cells(table: Table, score_map: Mapping[str, float]) -> None:
-    """Leave out rows with no score, policy or condition, such as a remark, unless empty cells are scores."""
+    """Leave out the rows that hold only a remark, unless empty cells are scores."""
     if "score" in table and (empty := _empty(score_map)) is not None and not isnan(empty):
         count = (table.texts[table.roles["score"]].to_numpy() == "").sum()
         table.reading.append(f"The score {empty:g} was given to {counted(count, 'empty cell')}.")
@@ -41,6 +41,9 @@ def settle_empty_cells(table: Table, score_map: Mapping[str, float]) -> None:
     roles = ("policy", *ROLES, "split", "score", "stage")
     essentials = [column for role in roles for column in table.roles.get(role, [])]
     trial = (table.texts[essentials].to_numpy() != "").any(axis=1)
+    if "policy" in table and len(table.names) > 1:
+        alone = ~table["policy"].duplicated(keep=False).to_numpy()
+        trial[alone] &= (table.texts[alone].to_numpy() != "").sum(axis=1) > 1
     if not trial.any():
         raise UserError("It has a header and no trials. Add a row for each trial.")
     if not trial.all():

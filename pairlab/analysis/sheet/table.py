@@ -130,7 +130,7 @@ def _texts(cells: Cells) -> pd.DataFrame:
     rows = pd.RangeIndex(cells.first_row, cells.first_row + len(cells.body))
     columns = {}
     for index, column in enumerate(islice(zip_longest(cells.header, *cells.body), len(cells.header))):
-        codes, distinct = pd.factorize(np.array(column[1:], object), use_na_sentinel=False)
+        codes, distinct = pd.factorize(np.fromiter(column, object)[1:], use_na_sentinel=False)
         columns[index] = pd.Series(np.array(list(map(cells.text, distinct)), object)[codes], rows, object)
     return pd.DataFrame(columns)
 

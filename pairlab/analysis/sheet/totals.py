@@ -32,7 +32,7 @@ def drop_totals(table: Table) -> None:
         return
     totals = _Totals(table)
     rows = totals.labelled()
-    rows = sorted({*rows, *totals.unlabelled(np.setdiff1d(np.arange(len(table.texts)), rows))})
+    rows = sorted({*rows, *totals.unlabelled(np.delete(np.arange(len(table.texts)), rows))})
     if rows:
         numbers = table.texts.index[rows]
         table.texts = table.texts.drop(numbers)
@@ -65,7 +65,8 @@ class _Totals:
         for column in self.labels:
             cells = self.table.texts[column].reset_index(drop=True)
             matches = {match[0]: match for match in map(_LABEL.fullmatch, cells.unique()) if match}
-            for text, group in cells[cells.isin(matches)].groupby(cells):
+            labelled = cells[cells.isin(matches)] if matches else cells[:0]
+            for text, group in labelled.groupby(labelled):
                 label, rows = matches[text], group.index.to_numpy()
                 if len(rows) == len(cells) or (len(rows) > policies and self._are(rows, 0, 0.5, 1)):
                     continue  # a policy, a level or a remark of that name
@@ -73,7 +74,7 @@ class _Totals:
                     totals += rows.tolist()
                 elif len(rows) <= MAX_ENTRIES and not self._are(rows, 0, 1):
                     doubtful.append((label, rows))
-        rest = np.setdiff1d(np.arange(len(self.texts)), [*totals, *(r for _, rows in doubtful for r in rows)])
+        rest = np.delete(np.arange(len(self.texts)), [*totals, *(r for _, rows in doubtful for r in rows)])
         for label, rows in doubtful[:MAX_ENTRIES]:
             groups = ((row, rest[self.policy[rest] == self.policy[row]]) for row in rows)
             if all(self._sums_up(row, own) or self._sums_up(row, rest) for row, own in groups):

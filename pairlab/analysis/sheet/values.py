@@ -28,10 +28,10 @@ DATE_FOR_COUNT = (
     "text and type its counts again, or write them as 7 of 10."
 )
 _SPLITS = (
-    dict.fromkeys(("seen", "id", "iid", "in distribution", "in dist", "in domain"), SEEN)
-    | dict.fromkeys(("novel", "unseen", "new", "ood", "out of distribution", "out of dist"), NOVEL)
+    {SEEN: SEEN, NOVEL: NOVEL, NEW_LEVEL: NEW_LEVEL, "unknown": None}
+    | dict.fromkeys(("id", "iid", "in distribution", "in dist", "in domain"), SEEN)
+    | dict.fromkeys(("ood", "unseen", "new", "out of distribution", "out of dist"), NOVEL)
     | dict.fromkeys(("out of domain", "held out"), NOVEL)
-    | {"new level": NEW_LEVEL, "unknown": None}
 )
 _TRUTHS = dict.fromkeys(("true", "yes", "y", "x", "1", "void", *sorted(TICKS)), True) | dict.fromkeys(
     ("false", "no", "n", "0"), False

@@ -79,6 +79,7 @@ VARIANTS = {
     "a remark in a heading": CLEAN.replace("score", "Score (0 to 1)"),
     "a repeated header": CLEAN.replace("π0.5", "policy,target,goal,split,score\nπ0.5", 1),
     "a percentage": CLEAN.replace(",0.5", ",50%"),
+    "a code fence": "```csv\n" + CLEAN + "```\n",
     "a row of means": CLEAN + "Mean,,,,0.6\n",
     "a split given once a pair": CLEAN.replace("seen,0.5", ",0.5"),
 }
@@ -180,6 +181,13 @@ def test_an_error_cell_is_not_an_unscored_trial(tmp_path):
         read_sheet(workbook(tmp_path / "a.xlsx", Trials=[["policy", "score"], ["a", "#DIV/0!"]]))
     with pytest.raises(UserError, match="empty"):
         read_sheet(workbook(tmp_path / "empty.xlsx"))
+
+
+def test_a_worksheet_with_a_column_for_each_policy_is_found_by_its_cells(tmp_path):
+    about, wide = [["Who", "Where", "What for"], ["us", "lab", "a paper"]], [["fern", "moss"], ["1/2", "0/1"]]
+    assert list(read_sheet(workbook(tmp_path / "a.xlsx", About=about, Trials=wide))["score"]) == [1, 0, 0]
+    with pytest.raises(UserError, match="'Monday' and 'Tuesday'"):
+        read_sheet(workbook(tmp_path / "a.xlsx", Monday=wide, Tuesday=wide))
 
 
 def test_two_worksheets_of_trials_are_refused_rather_than_one_dropped(tmp_path):
