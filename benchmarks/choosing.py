@@ -112,7 +112,8 @@ def even_shares(scenario: Scenario, runs: int, budget: int = BUDGET) -> float:
 def main(runs: int = RUNS) -> None:
     results = {}
     for name, scenario in SCENARIOS.items():
-        results[name] = simulate(scenario, runs if results else 4 * runs)
+        in_depth = scenario == Scenario(TEN) or callable(scenario.scores)
+        results[name] = simulate(scenario, 4 * runs if in_depth else runs)
         means = results[name].mean()
         shares = {"even": even_shares(scenario, 4 * runs), **means.drop("trials")}
         figures = "  ".join(f"{key} {100 * share:.1f}" for key, share in shares.items())

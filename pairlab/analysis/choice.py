@@ -17,7 +17,7 @@ def describe_choice(trials: pd.DataFrame, facts: Facts) -> Json | None:
     contenders, rules = Contenders(complete(trials)), rules_of(facts, trials)
     if contenders.rows.empty:
         return None
-    posterior = contenders.posterior
+    posterior, voids = contenders.posterior, contenders.voids()
     tried = [
         {key: None if pd.isna(value) else value for key, value in row.items()}
         for row in contenders.rows[[*KEYS, "checkpoint"]].to_dict("records")
@@ -39,7 +39,7 @@ def describe_choice(trials: pd.DataFrame, facts: Facts) -> Json | None:
         {"name": _name(one, everyone, names), **one, "folder": folders.get(_key(one))}
         | {"chance": float(posterior.chances[n]), "trials": int(posterior.tally.trials[n])}
         | dict(zip(("score", "low", "high"), posterior.score(n, rules.alpha), strict=True))
-        | {"mean": float(posterior.tally.sums[n] / posterior.tally.trials[n])}
+        | {"mean": float(posterior.tally.sums[n] / posterior.tally.trials[n]), "void": voids[n]}
         for n, one in enumerate(tried)
     ]
     return described[posterior.leader] | {

@@ -63,8 +63,8 @@ def limits(summary: Json) -> Iterator[str]:
     if choice["untried"]:
         yield f"The choice leaves out what has no scored trial: {listed(choice['untried'])}."
     yield (
-        "The choice is among these checkpoints, on placements like those of the plan. It does not show that "
-        "one method, design or length of training is better than another."
+        f"The choice and its scores speak of these checkpoints, on the {summary['noun']}s that the plan "
+        "draws from. They do not show that one method, design or length of training is better than another."
     )
     yield (
         "Only the scores under “Which checkpoint to use” allow for the picking. The others are plain means, "
@@ -101,6 +101,6 @@ def _why_open(choice: Json) -> str:
     if _has_ended(choice):
         return (
             f"The budget of {budget} was spent before the choice was sure. To go on from here, raise "
-            "`trials` in [plan] and evaluate again."
+            "the plan's trials and evaluate again."
         )
     return f"The plan is not finished: {choice['trials_in_all']:,} of up to {budget} are scored."

@@ -31,6 +31,9 @@ class Contenders:
         numbers, scores = self._scored["key"].map(self._numbers), self._scored["score"]
         return Posterior(Tally.of(numbers.to_numpy(), scores.to_numpy(), len(self.rows)))
 
+    def voids(self) -> list[int]:
+        return [int(count) for count in self._trials.groupby("key")["void"].sum()[self.rows["key"]]]
+
     def of_leaders(self) -> np.ndarray:
         """Marks the trials of each policy and design's leading checkpoint."""
         if self.rows.empty:

@@ -62,8 +62,6 @@ _SHAPES, _CHANCES = _priors()
 
 
 class Posterior:
-    """Only `chances` allows that all are equal. That would narrow the intervals, which do without it."""
-
     def __init__(self, tally: Tally) -> None:
         self.tally = tally
         won_and_lost = tally.worth() * [tally.sums, tally.trials - tally.sums]
@@ -73,7 +71,8 @@ class Posterior:
         evidence = _SHAPES @ likelihood.T
         log_weights = np.log(_CHANCES) + np.log(evidence).sum(axis=1)
         if_unequal = np.logaddexp.reduce(log_weights)
-        if_equal = np.logaddexp.reduce(np.log(_WIDTHS) + log_likelihood.sum(axis=0))
+        if_equal = np.logaddexp.reduce(common := np.log(_WIDTHS) + log_likelihood.sum(axis=0))
+        self._common_score = np.exp(common - if_equal) @ SCORES
         log_odds = np.log(ALL_EQUAL / (1 - ALL_EQUAL)) + if_equal - if_unequal
         self._all_equal = np.exp(-np.logaddexp(0, -log_odds))
         weights = np.exp(log_weights - if_unequal)
@@ -96,9 +95,14 @@ class Posterior:
         return int(self.chances.argmax())
 
     def score(self, checkpoint: int, alpha: float) -> tuple[float, float, float]:
-        """The mean of its true score, and the ends of the central interval."""
+        """The mean of its true score, and the ends of the central interval.
+
+        The interval supposes that the checkpoints differ, or it would be too narrow for one that stands out.
+        """
         cells = self._weights @ self._cells[:, checkpoint]
         low, high = np.interp([alpha / 2, 1 - alpha / 2], np.append(0, cells.cumsum()), EDGES)
+        mean = self._all_equal * self._common_score + (1 - self._all_equal) * cells @ SCORES
+        low, high = min(low, mean), max(high, mean)
         # No central interval reaches the scale's end, where one that never fails or never succeeds may lie.
         trials, total = self.tally.trials[checkpoint], self.tally.sums[checkpoint]
-        return float(cells @ SCORES), float(low) if total else 0.0, float(high) if total < trials else 1.0
+        return float(mean), float(low) if total else 0.0, float(high) if total < trials else 1.0

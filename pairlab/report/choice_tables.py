@@ -15,6 +15,7 @@ def tables(summary: Json) -> list[Table]:
             "Score": score_cell(one),
             "Plain mean": percent(one["mean"]),
             "Trials": f"{one['trials']:,}",
+            "Void": f"{one['void']:,}" if one["void"] else NOTHING,
             "Folder": one["folder"] or NOTHING,
         }
         for one in choice["contenders"]

@@ -49,7 +49,8 @@ def test_the_posterior_agrees_with_weighted_draws_from_the_prior():
     posterior = Posterior(tally(*(wins(*one) for one in counts)))
     assert posterior.chances == pytest.approx(ahead / ahead.sum(), abs=0.015)
     ends = np.quantile(truth[:, 0], [0.025, 0.975], weights=weight, method="inverted_cdf")
-    mean = np.average(truth[:, 0], weights=weight)
+    common = (won.sum() + 1) / (trials.sum() + 2)
+    mean = ((1 - ALL_EQUAL) * weight @ truth[:, 0] + equal * common) / ahead.sum()
     assert posterior.score(0, 0.05) == pytest.approx([mean, *ends], abs=0.015)
 
 
@@ -86,12 +87,14 @@ def test_a_lucky_few_trials_do_not_win():
     assert (choice["step"], choice["verdict"]) == (2, "undecided")
 
 
-def test_the_order_of_rows_voids_and_a_second_name_change_nothing():
+def test_the_order_of_rows_voids_and_a_second_name_do_not_change_the_choice():
     trials = run_of({1: wins(5, 10), 2: wins(5, 10), 3: wins(2, 9)})
     void = trials[:3].assign(void=True, score=0.0, trial=["a", "b", "c"])
     again = trials[trials["step"] == 2].assign(policy="copy")
     muddled = pd.concat([trials, void, again]).sample(frac=1, random_state=0)
-    assert describe_choice(muddled, Facts()) == describe_choice(trials, Facts())
+    assert describe_choice(muddled, Facts()) == describe_choice(pd.concat([trials, void]), Facts())
+    assert describe_choice(muddled, Facts())["chance"] == describe_choice(trials, Facts())["chance"]
+    assert [one["void"] for one in describe_choice(muddled, Facts())["contenders"]] == [3, 0, 0]
     assert sorted(one["overall"]["trials"] for one in summarize(muddled)["policies"]) == [10, 10]
 
 
