@@ -76,11 +76,13 @@ def test_a_withdrawn_note_and_its_author_stay_here(unpublished, hub, tmp_path):
 
 def as_format_1(content):
     record = json.loads(content)
-    del record["files"], record["ledger"]["edits"]
+    del record["files"]
+    for table in ("edits", "setups", "ratings", "looks"):
+        del record["ledger"][table]
     return json.dumps(record | {"format": 1}).encode()
 
 
-@pytest.mark.parametrize("published_format", [1, 2])
+@pytest.mark.parametrize("published_format", [1, 3])
 def test_a_study_that_used_workers_is_rebuilt(unpublished, tmp_path, published_format):
     edit_study(unpublished.folder, "[plan]", "[training]\nworkers = true\n[plan]")
     with working_on(unpublished.folder) as study:
@@ -93,3 +95,4 @@ def test_a_study_that_used_workers_is_rebuilt(unpublished, tmp_path, published_f
         )
     rebuild_study(tmp_path / "new", STUDY)
     assert [stage.done for stage in study_status(Study(tmp_path / "new"))[:3]] == [6, 1, 4]
+    assert Study(tmp_path / "new").ledger.looks.last_trials() == [4]

@@ -128,3 +128,20 @@ def test_a_study_with_an_option_that_runs_code_opens_but_is_not_trained(tmp_path
         [run] = untrained_runs(study)
         with pytest.raises(UserError, match="could run code"):
             train_run(run_spec(study, run), lambda _: None)
+
+
+def test_format_2_gets_its_look_and_none_of_the_steps_for_format_1(tmp_path):
+    folder = shutil.copytree(FOLDERS / "2", tmp_path / "study")
+    edit_study(folder, "[plan]", '[policies.theirs]\ncheckpoint = "elsewhere"\n[plan]')
+    assert not Study(folder).ledger.looks.last_trials()
+    (folder / "report").mkdir()
+    (folder / "report/summary.json").write_text("{}")
+    with working_on(folder) as study:
+        assert study.ledger.looks.last_trials() == [4]
+        assert study.ledger.training_sets.get("elsewhere") is None
+
+
+def test_format_3_keeps_its_ratings_and_its_look():
+    study = Study(FOLDERS / "3")
+    assert trial_table(study, plan_trials(study))["rating.second"].count() == 2
+    assert study.ledger.looks.last_trials() == [4] and len(study.ledger.setups.of(1)) == 1
