@@ -103,7 +103,7 @@ def _gaps(summary: Json) -> Iterator[str]:
         yield f"On {where}, {'; '.join(clauses)}."
     if chosen := having("undecided"):
         do = "do" if chosen[1:] else "does"
-        said = f"cannot tell yet whether {with_scores(chosen)} really {do} worse"
+        said = f"cannot tell yet whether {with_scores(chosen)} {do} worse"
         yield (
             f"The trials {said} there."
             if clauses

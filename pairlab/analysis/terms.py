@@ -79,7 +79,7 @@ def _of_the_statistics(summary: Json) -> Iterator[Term]:
     yield Term("Points", "percentage points. From 50% to 60% is 10 points.", "points")
     yield Term(
         "Interval",
-        f"the range in which the true figure probably lies. At least {level(alpha)} of such ranges hold it.",
+        f"the range in which the true figure probably lies. About {level(alpha)} of such ranges hold it.",
     )
     yield Term("Margin", f"{100 * summary['margin']:g} points. A smaller difference is taken not to matter.")
     yield Term("Alike", "shown to be close, as the whole interval lies within the margin.", "alike")

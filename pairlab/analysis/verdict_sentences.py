@@ -142,7 +142,7 @@ def _gap(policy: Json, summary: Json, reasons: list[str]) -> str:
     reason = " ".join([f"because {_too_wide('gap', summary)}.", *_why_wide(gap, [policy])])
     told = [
         f"{name} scores {novel} on novel {noun}s, and {seen} on seen ones: a gap of {size}.",
-        f"The trials cannot tell yet whether it is real, {_once(reason, reasons)}",
+        f"The trials cannot tell yet whether there really is one, {_once(reason, reasons)}",
         *(
             [f"About {gap['more_trials']:,} more trials might settle it."]
             if not summary["picks_best"]

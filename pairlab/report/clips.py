@@ -19,7 +19,8 @@ def cell_name(policy: str, design: str | None, condition: Condition) -> str:
 
 def clips_by_cell(trials: pd.DataFrame, facts: Facts, names: Mapping[tuple[str, str | None], str]) -> Cells:
     """`names` has each entry's, by its policy and design."""
-    with_video = [trial for trial, cameras in facts.clips.items() if cameras]
+    if not (with_video := [trial for trial, cameras in facts.clips.items() if cameras]):
+        return {}
     filmed, cells = trials[trials["trial"].isin(with_video)], Cells()
     columns = columns_of(matrix_of(trials, facts.matrix))
     for trial in filmed.astype(object).where(filmed.notna(), None).to_dict("records"):

@@ -142,7 +142,9 @@ def tags(trials: pd.DataFrame, summary: Json) -> Table:
         for policy, design, text in tagged.fillna("").to_numpy(object)
         for tag in dict.fromkeys(filter(None, map(str.strip, text.split(","))))
     )
-    records = [{"name": name, "tag": tag, "trials": count} for (name, tag), count in counts.most_common()]
+    records: list[Json] = [
+        {"name": name, "tag": tag, "trials": count} for (name, tag), count in counts.most_common()
+    ]
     rows = [{"Policy": one["name"], "Tag": one["tag"], "Trials": f"{one['trials']:,}"} for one in records]
     return Table("tags", "Tags", "How many trials got each, the most frequent first.", rows, records)
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import cache
 from math import ceil
 from typing import NamedTuple
 
@@ -61,14 +62,15 @@ def latex_text(text: str) -> str:
     return re.sub("-(?=-)", "-{}", escaped) if "--" in text else escaped
 
 
+@cache
 def _character(character: str) -> str:
     if character in ESCAPES:
         return ESCAPES[character]
     if character.isascii() or not character.isprintable():
         return character if character.isprintable() else ""
-    letter, *marks = unicodedata.normalize("NFD", character)
-    if letter.isascii() and len(marks) == 1 and marks[0] in ACCENTS:
-        return f"\\{ACCENTS[marks[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", character)
+    if parts[0].isascii() and parts[1:] in ACCENTS:
+        return f"\\{ACCENTS[parts[1:]]}{{{parts[0]}}}"
     # pdfLaTeX has no such letter, and would stop.
     return rf"{{\ifdefined\Umathchar {character}\else[U+{ord(character):04X}]\fi}}"
 
@@ -154,7 +156,7 @@ def _wrapped(text: str, letters: int, anchor: str, alignment: str) -> str:
     if len(text) <= letters:
         return latex_text(text)
     words = (r"\allowbreak{}".join(map(latex_text, _pieces(word, letters))) for word in text.split())
-    return rf"\parbox[{anchor}]{{{0.52 * letters:.1f}em}}{{{alignment}\strut {' '.join(words)}\strut}}"
+    return rf"\parbox[{anchor}]{{{0.55 * letters:.1f}em}}{{{alignment}\strut {' '.join(words)}\strut}}"
 
 
 def _pieces(word: str, letters: int) -> list[str]:

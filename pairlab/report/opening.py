@@ -37,7 +37,7 @@ def main_tables(summary: Json) -> list[Table]:
 
 def opening_markdown(summary: Json) -> str:
     def paragraphs() -> Iterator[str]:
-        yield " ".join(map(markdown_text, summary["answer"]))
+        yield from map(markdown_text, summary["answer"])
         yield "\n".join(f"- {markdown_text(sentence)}" for sentence in reading(summary))
         yield "**What the trials show**"
         yield "\n".join(

@@ -13,7 +13,7 @@ def test_the_reference_study():
         "Over all trials, π0.5 leads with a score of 68%, ahead of ACT (17%) and SmolVLA (12%).",
         "π0.5 clearly beats ACT and SmolVLA.",
         "On combinations of cube and cup that were never demonstrated, the trials cannot tell yet whether "
-        "ACT (3% against 38%), SmolVLA (6% against 21%) and π0.5 (69% against 67%) really do worse than on "
+        "ACT (3% against 38%), SmolVLA (6% against 21%) and π0.5 (69% against 67%) do worse than on "
         "demonstrated ones.",
     ]
 

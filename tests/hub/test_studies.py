@@ -83,6 +83,8 @@ def test_all_is_pinned_nothing_local_leaks_and_a_second_time_commits_nothing(hub
         assert "<script>" not in text and "[a](b)" not in text
     figures = re.findall(r"!\[.*?\]\((.*?)\)", card(hub, "dataset", "lab/cubes-study"))
     assert figures and set(figures) <= files.keys()
+    assert f"## Results\n\n{summary['answer'][0]}" in card(hub, "dataset", "lab/cubes-study")
+    assert "**Scores of brief by pair**" in card(hub, "dataset", "lab/cubes-study")
 
     before = commit_count(hub)
     assert publish(trained_study) == publication
