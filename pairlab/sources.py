@@ -17,7 +17,7 @@ MANIFEST_FILE = "pairlab_manifest.json"
 MODEL_FILES = (*CHECKPOINT_FILES, TRAINING_FILE)
 PROCESSORS = ("policy_preprocessor.json", "policy_postprocessor.json")
 LFS_POINTER = b"version https://git-lfs"
-TEXT_FILES = ("*config.json", "*token*", "vocab.json", "merges.txt", "chat_template.*")
+TEXT_FILES = ("*config.json", "tokenizer*", "*token*.json", "vocab.json", "merges.txt", "chat_template.*")
 
 
 def located(reference: str, relative_to: Path) -> str:

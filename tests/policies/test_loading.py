@@ -54,3 +54,28 @@ def test_what_is_frozen_ends_as_the_base_s(name, frozen, tables, trained):
     same = {key for key, tensor in after.items() if tensor.equal(before[key].to(tensor.dtype))}
     assert {key for key in after if frozen in key} <= same
     assert "model.action_out_proj.weight" not in same
+
+
+@pytest.mark.parametrize("name", ["smolvla-small", "pi05-small"])
+def test_a_small_vla_sees_through_the_first_layers_of_its_smolvlm(name, tables, trained):
+    import torch
+    from transformers import AutoModel
+
+    from pairlab.policies.policy import load_policy
+
+    theirs = AutoModel.from_pretrained(tables[name]["backbone"], dtype=torch.float32).vision_model
+    model = load_policy(trained(name)[0]).policy.model.cpu()
+    if name == "pi05-small":
+        ours = model.paligemma_with_expert.paligemma.model.vision_tower
+        del theirs.encoder.layers[2:]
+    else:
+        ours = model.vlm_with_expert.vlm.model.vision_model
+    images = torch.rand(2, 3, 32, 32)
+    torch.testing.assert_close(ours(images).last_hidden_state, theirs(images).last_hidden_state)
+
+
+def test_a_backbone_that_is_no_smolvlm_is_refused(tables, dataset, tmp_path):
+    copy = shutil.copytree(tables["pi05-small"]["backbone"], tmp_path / "vlm")
+    shutil.copy(Path(tables["act"]["backbone"]) / "model.safetensors", copy)
+    with pytest.raises(UserError, match="of the model's tensors are missing"):
+        prepared(run_spec(changed(tables["pi05-small"], backbone=str(copy)), dataset, tmp_path))

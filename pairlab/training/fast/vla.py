@@ -111,5 +111,12 @@ def _grouped_attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) 
     query = query.unflatten(2, (-1, groups)).permute(0, 2, 1, 3, 4).flatten(2, 3)
     if mask.shape[1] > 1:
         mask = mask[:, :, None].expand(-1, -1, groups, -1).flatten(1, 2)
-    result = F.scaled_dot_product_attention(query, key.transpose(1, 2), value.transpose(1, 2), mask[:, None])
+    attention = _plain_attention if query.is_cpu else F.scaled_dot_product_attention
+    result = attention(query, key.transpose(1, 2), value.transpose(1, 2), mask[:, None])
     return result.unflatten(2, (tokens, groups)).permute(0, 2, 1, 3, 4).flatten(2)
+
+
+def _plain_attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
+    """On a CPU, the fused kernel takes three times as long in bf16."""
+    scores = query * query.shape[-1] ** -0.5 @ key.mT
+    return (scores + torch.where(mask, 0, -torch.inf).to(scores.dtype)).softmax(-1) @ value
