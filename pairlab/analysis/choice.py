@@ -18,11 +18,11 @@ def describe_choice(trials: pd.DataFrame, facts: Facts) -> Json | None:
     if contenders.rows.empty:
         return None
     posterior, voids = contenders.posterior, contenders.voids()
-    tried = [
+    tried: list[Json] = [
         {key: None if pd.isna(value) else value for key, value in row.items()}
         for row in contenders.rows[[*KEYS, "checkpoint"]].to_dict("records")
     ]
-    known = [
+    known: list[Json] = [
         {"policy": one.policy, "design": one.design or None, "seed": one.seed, "step": one.step}
         | {"checkpoint": one.id, "folder": one.folder}
         for one in facts.checkpoints
@@ -35,7 +35,7 @@ def describe_choice(trials: pd.DataFrame, facts: Facts) -> Json | None:
     ]
     everyone = [*tried, *untried]
     names = short_names({one["policy"] for one in everyone}) | dict(facts.display_names)
-    described = [
+    described: list[Json] = [
         {"name": _name(one, everyone, names), **one, "folder": folders.get(_key(one))}
         | {"chance": float(posterior.chances[n]), "trials": int(posterior.tally.trials[n])}
         | dict(zip(("score", "low", "high"), posterior.score(n, rules.alpha), strict=True))
