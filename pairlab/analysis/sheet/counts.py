@@ -67,7 +67,7 @@ def read_tally(table: Table, index: int, tally: Tally, score_map: Mapping[str, f
 
 def check_trials(trials: int) -> None:
     if trials > cells.MAX_ROWS:
-        raise UserError(f"Its counts add up to over {cells.MAX_ROWS:,} trials, which is the limit. Split it.")
+        raise UserError(f"It stands for over {cells.MAX_ROWS:,} trials, which is the limit. Split it.")
 
 
 def expand(rows: pd.DataFrame) -> pd.DataFrame:

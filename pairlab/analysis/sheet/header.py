@@ -22,7 +22,7 @@ _OTHER_NAMES = {
     "trials": "n_trials num_trials number_of_trials rollouts n_rollouts out_of n_episodes num_episodes "
     "episodes attempts tries runs n count total",
     "placement": "placement_id scene scene_id scene_seed episode_seed env_seed eval_seed",
-    "scorer": " ".join([*RATERS, "scored_by", "rated_by"]),
+    "scorer": "scored_by rated_by",
     "trial": "trial_id trial_no trial_number episode episode_id episode_index episode_ix rollout clip video",
     "note": "notes comment comments",
 }
@@ -52,7 +52,7 @@ class Roles:
             raise UserError("--column names both a score and successes. Keep one.")
         self.claimed = {heading(name) for names in self.given.values() for name in names}
         self.own_names = {
-            role: [name for name in (role, *_OTHER_NAMES.get(role, "").split()) if name not in self.claimed]
+            role: [name for name in _names_of(role) if name not in self.claimed]
             for role in (*COLUMNS, *COUNT_ROLES)
             if role not in self.given
         }
@@ -113,6 +113,11 @@ class Roles:
             bare if bare and name not in self.claimed and bare not in taken else name
             for name, bare in zip(exact, plain, strict=True)
         ]
+
+
+def _names_of(role: str) -> list[str]:
+    """Best first. Beside a `scorer` column, one of raters is what tells a second rating."""
+    return [*(RATERS if role == "scorer" else ()), role, *_OTHER_NAMES.get(role, "").split()]
 
 
 def _role(role: str, name: str) -> str:

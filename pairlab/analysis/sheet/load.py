@@ -9,7 +9,7 @@ import pandas as pd
 from pairlab.analysis.factors import factor_columns
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.sheet.cells import frame_cells, read_cells
-from pairlab.analysis.sheet.counts import expand, read_tally
+from pairlab.analysis.sheet.counts import check_trials, expand, read_tally
 from pairlab.analysis.sheet.header import COUNT_ROLES, Columns, Roles
 from pairlab.analysis.sheet.identity import check_guesses, keep_checkpoints_apart, looks_in_order, spelt_alike
 from pairlab.analysis.sheet.ratings import merge_raters
@@ -91,6 +91,7 @@ def load_sheet(
 def _trials(
     table: Table, tally: Tally | None, stages: Stages, score_map: Mapping[str, float]
 ) -> pd.DataFrame:
+    check_trials(len(table.texts) * len(table.roles.get("score", [0])))
     rows = complete(_labels(table, stages, score_map))
     if "policy" not in table:
         rows["policy"] = pd.Series(ONLY_POLICY, rows.index, "string")
@@ -117,7 +118,7 @@ def _labels(table: Table, stages: Stages, score_map: Mapping[str, float]) -> pd.
     for role in [role for role in table.roles if role not in ("score", *COUNT_ROLES)]:
         if role.startswith(RATING_PREFIX):
             values[role] = read_scores(table, role, 0, {**stages.scores, **score_map})
-        elif role == "look" and not table.is_study:
+        elif role == "look" and (role in table.given or not table.is_study):
             values[role] = looks_in_order(table[role])
         else:
             kind = COLUMNS.get(role, "string").replace("bool", "boolean")

@@ -25,6 +25,8 @@ from pairlab.design.settings import MAX_ENTRIES
 from pairlab.errors import MAX_CHOICES_LISTED, UserError
 
 SAMPLE_ROWS = 200
+MAX_SEARCHED = 4 * MAX_ENTRIES
+"""Columns, for those that hold scores."""
 SCORE_WORDS = frozenset(["ok", "pass", "passed", "success", "successes", "succeeded", "successful"]).union(
     ["score", "scores", "result", "outcome", "rate", "sr", "%"]
 )
@@ -115,6 +117,8 @@ def _check_side_by_side(table: Table) -> None:
 def _side_by_side(table: Table, score_map: Mapping[str, float]) -> list[int]:
     """The score columns of a sheet that has no column called score, where they are plain."""
     unread = [n for n in table.unread() if not _SUMMARY.fullmatch(stem(table.names[n]))]
+    if len(unread) > MAX_SEARCHED:
+        raise _no_score(table, [])
     totals = {stem(table.names[n]): n for n in unread if _TRIAL_WORDS & set(words_in(table.names[n]))}
     marked = [n for n in unread if SCORE_WORDS & set(words_in(table.names[n]))]
     if marked and "trials" not in table.given and all(stem(table.names[n]) in totals for n in marked):

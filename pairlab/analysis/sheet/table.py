@@ -14,6 +14,7 @@ from pairlab.wording import counted
 
 Where = Mapping[str, object | Sequence[object]]
 """For a column's name, the value that a row must have, or several of which it must have one."""
+MAX_CELLS = 50_000_000
 _OF_A_STUDY = ("policy", "score", "checkpoint", "trial", "void", "block", "scored_in")
 
 
@@ -26,6 +27,10 @@ class Table:
         self.roles = roles.locate(cells.header)
         self.selected_by: set[int] = set()
         self.reading: list[str] = []
+        if len(cells.header) * len(cells.body) > MAX_CELLS:
+            raise UserError(
+                f"It is past the limit of {MAX_CELLS:,} cells. Delete the columns that are not needed."
+            )
         if cells.is_text:
             _check_widths(cells, self.roles.get("score", []))
         self.texts = _texts(cells)

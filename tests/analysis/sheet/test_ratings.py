@@ -19,6 +19,7 @@ TWICE = " / a,1,A,1 / a,2,A,0 / b,1,A,1 / a,2,B,1 / a,1,B,0.5"
         ("policy,trial,rater,score" + TWICE, {}),
         ("policy,episode,scorer,score" + TWICE, {}),
         ("policy,placement,annotator,score" + TWICE, {}),
+        ("policy,trial,rater,score,scorer" + TWICE, {}),
         ("policy,take,who,score" + TWICE, {"rater": "who"}),
         ("policy,score,rating.B / a,1,0.5 / a,0,yes / b,1,", {}),
         ("policy,A,B / a,1,0.5 / a,0,1 / b,1,", {"score": "A", "rating": "B"}),

@@ -66,6 +66,9 @@ def test_ticks_among_empty_cells_need_a_word_on_those(tally):
         (WIDE + " / 6,1,l", "row 7, the score 'l' under 'moss' is unknown"),
         (WIDE + " / Gesamt,0.8,0.4", "Row 7 holds the sum or the mean"),
         ("scene,fern,moss / 1,✓, / 2,✓,✓", "--score-map empty=0"),
+        pytest.param(
+            "score" + ",c" * 10_000 + " / 1" * 10_000, "limit of 50,000,000 cells", id="too many cells"
+        ),
         ("trial,success / 1,1 / 2, / 3,1", "--score-map empty=0"),
     ],
 )
