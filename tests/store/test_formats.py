@@ -141,6 +141,17 @@ def test_format_2_gets_its_look_and_none_of_the_steps_for_format_1(tmp_path):
         assert study.ledger.training_sets.get("elsewhere") is None
 
 
+@pytest.mark.parametrize(
+    ("sheet", "look"), [("note,trial\r\n,2\r\n,1\r\n", 2), ("note;trial\n;2\n", 4), ("note,trial\n2\n", 4)]
+)
+def test_trials_that_ran_after_an_older_report_are_not_part_of_its_look(tmp_path, sheet, look):
+    folder = shutil.copytree(FOLDERS / "2", tmp_path / "study")
+    (folder / "report").mkdir()
+    (folder / "report/summary.json").write_text("{}")
+    (folder / "report/trials.csv").write_text(sheet, newline="")
+    assert Study(folder).ledger.looks.last_trials() == [look]
+
+
 def test_format_3_keeps_its_ratings_and_its_look():
     study = Study(FOLDERS / "3")
     assert trial_table(study, plan_trials(study))["rating.second"].count() == 2
