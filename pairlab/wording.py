@@ -8,9 +8,11 @@ Json = dict[str, Any]
 """A summary, or a part of one."""
 
 MAX_NAMED = 4
+# A path starts a word, or follows an opening mark, so that "pick (red)/lift/place" is none.
 # A space is part of a folder's name only before a capital, as in "My Documents".
 LOCAL_PATH = re.compile(
-    r"(?<![\w.:/\\~…<*-])(?:file://|~|[A-Za-z]:|\\)?[/\\]((?:[^\s/\\]+(?: [A-Z][^\s/\\]*)?[/\\])+)"
+    r"(?<![^\s'\"`“\u2018«(\[{=,;|])"
+    r"(?:file://|~|[A-Za-z]:|\\)?[/\\]((?:[^\s/\\]+(?: [A-Z][^\s/\\]*)?[/\\])+)"
 )
 
 
