@@ -75,7 +75,7 @@ def _compare_paired(a: Scored, b: Scored, rules: Rules) -> _Tested:
     pairs = a.unit[np.unique(a.scene, return_index=True)[1]]
     looks, shares = _paired_looks(a, b), None if rules.sequential else weights
     by_pair = group_means(pairs, differences, weights)[1]
-    figures = {
+    figures: Json = {
         "a_score": float(np.average(means_a, weights=shares)),
         "b_score": float(np.average(means_b, weights=shares)),
         "pairs": len(by_pair),

@@ -16,8 +16,8 @@ def findings(summary: Json) -> Iterator[str]:
     if (looks := _looks(summary)) > 1:
         yield (
             f"Trials were added after results had been seen, so this is look number {looks}. Its tests are "
-            "stricter and its ranges wider than a first report's, so that looking again brings no lucky "
-            "finding."
+            "stricter and its ranges wider than a first report's, so that looking again seldom brings a "
+            "lucky finding."
         )
     if not (plan := summary["plan"]):
         return
@@ -81,7 +81,7 @@ def methods(summary: Json) -> Iterator[str]:
         yield (
             f"The results were examined {looks} times as trials were added. The first look was tested at "
             f"α = {summary['alpha']:g}, and all later looks shared a further {summary['alpha'] / 5:g} by "
-            "Lan and DeMets's alpha spending."
+            "Lan and DeMets's alpha spending. Intervals and p-values are adjusted to the last look's level."
         )
     if not (plan := summary["plan"]):
         return

@@ -117,6 +117,8 @@ def _comparisons(summary: Json) -> Iterator[str]:
     made = [each for each in summary["comparisons"] if each["verdict"]]
     used = {each["method"] for each in made}
     yield from (test.format(unit=unit_noun(summary)) for method, test in TESTS.items() if method in used)
+    if any(each["single_run"] for each in made):
+        yield "A single run that was set against several seeds was taken to vary as one of those does."
     if any(map(is_across_designs, made)):
         yield f"Designs were compared on the {summary['noun']}s that none of them demonstrated."
     if made:

@@ -107,7 +107,9 @@ def _why_wide(judged: Json, policies: list[Json]) -> Iterator[str]:
     causes = []
     seeds = [count for policy in policies if (count := len(policy["by_seed"])) > 1]
     if judged.get("single_run"):
-        causes.append(f"{judged['single_run']} being a single run, which may have been a lucky or a poor one")
+        causes.append(
+            f"{judged['single_run']} being a single run (which may have been a lucky or a poor one)"
+        )
     if seeds and judged.get("over_seeds", True):
         causes.append(f"the spread between {'only ' if min(seeds) < 4 else ''}{min(seeds)} training seeds")
     if judged["looks"] > 1:
@@ -117,12 +119,19 @@ def _why_wide(judged: Json, policies: list[Json]) -> Iterator[str]:
 
 
 def _what_would_settle(each: Json, summary: Json) -> str:
-    more = f"About {each['more_trials']:,} more trials of each might settle it"
+    more = (
+        f"About {each['more_trials']:,} more trials of each{_of_new_runs(each['over_seeds'])} might settle it"
+    )
     # A test that flips each unit's sign cannot give a p below 2 / 2^units, however many the trials.
     least = ceil(log2(2 * each["family"] / each["alpha"]))
     if each["method"] == "paired" and each["pairs"] < least:
         return f"{more}, but not repeats alone: test at least {least} different {unit_noun(summary)}s."
     return f"{more}."
+
+
+def _of_new_runs(over_seeds: bool) -> str:
+    """No number of trials of the same runs narrows the spread between them."""
+    return ", spread over further training runs," if over_seeds else ""
 
 
 def _gap(policy: Json, summary: Json, reasons: list[str]) -> str:
@@ -143,12 +152,10 @@ def _gap(policy: Json, summary: Json, reasons: list[str]) -> str:
     told = [
         f"{name} scores {novel} on novel {noun}s, and {seen} on seen ones: a gap of {size}.",
         f"The trials cannot tell yet whether there really is one, {_once(reason, reasons)}",
-        *(
-            [f"About {gap['more_trials']:,} more trials might settle it."]
-            if not summary["picks_best"]
-            else ()
-        ),
     ]
+    if not summary["picks_best"]:
+        more = f"{gap['more_trials']:,} more trials{_of_new_runs(len(policy['by_seed']) > 1)}"
+        told.append(f"About {more} might settle it.")
     return " ".join(told)
 
 

@@ -121,11 +121,18 @@ def test_the_correction_seeds_and_earlier_looks_are_reasons_too():
     )
     seeded = duel(2, 8).assign(seed=0)
     seeded = pd.concat([seeded, seeded[seeded["policy"] == "a"].assign(seed=1, score=0.9)])
-    assert (
-        "b being a single run, which may have been a lucky or a poor one and for the spread between only 2"
-        in said(seeded)
-    )
+    told = said(seeded)
+    assert "b being a single run (which may have been a lucky or a poor one) and for the spread" in told
+    assert "more trials of each, spread over further training runs, might settle it" in told
+    assert "taken to vary as one of those does" in summarize(seeded)["methods"]
     assert "allows for 1 earlier look at the results" in said(duel(2, 8, look=[1, 2] * 10))
+
+
+def test_an_open_gap_over_seeds_asks_for_further_runs():
+    one = duel(2, 8, split=["seen", "novel"] * 10)
+    assert "more trials might settle it" in said(one) and "further training runs" not in said(one)
+    several = pd.concat([one.assign(seed=0), one.assign(seed=1)])
+    assert "more trials, spread over further training runs, might settle it" in said(several)
 
 
 def test_raw_scores_do_not_compete_with_the_choice_of_a_best():
