@@ -33,15 +33,18 @@ def unblinding(folder: Path) -> Iterator[None]:
     """Allow reports on the open round from now on, unless none is written within this."""
     with working_on(folder) as study:
         planned_trials, rounds = plan_trials(study), study.ledger.rounds
-        row = _round(study, planned_trials) if is_blind(study, planned_trials) else None
-        if row:
-            rounds.set_unblinded(row.number, after=count_scored(study, {one.id for one in planned_trials})[0])
+        scored, _ = count_scored(study, {one.id for one in planned_trials})
+        number = None
+        if scored and is_blind(study, planned_trials):
+            # The simulator reuses trials, so its round may have scores before it has run any.
+            number = rounds.open(planned_trials[0].round, planned_trials[0].members)
+            rounds.set_unblinded(number, after=scored)
         before = _report_files(study)
     try:
         yield
     finally:
-        if row and _report_files(study) == before:
-            rounds.set_unblinded(row.number, after=None)
+        if number and _report_files(study) == before:
+            rounds.set_unblinded(number, after=None)
 
 
 @contextmanager

@@ -73,6 +73,14 @@ def test_no_report_before_the_round_ends_unless_that_is_put_on_record(tmp_path):
     assert {policy["looks"] for policy in summary["policies"]} == {2}
 
 
+def test_a_simulated_round_that_has_only_reused_trials_can_be_unblinded(tmp_path):
+    score(trained(tmp_path, STUDY.replace(POLICY_C, "")))
+    edit_study(tmp_path, "[plan]", POLICY_C + "[plan]")
+    carry_out(tmp_path, trials=0)
+    with unblinding(tmp_path):
+        assert report(tmp_path)["plan"]["unblinded_after"] == 16
+
+
 def test_a_round_stays_blind_when_all_policies_but_one_are_taken_out(tmp_path):
     score(trained(tmp_path), 5)
     edit_study(tmp_path, POLICY_B + POLICY_C, "")
