@@ -1,6 +1,7 @@
 """What the comparisons of a report establish, each on its own trials and all together."""
 
 from collections.abc import Sequence
+from math import ceil, log2
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from pairlab.analysis.differences import (
 from pairlab.analysis.entries import Entry, not_novel_to_all
 from pairlab.analysis.facts import Facts
 from pairlab.analysis.family import planned_comparisons
+from pairlab.analysis.looks import level_after, sizes_at_looks
 from pairlab.analysis.scores import Scored, group_means
 from pairlab.analysis.verdicts import Rules, judge, more_trials
 from pairlab.wording import Json
@@ -25,7 +27,7 @@ _BLANK = dict.fromkeys(
     [
         *Difference._fields,
         *("a_score", "b_score", "method", "pairs", "differing", "trials", "over_seeds", "single_run"),
-        *("looks", "alpha", "p_adjusted", "least_p", "verdict", "more_trials"),
+        *("looks", "alpha", "p_adjusted", "least_p", "verdict", "more_trials", "least_pairs"),
     ]
 )
 
@@ -139,4 +141,12 @@ def _with_verdicts(tested: list[_Tested], rules: Rules, family: int) -> list[Jso
             result["least_p"] = min(float(factor * 2.0 ** (1 - result["differing"])), 1.0)
         if verdict == "undecided":
             result["more_trials"] = more_trials(estimate, low, high, looks, rules, trials=result["trials"])
+            if result["method"] == "paired":
+                growth = 1 + result["more_trials"] / result["trials"]
+                result["least_pairs"] = _least_pairs(looks, growth, strictest.alpha)
     return [result for result, _ in tested]
+
+
+def _least_pairs(looks: np.ndarray, growth: float, alpha: float) -> int:
+    """For a verdict at the next look: however many the trials, a sign-flip p is at least 2 / 2^pairs."""
+    return ceil(log2(2 / level_after((*sizes_at_looks(looks), ceil(growth * len(looks))), alpha)))

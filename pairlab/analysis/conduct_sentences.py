@@ -7,9 +7,12 @@ from pairlab.wording import Json, counted, listed
 
 def answer(summary: Json) -> Iterator[str]:
     """For the short answer."""
-    plan = summary["plan"]
-    if plan and (plan["unblinded_after"] is not None or plan["rescored"]):
+    if not (plan := summary["plan"]):
+        return
+    if plan["rescored"]:
         yield "Some scores were given by someone who could know which policy had run."
+    elif plan["unblinded_after"] is not None:
+        yield "Results were shown before the last trial. From then on the scorer could know which policy ran."
 
 
 def findings(summary: Json) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """A sentence for each comparison and gap: on which trials, who leads, how surely, and why one is open."""
 
 from collections.abc import Iterator
-from math import ceil, log2
 
 from pairlab.analysis.words import interval, is_across_designs, leader_first, unit_noun
 from pairlab.wording import MAX_NAMED, Json, counted, listed, percent, points
@@ -92,9 +91,11 @@ def _why_open(each: Json, summary: Json) -> Iterator[str]:
     if each["differing"] and (each["least_p"] or 0) > alpha:
         count, least = each["differing"], 2 ** (1 - each["differing"])
         if count > 1 or not holds_zero:
+            are, differ = ("is", "differs") if count == 1 else ("are", "differ")
+            only = f"only {counted(count, unit_noun(summary))}"
+            few = f"there {are} {only}" if count == each["pairs"] else f"{only} {differ}"
             yield (
-                f"only {counted(count, unit_noun(summary))} {'differs' if count == 1 else 'differ'}, so p "
-                f"cannot fall under 2/{2**count:,} = {least:.3g}"
+                f"{few}, so p cannot fall under 2/{2**count:,} = {least:.3g}"
                 + (f", or {each['least_p']:.3g}{allowing}" if each["least_p"] > least else "")
                 + f", {needs}"
             )
@@ -122,10 +123,9 @@ def _what_would_settle(each: Json, summary: Json) -> str:
     more = (
         f"About {each['more_trials']:,} more trials of each{_of_new_runs(each['over_seeds'])} might settle it"
     )
-    # A test that flips each unit's sign cannot give a p below 2 / 2^units, however many the trials.
-    least = ceil(log2(2 * each["family"] / each["alpha"]))
-    if each["method"] == "paired" and each["pairs"] < least:
-        return f"{more}, but not repeats alone: test at least {least} different {unit_noun(summary)}s."
+    if (least := each["least_pairs"]) and each["pairs"] < least:
+        room = ", adding levels if there are too few" if summary["factors"] else ""
+        return f"{more}, but not repeats alone: test at least {least} different {unit_noun(summary)}s{room}."
     return f"{more}."
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from datetime import datetime
 
 import pandas as pd
 
@@ -208,7 +209,11 @@ def amendments(summary: Json) -> Table:
     made = summary["plan"]["amendments"] if summary["plan"] else []
     records = [each | {"changes": "; ".join(each["changes"])} for each in made]
     rows = [
-        {"When": each["made_at"], "After": counted(each["after_trials"], "trial"), "Changes": each["changes"]}
+        {
+            "When": f"{datetime.fromisoformat(each['made_at']):%Y-%m-%d %H:%M %Z}".strip(),
+            "After": counted(each["after_trials"], "trial"),
+            "Changes": each["changes"],
+        }
         for each in records
     ]
     return Table("amendments", "Changes to the plan", "Made after it was locked.", rows, records)

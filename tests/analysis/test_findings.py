@@ -104,7 +104,7 @@ def test_alike_and_open_share_no_wording():
         ),
         (duel(1, 9), "because the interval holds both zero and a difference beyond the margin of 15 points."),
         (duel(6, 0, "c"), "2/64 = 0.0312, or 0.0938 once 3 comparisons are allowed for"),
-        (duel(4), "but not repeats alone: test at least 6 different pairs."),
+        (duel(4), "because there are only 4 pairs, so p cannot fall under 2/16"),
     ],
     ids=["few differ", "holds zero", "few differ for the family", "few pairs"],
 )
@@ -126,6 +126,17 @@ def test_the_correction_seeds_and_earlier_looks_are_reasons_too():
     assert "more trials of each, spread over further training runs, might settle it" in told
     assert "taken to vary as one of those does" in summarize(seeded)["methods"]
     assert "allows for 1 earlier look at the results" in said(duel(2, 8, look=[1, 2] * 10))
+
+
+def test_the_number_of_pairs_that_is_asked_for_can_settle_it_at_the_next_look():
+    [first] = summarize(duel(4))["comparisons"]
+    least = first["least_pairs"]
+    assert f"but not repeats alone: test at least {least} different pairs" in said(duel(4))
+    verdicts = [
+        summarize(duel(pairs, look=([1] * 4 + [2] * (pairs - 4)) * 2))["comparisons"][0]["verdict"]
+        for pairs in (6, least)
+    ]
+    assert [verdict == "undecided" for verdict in verdicts] == [True, False]
 
 
 def test_an_open_gap_over_seeds_asks_for_further_runs():

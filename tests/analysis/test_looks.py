@@ -12,6 +12,7 @@ from pairlab.analysis.facts import Facts
 from pairlab.analysis.looks import level_after
 from pairlab.analysis.promotion import promotion_level, strongest_candidate
 from pairlab.analysis.summary import summarize
+from pairlab.design.settings import PlanSettings
 from tests.analysis.studies import plan, sheet
 
 
@@ -95,3 +96,10 @@ def test_false_findings_stay_within_six_percent_and_true_ones_are_still_found():
     assert verdicts.one_run_winners(3, runs=300)[0] <= 0.06
     assert max(verdicts.promotions(0.6, 0.6, range(1, 31))) <= 0.06
     assert verdicts.promotions(0.85, 0.6, [10])[0] >= 0.65
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shape", [(3, 4, 3), (3, 4, 3, 2)])
+def test_intervals_cover_with_three_and_four_factors(shape):
+    """The lowest of 27 shares of 100 runs, each of which is good to 4 points. The benchmark has 2,000."""
+    assert min(verdicts.factor_coverage(shape, PlanSettings(), runs=100).values()) >= 0.9

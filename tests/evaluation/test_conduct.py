@@ -70,6 +70,7 @@ def test_no_report_before_the_round_ends_unless_that_is_put_on_record(tmp_path):
     score(tmp_path)
     summary = report(tmp_path)
     assert "unblinded early, after 5 scored trials" in said(summary)
+    assert summary["answer"][-2].startswith("Results were shown before the last trial.")
     assert {policy["looks"] for policy in summary["policies"]} == {2}
 
 
