@@ -1,6 +1,7 @@
 """What is said of each policy's best checkpoint and its candidate. It imports nothing heavy."""
 
 from collections.abc import Iterator
+from math import isclose
 
 from pairlab.wording import Json, counted, listed, percent
 
@@ -43,15 +44,33 @@ def standing(one: Json) -> str:
 def answer(summary: Json) -> Iterator[str]:
     """For the short answer."""
     for one in summary["retraining"]:
-        outcome = "waiting" if one["waiting"] else (one["decision"] or {}).get("outcome")
-        news = {
-            "promoted": " The newly trained checkpoint did better than the one before it.",
-            "kept": " The newly trained checkpoint did not show itself better.",
-            "waiting": " The newly trained checkpoint is still being tested.",
-        }
-        yield f"For {one['policy']}, use {one['best']}.{news.get(str(outcome), '')}"
+        yield " ".join([f"For {one['policy']}, use {one['best']}.", *_news(one)])
+        if _is_outdated(one, summary):
+            yield "Scores were added or changed after that was decided, and it was not decided again."
     if any(map(_shows_a_candidate, summary["retraining"])):
         yield "The scores that follow are those of the newly trained checkpoints."
+
+
+def _news(one: Json) -> Iterator[str]:
+    decision = one["decision"]
+    if one["waiting"]:
+        yield "The newly trained checkpoint is still being tested."
+    elif decision and decision["incumbent"]:
+        new, old = (f"{decision[side]['score']:.0%}" for side in ("candidate", "incumbent"))
+        if decision["outcome"] == "promoted":
+            yield f"It is newly trained, and did better than the one before it: {new} against {old}."
+        elif decision["difference"]["estimate"] > 0:
+            yield f"It scored {old}. The newly trained checkpoint scored {new}, but that lead may be luck."
+        else:
+            yield f"It scored {old}. The newly trained checkpoint did no better, with {new}."
+
+
+def _is_outdated(one: Json, summary: Json) -> bool:
+    """Whether the candidate has another score now than the one that it was judged by."""
+    if one["waiting"] or not one["decision"]:
+        return False
+    runs = [run for policy in summary["policies"] for run in policy["by_seed"]]
+    return not any(isclose(run["overall"], one["decision"]["candidate"]["score"]) for run in runs)
 
 
 def findings(summary: Json) -> Iterator[str]:

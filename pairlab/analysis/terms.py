@@ -63,6 +63,8 @@ def _of_the_study(summary: Json) -> Iterator[Term]:
     yield Term("Split", f"which {noun}s a policy was trained on, and which it was not.")
     yield Term("Design", f"the set of {noun}s that was demonstrated for training, and how often each was.")
     yield Term("Placement", "one exact arrangement of the objects at the start of a trial.")
+    if summary["retraining"]:
+        yield Term("Candidate", "a newly trained checkpoint, which is tested against the best so far.")
     yield Term("Checkpoint", "a policy's weights, as saved at one step of its training.")
     yield Term(
         "Seed", "the random start of a training run. Runs that differ only in it can score differently."
@@ -99,5 +101,8 @@ def _of_the_statistics(summary: Json) -> Iterator[Term]:
         "a time when results were shown. Adding trials after one gives luck another chance, so the test is "
         "then stricter.",
         r"(?:earlier|later|first|a|\d+) looks?|look number",
+    )
+    yield Term(
+        "Kappa", "how far two raters agree beyond luck. 1 is full agreement, and 0 is what luck gives."
     )
     yield Term("Sequential", "planned to stop as soon as the result is clear.", "sequential")

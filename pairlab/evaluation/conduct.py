@@ -6,7 +6,7 @@ from dataclasses import replace
 from pairlab.analysis.facts import PlanFacts
 from pairlab.evaluation.blinding import since_first_report
 from pairlab.evaluation.planned import PlannedTrial
-from pairlab.evaluation.plans import note_amendment, plan_amendments, plan_facts
+from pairlab.evaluation.plans import note_amendment, plan_amendments, plan_facts, seen_before_plan
 from pairlab.evaluation.setups import largest_family, note_setup, policies_of, setup_amendments
 from pairlab.store.folder import Study
 
@@ -25,7 +25,8 @@ def conducted(study: Study, planned_trials: Sequence[PlannedTrial]) -> PlanFacts
     checkpoints = {one.checkpoint.manifest.id for one in planned_trials if not one.checkpoint.comparator}
     trials = ledger.trials.up_to(looks[-1])
     first_trial = min(trial for trial, planned, _ in trials if planned in names)
-    seen_to = max(looks[:-1], default=0)
+    # A plan that shrinks adds no trial, and so shares its look with the plan before it.
+    seen_to = max([*looks[:-1], seen_before_plan(study)])
     amendments = list(plan_amendments(study, first_trial))
     if row := ledger.rounds.all().get(planned_trials[0].round):
         amendments += setup_amendments(study, row.number, first_trial)

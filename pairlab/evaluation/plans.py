@@ -28,6 +28,11 @@ def _operator_has_seen_all(study: Study) -> bool:
     return bool(last["scorer"] == "operator" and tried >= len(last["placements"]))
 
 
+def seen_before_plan(study: Study) -> int:
+    """The last trial whose results had been seen when the plan was last changed, or 0."""
+    return max((json.loads(row.record).get("seen_to", 0) for row in study.ledger.plans.all()), default=0)
+
+
 def note_amendment(study: Study) -> None:
     """A change that needs no new trial, such as another rubric, is an amendment all the same."""
     if study.ledger.plans.latest():

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from pairlab.analysis.summary import summarize
+from pairlab.analysis.terms import Glossary
 from tests.analysis.studies import factor_study, reference_facts, reference_trials, study
 
 TERMS = r"\b(seen|novel|gap|points?|interval|margin|p|Holm|paired|pairs?|seeds?|split|established)\b"
@@ -39,3 +40,14 @@ def test_it_is_short_and_holds_no_term_of_the_method(made):
     answer = summarize(*made())["answer"]
     assert 2 <= len(answer) <= 7 and not re.findall(TERMS, " ".join(answer))
     assert "simulator" in answer[-1]
+
+
+def test_an_open_lead_is_told_plainly_where_one_policy_has_a_trial_more():
+    trials = reference_trials()[:60]
+    answer = summarize(trials.drop(trials["score"].idxmax()))["answer"]
+    assert answer[1] == "The trials cannot tell yet whether ACT really beats SmolVLA."
+
+
+def test_kappa_is_explained_and_a_policy_may_be_called_candidate():
+    [told] = Glossary(summarize(reference_trials())).explain("candidate leads. Kappa is 0.87.")
+    assert told.startswith("Kappa: how far two raters agree")

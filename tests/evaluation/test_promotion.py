@@ -11,6 +11,7 @@ from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.promotion import judge_candidates
 from pairlab.evaluation.reporting import write_study_report
 from pairlab.evaluation.results import trial_table
+from pairlab.evaluation.scores import Answer, add_score
 from pairlab.store.folder import Study
 from tests.support.paper import EIGHT_PAIRS, carry_out
 from tests.support.studies import edit_study, write_study
@@ -86,3 +87,24 @@ def test_a_rejected_candidate_is_shown_beside_the_best_in_the_report_and_in_stat
     assert why in capsys.readouterr().out
     print_results(report.summary, report.page)
     assert decision["best"] in capsys.readouterr().out and why in report.page.read_text()
+
+
+@pytest.mark.slow
+def test_the_short_answer_gives_the_bests_score_and_says_when_scores_changed_since(tmp_path, monkeypatch):
+    monkeypatch.setattr("pairlab.report.write.build_sections", lambda *_: [])
+    carry_out(write_study(tmp_path, STUDY), lambda _: "lift")
+    best_steps(tmp_path)
+    edit_study(tmp_path, "steps = 20", "steps = 21")
+    stages = cycle(["lift"] * 23 + ["place"])
+    carry_out(tmp_path, lambda _: next(stages))
+    best_steps(tmp_path)
+    report = write_study_report(study := Study(tmp_path))
+    first, second = report.summary["answer"][:2]
+    assert first.endswith(
+        "It scored 50%. The newly trained checkpoint scored 52%, but that lead may be luck."
+    )
+    assert (
+        second.startswith("The scores that follow") and "tested against the best" in report.page.read_text()
+    )
+    add_score(study, 48, Answer(reached="none"), "review")
+    assert write_study_report(study).summary["answer"][1].startswith("Scores were added or changed after")
