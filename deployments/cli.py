@@ -63,7 +63,9 @@ def init(
 
     path = init_study(folder, preset or "sim")
     print(f"Wrote {path}. Edit it, then see `pairlab design` and `pairlab run`.")
-    return print("It has the published design, and above it, commented out, the one that pairlab recommends.")
+    if preset != "sim-factors":
+        print("It has the published design, and above it, commented out, the one that pairlab recommends.")
+    return None
 
 
 @app.command(sort_key=(2, 0))

@@ -140,9 +140,11 @@ def _delimited(text: str, fit: HeaderFit) -> Cells:
         lines = io.StringIO(text, newline="")
         return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
-    def delimiter_fit(delimiter: str) -> Fit:
+    def delimiter_fit(delimiter: str) -> tuple[int, int, bool, int]:
         top = reader(text[: csv.field_size_limit()], delimiter, strict=False)
-        return max(map(fit, islice(top, MAX_TITLE_ROWS)), default=Fit())
+        header = max(islice(top, MAX_TITLE_ROWS), key=fit, default=[])
+        core_roles, roles, names = fit(header)
+        return core_roles, roles, len(header) > 1, names
 
     rows: list[Row] = []
     try:

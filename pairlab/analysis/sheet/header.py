@@ -16,7 +16,9 @@ REPEATABLE = ("score", *COUNT_ROLES)
 RATERS = ("rater", "annotator", "judge", "reviewer", "grader", "labeler", "labeller")
 _OTHER_NAMES = {
     "policy": "policies policy_name model model_name method algorithm agent system",
-    "score": "scores success is_success succeeded successful result outcome success_rate pc_success sr rate",
+    "score": "scores success is_success succeeded successful task_success completed solved result "
+    "outcome success_rate pc_success sr rate",
+    "stage": "furthest_stage stage_reached last_stage final_stage max_stage",
     "successes": "n_success n_successes num_success num_successes success_count number_of_successes",
     "failures": "n_failures fails failure fail failed",
     "trials": "n_trials num_trials number_of_trials rollouts n_rollouts out_of n_episodes num_episodes "

@@ -21,6 +21,12 @@ def check_guesses(table: Table, *, single_trials: bool) -> None:
             table.forget(["placement"])
     if table.is_guess("look") and any(number(text) is None for text in table["look"].unique() if text):
         table.forget(["look"])
+    if table.is_guess("step") and single_trials and _steps_are_lengths(table):
+        table.reading.append(
+            f"{table.name('step')!r} looks like the length of each trial. If it is the training step of the "
+            f"checkpoint, {option('step', table.name('step'))} says so."
+        )
+        table.forget(["step"])
     if table.is_guess("seed") and single_trials and _seeds_are_scenes(table):
         name = table.name("seed")
         seeds = table.roles.pop("seed")
@@ -70,6 +76,15 @@ def looks_in_order(batches: pd.Series) -> pd.Series:
 def _could_be_scenes(table: Table) -> bool:
     names = table["placement"].unique()
     return "" not in names and (len(names) >= MIN_SCENES or "seed" in heading(table.name("placement")))
+
+
+def _steps_are_lengths(table: Table) -> bool:
+    """Checkpoints are saved at round steps, and each has several trials."""
+    trials = table["step"][table["step"] != ""].value_counts()
+    uneven = any(
+        text.isdecimal() and not text.endswith(("00", "50")) and text != "0" for text in trials.index
+    )
+    return uneven and len(trials) > 1 and (trials <= 2).mean() >= 0.5
 
 
 def _seeds_are_scenes(table: Table) -> bool:

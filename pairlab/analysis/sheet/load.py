@@ -14,13 +14,13 @@ from pairlab.analysis.sheet.header import COUNT_ROLES, Columns, Roles
 from pairlab.analysis.sheet.identity import check_guesses, keep_checkpoints_apart, looks_in_order, spelt_alike
 from pairlab.analysis.sheet.ratings import merge_raters
 from pairlab.analysis.sheet.reading import describe_reading
-from pairlab.analysis.sheet.score_columns import find_score_columns, stands_for, stem
+from pairlab.analysis.sheet.score_columns import find_score_columns, headed_by, stands_for
 from pairlab.analysis.sheet.scores import Stages, read_scores, settle_empty_cells
 from pairlab.analysis.sheet.spelling import fold
 from pairlab.analysis.sheet.table import Table, Where, first_true
 from pairlab.analysis.sheet.tally import Tally, tally_of
 from pairlab.analysis.sheet.totals import drop_totals
-from pairlab.analysis.sheet.values import readers, split_of
+from pairlab.analysis.sheet.values import readers
 from pairlab.analysis.trials import COLUMNS, RATING_PREFIX, complete
 from pairlab.design.matrix import MAX_FACTORS, Condition
 from pairlab.errors import UserError, suggest
@@ -75,7 +75,7 @@ def load_sheet(
         stages = Stages(table, score_map)
         trials = _trials(table, tally, stages, score_map)
         renamed = keep_checkpoints_apart(table, trials)
-        if stands_for(table) != "split":
+        if not any("split" in headed for headed in headed_by(table)):
             trials["split"] = _one_split_each(trials)
     except UserError as error:
         raise UserError(f"{path}: {error}" if path else str(error)) from None
@@ -106,9 +106,9 @@ def _trials(
         )
     trials = expand(trials) if tally else merge_raters(table, trials)
     if stands_for(table) == "policy" and not tally:
-        trials["placement"] = trials["placement"].where(
-            trials["placement"].notna(), "row " + trials.index.astype(str)
-        )
+        row = pd.Series("row " + trials.index.astype(str), trials.index, "string")
+        row = row + " " + trials["split"] if "split" in headed_by(table)[0] else row
+        trials["placement"] = trials["placement"].where(trials["placement"].notna(), row)
     return trials.assign(score=trials["score"].mask(trials["void"]))
 
 
@@ -130,11 +130,8 @@ def _scored(
     table: Table, index: int, rows: pd.DataFrame, tally: Tally | None, score_map: Mapping[str, float]
 ) -> pd.DataFrame:
     """`rows` with what the score column of this index holds."""
-    if role := stands_for(table):
-        name = table.names[table.roles["score"][index]]
-        rows = rows.assign(
-            **{role: pd.Series(name if role == "policy" else split_of(stem(name)), rows.index, "string")}
-        )
+    headed = {role: pd.Series(value, rows.index, "string") for role, value in headed_by(table)[index].items()}
+    rows = rows.assign(**headed)
     if tally:
         return rows.join(read_tally(table, index, tally, score_map))
     return rows.assign(score=read_scores(table, "score", index, score_map))

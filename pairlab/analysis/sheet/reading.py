@@ -1,11 +1,12 @@
 """Sentences on how a sheet's columns were read, and on those that were not."""
 
+import re
 from collections.abc import Iterator
 
 import pandas as pd
 
-from pairlab.analysis.sheet.score_columns import SCORE_WORDS, stands_for
-from pairlab.analysis.sheet.spelling import is_outcome, number, option, quoted, words_in
+from pairlab.analysis.sheet.score_columns import SCORE_WORDS, headed_by, stands_for
+from pairlab.analysis.sheet.spelling import heading, is_outcome, number, option, quoted, words_in
 from pairlab.analysis.sheet.table import Table
 from pairlab.analysis.sheet.tally import Tally
 from pairlab.analysis.trials import FACTOR_PREFIX, RATING_PREFIX
@@ -13,7 +14,10 @@ from pairlab.wording import counted, listed
 
 MAX_LEVELS = 30
 """In an unread column that looks as if it separates conditions."""
+MAX_SETTINGS = 8
+"""Where those are numbers, which are more often measurements."""
 MAX_HINTS = 4
+_RUNS = re.compile(r"(training_)?(run|repeat|repetition|replicate)(_id|_no)?")
 _MEANINGS = {
     "seed": "the training run's seed",
     "step": "the checkpoint's step",
@@ -49,8 +53,8 @@ def _of_roles(table: Table, tally: Tally | None) -> str:
     def meaning(role: str) -> str:
         if role.startswith((FACTOR_PREFIX, RATING_PREFIX)):
             return "a factor" if role.startswith(FACTOR_PREFIX) else "a further rater's score"
-        if role == "score" and (each := stands_for(table)):
-            return f"{_TALLIES[tally]} of one {each} each"
+        if role == "score" and (headed := headed_by(table)[0]):
+            return f"{_TALLIES[tally]} of one {' and '.join(headed)} each"
         return _TALLIES[tally] if role == "score" else _MEANINGS.get(role, f"the {role}")
 
     roles = sorted(table.roles.keys() - {"successes"}, key=lambda role: (table.roles[role], role))
@@ -103,11 +107,22 @@ def _hint(table: Table, column: int, tally: Tally | None) -> str | None:
     wide = stands_for(table) == "policy"
     if wide and not tally and levels and all(map(is_outcome, levels[:MAX_LEVELS])):
         return f"{name!r} could be a setting, or a policy: if so, give --column score=NAME for each policy."
-    recur = 2 * len(levels) <= (texts != "").sum()
-    if not 1 < len(levels) <= MAX_LEVELS or not (recur or (tally and any(number(x) is None for x in levels))):
+    if not 1 < len(levels) <= MAX_LEVELS:
         return None
+    rows = texts[texts != ""].value_counts()
+    numbers = all(number(text) is not None for text in levels)
+    if numbers and _RUNS.fullmatch(heading(name)) and "seed" not in table and (tally or rows.min() > 2):
+        return (
+            f"The values of {name!r} are pooled here. If each is a training run, add {option('seed', name)} "
+            "so that the verdicts allow for the differences between runs."
+        )
+    recur = len(levels) <= MAX_SETTINGS and rows.min() > 1 if numbers else tally or rows.mean() >= 2
     outcomes = all(map(is_outcome, levels))
-    if outcomes and (SCORE_WORDS & set(words_in(name)) or tally):
+    if (
+        not recur
+        or (outcomes and (tally or SCORE_WORDS & set(words_in(name))))
+        or _tells_outcome(table, column)
+    ):
         return None
     role = "goal" if "target" in table and "goal" not in table else "factor"
     hint = (
@@ -124,3 +139,16 @@ def _hint(table: Table, column: int, tally: Tally | None) -> str | None:
     elif not wide:
         return f"{hint} If it names the policy, {option('policy', name)} says so."
     return hint
+
+
+def _tells_outcome(table: Table, column: int) -> bool:
+    """Whether the column repeats the score or names a failure, so that to keep one value picks a result."""
+    if any(word.startswith(("fail", "reward")) for word in words_in(table.names[column])):
+        return True
+    if (
+        stands_for(table)
+        or "score" not in table
+        or not all(map(is_outcome, filter(None, table.texts[column].unique())))
+    ):
+        return False
+    return bool((table["score"].groupby(table.texts[column]).nunique() == 1).all())

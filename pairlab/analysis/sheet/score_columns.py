@@ -40,7 +40,10 @@ _SUMMARY = re.compile(r"(sum|mean|avg|average|overall|all)?|(diff|difference|del
 _NO_POLICY = re.compile(
     rf"\b({'|'.join(RATERS)}|scorer|operator|rating|reach|approach|grasp|grab|pick|lift|transport|place|releas"
     r"|drop|insert|touch|colli|stage|subtask|timeout|light|lamp|distract|clutter|valid|first|second|final)"
-    r"|\b(is|has|was|on|off)\b"
+    r"|\b(is|has|was|on|off|done|complete|finished|retry|retried|reset|terminated|truncated)\b"
+)
+_LEVEL = re.compile(
+    r"([tg]|target|goal|task|trial|try|run|seed|scene|pos|position|object|day) ?(\d+|\b[a-z])"
 )
 _DATES = re.compile(r"\b(dates?|datetime|day|time|timestamp|when|month|at)\b")
 
@@ -51,7 +54,11 @@ def find_score_columns(table: Table, score_map: Mapping[str, float]) -> None:
         table.roles["score"] = table.roles["successes"]
     else:
         table.forget(["successes"])
-    if table.is_guess("score") and "stage" in table and "score" not in heading(table.name("score")):
+    if (
+        table.is_guess("score")
+        and table.has_own_name("stage")
+        and "score" not in heading(table.name("score"))
+    ):
         table.forget(["score", "successes"])
     if "score" not in table and "stage" not in table:
         ratings = [role for role in table.roles if role.startswith(RATING_PREFIX)]
@@ -75,6 +82,27 @@ def stands_for(table: Table) -> str | None:
     """The role that the headings of several score columns fill."""
     names = [table.names[column] for column in table.roles.get("score", [])]
     return None if len(names) < 2 else "split" if all(map(split_of, map(stem, names))) else "policy"
+
+
+def headed_by(table: Table) -> list[dict[str, str]]:
+    """What each score column's heading says of its trials: their policy, their split, both or neither."""
+    role, names = stands_for(table), [table.names[column] for column in table.roles.get("score", [])]
+    if role != "policy":
+        return [{"split": str(split_of(stem(name)))} if role else {} for name in names]
+    both = [_policy_and_split(name) for name in names]
+    if "split" not in table and all(both) and len({each["split"] for each in both}) > 1:
+        return both
+    return [{"policy": name} for name in names]
+
+
+def _policy_and_split(name: str) -> dict[str, str]:
+    """Of a heading such as `ACT (seen)` or `ood_act`."""
+    for gap in re.finditer(r"[\s_(:,/-]+", name):
+        before, after = name[: gap.start()], name[gap.end() :]
+        for policy, rest in ((before, after), (after, before)):
+            if policy and (split := split_of(stem(rest))):
+                return {"policy": policy, "split": split}
+    return {}
 
 
 def stem(name: str) -> str:
@@ -137,9 +165,22 @@ def _side_by_side(table: Table, score_map: Mapping[str, float]) -> list[int]:
         return chosen
     plain = len(chosen) == 2 or chosen in (counts, marked, policies)
     distinct = len(set(stems)) == len(stems) > 1 and not any(map(_NO_POLICY.search, stems))
-    if plain and distinct and not dropped and ("policy" not in table or all(map(split_of, stems))):
+    if not (plain and distinct and not dropped):
+        raise _no_score(table, found)
+    if "policy" not in table and "policy" not in table.given and chosen != policies:
+        named = [n for n in table.unread() if n not in found and _names_policies(table, n)]
+        table.roles |= {"policy": named[:1]} if named else {}
+    # In a grid, the columns may as well be the levels of a factor.
+    grid = chosen != policies and all(map(_LEVEL.fullmatch, stems))
+    if all(map(split_of, stems)) or not (grid or "policy" in table):
         return chosen
     raise _no_score(table, found)
+
+
+def _names_policies(table: Table, column: int) -> bool:
+    names = {stem(text) for text in table.texts[column][:SAMPLE_ROWS] if text}
+    known = [name for name in names if len(name) > 1 and not name.isdecimal() and _POLICY.match(name)]
+    return 2 * len(known) >= len(names) > 0
 
 
 def _could_be_scores(
@@ -178,9 +219,14 @@ def _no_score(table: Table, found: list[int]) -> UserError:
         if any(rater in fold(name) for rater in RATERS for name in names):
             fix = "Name one with --column score=NAME, and each further rater's with --column rating=NAME."
         elif "policy" in table:
-            fix = "Name one with --column score=NAME. If each is a task or a trial, give it rows of its own."
+            fix = (
+                "Another column seems to name the policies, so name one with --column "
+                "score=NAME. If each is a task or a trial, give it rows of its own."
+            )
         else:
-            fix = "Name each policy's with --column score=NAME."
+            fix = (
+                "Name each policy's with --column score=NAME. If they are conditions, give each its own rows."
+            )
         return UserError(f"The columns {quoted(names)} could each hold scores. {fix}")
     for n in table.unread():
         if not _DATES.search(_spaced(table, n)) and is_date(text := table.texts[n].iloc[0]):
@@ -192,5 +238,5 @@ def _no_score(table: Table, found: list[int]) -> UserError:
     more = ", ..." if len(typed) > MAX_CHOICES_LISTED else ""
     return UserError(
         f"It has no column for score: its header reads {shown}{more}. Say which to use with "
-        "--column score=NAME, once for each column if each is a policy."
+        "--column score=NAME, once for each column if each is a policy, or with --column stage=NAME."
     )

@@ -95,6 +95,9 @@ def _tally(table: Table, score_map: Mapping[str, float]) -> Tally | None:
         return "percentages" if above_one or (words & _PERCENT_WORDS and not values - {0, 1}) else "rates"
     counter = heading(table.name("trials")) if "trials" in table else ""
     sure = stated or bool(_SURE.search(counter))
+    each = [int(text) for text in table.given.get("trials", []) if "trials" not in table]
+    if each and max(each) < max(values, default=0) <= 100:
+        return "percentages"
     if above_one and (sure or "score" not in words):
         return "successes"
     if percent or (sure and values != {0, 1} and values != {1}):

@@ -147,6 +147,7 @@ class _Totals:
             ]
         stated = self.values[row] / self.trials[row]
         fits = [np.abs(mean - stated / scale) <= ROUNDING for mean in means for scale in (1, 100)]
+        fits.append((stated > 1) & (np.abs(means[0] - stated) <= 100 * ROUNDING))  # of bare percentages
         fits.append(np.isclose(sums, self.values[row]))
         if self.tallies is not None:  # the successes that the rates stand for
             fits.append(np.nansum((values * weights).round(), 0) == self.values[row])

@@ -21,6 +21,7 @@ RIGHT = {"fern": (12, 20), "moss": (3, 20)}
         ("task,fern,n,moss,m / a,12,20,3,20", {"successes": ["fern", "moss"], "trials": ["n", "m"]}),
         ("policy,wins,games / fern,12,20 / moss,3,20", {"successes": "wins", "trials": "games"}),
         ("task,trials,fern,moss / a,10,70%,30% / b,10,50%,0% / ,20,12,3", {}),
+        ("task,fern,moss / a,70,30 / b,50,0 / Average,60,15", {"trials": "10"}),
         ("policy,success,fail / fern,12,8 / moss,3,17", {}),
         ("policy,success rate (%),episodes / fern,60,20 / moss,15,20", {}),
         ("policy,score,no. of trials / fern,0.5,16 / fern,1,4 / moss,0.15,20", {}),

@@ -60,6 +60,26 @@ def test_a_seed_names_training_runs_where_each_has_many_trials(load):
     assert load(scenes.replace(",1 ", ",7/9 ").replace(",0 ", ",0/9 ") + "/9").trials["seed"].nunique() == 3
 
 
+def test_a_step_that_is_a_trial_s_length_names_no_checkpoint(load):
+    assert load("step,success / 300,0 / 300,0 / 300,0 / 217,1").trials["step"].isna().all()
+    assert load("step,success / 100,0 / 200,1").trials["step"].tolist() == [100, 200]
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("policy,run,score / a,1,45/50 / a,2,20/50", "--column seed=run"),
+        ("target,cup,score / T1,G1,1 / T1,G1,0 / T1,G2,1 / T1,G2,1", "--column goal=cup"),
+        ("success,failure / 1,0 / 1,0 / 0,1 / 0,1", None),
+        ("success,dropped / 1,0 / 1,0 / 0,1 / 0,1", None),
+        ("success,length / 1,139 / 1,210" + " / 0,300" * 6, None),
+    ],
+)
+def test_advice_on_an_unread_column(load, text, advice):
+    last = load(text).facts.reading[-1]
+    assert advice in last if advice else last.startswith("Not read")
+
+
 def test_placements_that_no_policies_share_pair_nothing(load):
     assert load("policy,seed,score / a,0,1 / a,1,0 / a,2,1 / b,3,1").trials["placement"].isna().all()
 

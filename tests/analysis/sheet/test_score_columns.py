@@ -48,6 +48,25 @@ def test_a_column_for_each_split(load):
     assert trials.groupby("split")["score"].mean().to_dict() == {"seen": 0.9, "novel": 0.6}
 
 
+def test_a_heading_may_name_a_policy_and_a_split(load):
+    trials = load("ACT seen,ACT (unseen),pi0_ID,OOD pi0 / 9/10,3/10,8/10,7/10").trials
+    assert trials.groupby(["policy", "split"], sort=False)["score"].sum().to_dict() == {
+        ("ACT", "seen"): 9,
+        ("ACT", "novel"): 3,
+        ("pi0", "seen"): 8,
+        ("pi0", "novel"): 7,
+    }
+    assert load("act ID,act OOD,pi0 ID,pi0 OOD / 1,0,1,1 / 1,0,0,1").trials["placement"].nunique() == 4
+
+
+def test_the_rows_may_name_the_policies_of_each_split(tally):
+    assert tally(",seen,novel / ACT,9/10,3/10 / pi0,8/10,7/10") == {"ACT": (12, 20), "pi0": (15, 20)}
+
+
+def test_a_flag_beside_the_score_is_no_policy(tally):
+    assert tally("trial,completed,retry" + ROWS) == {"policy": (4, 5)}
+
+
 def test_ticks_among_empty_cells_need_a_word_on_those(tally):
     ticks = "scene,fern,moss / 1,✓, / 2,✓,✓ / 3,,"
     assert tally(ticks, score_map={"empty": 0}) == {"fern": (2, 3), "moss": (1, 3)}
@@ -63,6 +82,9 @@ def test_ticks_among_empty_cells_need_a_word_on_those(tally):
         ("lamp,fern,moss / 0,1,0 / 1,1,1", "'lamp', 'fern' and 'moss' could each"),
         ("act,fern_ok,moss_ok / 0,1,0 / 1,1,1", "could each hold scores"),
         ("policy,t1,t2 / fern,1,0 / moss,0,0", "rows of its own"),
+        (",cube,ball / ACT,7/10,3/10 / pi0,9/10,8/10", "Another column seems to name the policies"),
+        (",G1,G2 / T1,3/3,1/3 / T2,1/3,3/3", "If they are conditions"),
+        ("trial,done,retry" + ROWS, "could each hold scores"),
         (WIDE + " / 6,1,l", "row 7, the score 'l' under 'moss' is unknown"),
         (WIDE + " / Gesamt,0.8,0.4", "Row 7 holds the sum or the mean"),
         ("scene,fern,moss / 1,✓, / 2,✓,✓", "--score-map empty=0"),
