@@ -72,17 +72,19 @@ def showing_results(study: Study, planned_trials: Sequence[PlannedTrial]) -> Ite
 
 
 def since_first_report(study: Study, planned_trials: Sequence[PlannedTrial]) -> tuple[int | None, int]:
-    """How many trials it showed, unless that was all of them; and how many have another score now."""
+    """After how many trials the round was unblinded, if early; and how many scores have changed since."""
     row, scores = _round(study, planned_trials), study.ledger.scores
     if row is None or row.reported_after is None or study.settings.scorer != "operator":
         return None, 0
     names = {planned.id for planned in planned_trials}
     then, now = scores.as_of(row.reported_after), scores.as_of(scores.last_number())
     shown = names & then.keys()
-    was_early = bool((names & now.keys()) - shown) or any(
-        planned.id not in shown for planned in due_trials(study, planned_trials)
-    )
-    return len(shown) if was_early else None, sum(then[name] != now.get(name) for name in shown)
+    # Who ran first on a placement tells who is left. Placements that were added have an order of their own.
+    opened = {one.placement.id for one in planned_trials if one.id in shown}
+    later = [*(one for one in planned_trials if one.id in now), *due_trials(study, planned_trials)]
+    was_told = any(one.id not in shown and one.placement.id in opened for one in later)
+    rescored = sum(then[name] != now.get(name) for name in shown)
+    return len(shown) if was_told else row.unblinded_after, rescored
 
 
 def _report_files(study: Study) -> dict[Path, int]:

@@ -172,6 +172,7 @@ def test_a_report_that_fails_unblinds_nothing_and_is_no_look(tmp_path):
     [
         ("simulator", None, True, 2),
         ("simulator", None, False, 1),
+        ("operator", None, True, 2),
         ("operator", None, False, 2),
         ("operator", 4, False, 1),
     ],
@@ -185,4 +186,5 @@ def test_trials_added_after_results_were_seen_are_a_second_look(tmp_path, scorer
     summary = report(tmp_path)
     assert {one["looks"] for one in summary["comparisons"]} == {looks}
     assert (summary["comparisons"][0]["alpha"] < 0.01) == ("look number 2" in said(summary)) == (looks == 2)
+    assert summary["plan"]["unblinded_after"] is None
     assert json.loads((tmp_path / "report/summary.json").read_text())["alpha"] == 0.05
