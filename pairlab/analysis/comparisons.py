@@ -85,9 +85,9 @@ def _compare_paired(a: Scored, b: Scored, rules: Rules) -> _Tested:
         "trials": int(weights.sum()),
     }
     if rules.sequential:  # scenes are numbered in the order of their rounds and blocks
-        low, high = anytime_interval(differences, rules.alpha)
+        low, high = anytime_interval(differences, level := rules.share * rules.alpha)
         result = Difference(float(differences.mean()), low, high, float(anytime_p(differences)[-1]))
-        figures |= {"method": "sequential", "over_seeds": False, "alpha": rules.alpha}
+        figures |= {"method": "sequential", "over_seeds": False, "alpha": level}
     else:
         seeds, level = seed_noise(a, b), rules.level(looks)
         result = paired_difference(differences, weights, pairs, seeds, level)
@@ -127,7 +127,8 @@ def _with_verdicts(tested: list[_Tested], rules: Rules, family: int) -> list[Jso
     for index, (result, looks) in enumerate(tested):
         if result["p"] is not None:
             # Looks cost most at Holm's strictest level, so this factor is enough at each of its steps.
-            costs[index] = 1 if result["method"] == "sequential" else strictest.alpha / strictest.level(looks)
+            is_a_bet = result["method"] == "sequential"
+            costs[index] = 1 / rules.share if is_a_bet else strictest.alpha / strictest.level(looks)
             p[index] = result["p"] = min(float(result["p"] * costs[index]), 1.0)
     steps = family - np.searchsorted(np.sort(p), p)
     for (result, looks), adjusted, factor in zip(tested, holm(p), costs * steps, strict=False):

@@ -88,6 +88,12 @@ def methods(summary: Json) -> Iterator[str]:
         )
     if not (plan := summary["plan"]):
         return
+    if plan["scorer"] == "simulator":
+        yield "The simulator judged each trial."
+    elif plan["scorer"] == "operator" and summary["policies"][1:]:
+        yield (
+            "Policies took turns in a random order, and an operator scored them without being told which ran."
+        )
     if made := plan["amendments"]:
         late = sum(one["after_results"] for one in made)
         yield (

@@ -82,6 +82,7 @@ class PlanFacts:
     alpha: float = 0.05
     sequential: bool = False
     picks_best: bool = False
+    scorer: str | None = None
     budget: int | None = None
     """The trials in all, if it picks the best."""
     amendments: Sequence[Amendment] = ()

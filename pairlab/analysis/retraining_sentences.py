@@ -86,6 +86,10 @@ def _shows_a_candidate(one: Json) -> bool:
 def limits(summary: Json) -> Iterator[str]:
     if summary["retraining"]:
         yield "A best checkpoint was picked for its score, so that score tends to be too high."
+        yield (
+            "Only the choice of the best allows for earlier retrainings. Each one's gaps and comparisons "
+            "are a new test, so over many of them a false finding will turn up now and then."
+        )
 
 
 def methods(summary: Json) -> Iterator[str]:

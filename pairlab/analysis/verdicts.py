@@ -1,5 +1,6 @@
 """What an interval for a difference establishes, and how many more trials would settle one that does not."""
 
+from collections.abc import Sequence
 from math import ceil
 from typing import Literal, NamedTuple
 
@@ -8,8 +9,8 @@ import pandas as pd
 from scipy.special import ndtri
 
 from pairlab.analysis.facts import Facts, PlanFacts
-from pairlab.analysis.looks import anytime_level, level_after, sizes_at_looks
-from pairlab.analysis.trials import BEST, SEQUENTIAL
+from pairlab.analysis.looks import LATER_SHARE, anytime_level, level_after, sizes_at_looks
+from pairlab.analysis.trials import BEST, FIXED, SEQUENTIAL
 
 Verdict = Literal["higher", "lower", "equivalent", "undecided"]
 POWER = 0.8
@@ -21,6 +22,8 @@ class Rules(NamedTuple):
     """A difference smaller than this, on the scale 0 to 1, counts as none."""
     sequential: bool
     picks_best: bool = False
+    share: float = 1.0
+    """Of `alpha`, for a plan that may stop early. It is less after a look under a fixed plan."""
 
     @property
     def stops_early(self) -> bool:
@@ -28,17 +31,23 @@ class Rules(NamedTuple):
 
     def level(self, looks: np.ndarray) -> float:
         """What takes the place of `alpha` for trials that were first shown at these looks."""
-        if self.stops_early and len(looks):
-            return anytime_level(len(looks), self.alpha)
-        return level_after(sizes_at_looks(looks), self.alpha)
+        return self.level_at(sizes_at_looks(looks))
+
+    def level_at(self, sizes: Sequence[int]) -> float:
+        """The same, from the number of trials at each look."""
+        if self.stops_early and sizes:
+            return anytime_level(sizes[-1], self.share * self.alpha)
+        return level_after(sizes, self.alpha)
 
 
 def rules_of(facts: Facts, trials: pd.DataFrame) -> Rules:
     """The plan's, or else a plan's defaults for the kind of plan that the trials name."""
-    if plan := facts.plan:
-        return Rules(plan.alpha, plan.margin, plan.sequential, plan.picks_best)
     kinds = set(trials["plan_kind"].dropna().unique()) if "plan_kind" in trials else set()
-    return Rules(PlanFacts.alpha, PlanFacts.margin, SEQUENTIAL in kinds, BEST in kinds)
+    if plan := facts.plan:
+        rules = Rules(plan.alpha, plan.margin, plan.sequential, plan.picks_best)
+    else:
+        rules = Rules(PlanFacts.alpha, PlanFacts.margin, SEQUENTIAL in kinds, BEST in kinds)
+    return rules._replace(share=LATER_SHARE) if rules.sequential and FIXED in kinds else rules
 
 
 def judge(low: float, high: float, margin: float, *, significant: bool = True) -> Verdict:
@@ -61,7 +70,7 @@ def more_trials(
     now, growth = -ndtri(rules.level(looks) / 2), 4.0
     for _ in range(2):  # the next level depends a little on how many are added
         sizes = (*sizes_at_looks(looks), ceil(growth * len(looks)))
-        then = anytime_level(sizes[-1], rules.alpha) if rules.stops_early else level_after(sizes, rules.alpha)
+        then = rules.level_at(sizes)
         growth = max(((ndtri(POWER) - ndtri(then / 2)) / now / max(room, 1e-3)) ** 2, 1.5)
     return _round_up(trials * (growth - 1))
 

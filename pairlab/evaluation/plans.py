@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
+from operator import itemgetter
 
 from pairlab.analysis.facts import Amendment, PlanFacts
 from pairlab.design.amendments import changes
@@ -39,6 +40,13 @@ def note_amendment(study: Study) -> None:
         lock_plan(study)
 
 
+def last_shown_as_fixed(study: Study) -> int:
+    """The last trial that a look showed before the plan became sequential, or 0."""
+    records = [json.loads(row.record) for row in study.ledger.plans.all()]
+    since = list(takewhile(itemgetter("sequential"), reversed(records)))
+    return int(since[-1].get("seen_to", 0)) if since else max(study.ledger.looks.last_trials(), default=0)
+
+
 def plan_amendments(study: Study, first_trial: int) -> Iterator[Amendment]:
     """`first_trial` is the first of those that are reported."""
     rows = study.ledger.plans.all()
@@ -59,6 +67,7 @@ def plan_facts(study: Study) -> PlanFacts:
         margin=plan.settings.margin,
         alpha=plan.settings.alpha,
         sequential=plan.settings.sequential,
+        scorer=study.settings.scorer,
         picks_best=plan.settings.aim == "best",
         budget=plan.settings.budget,
     )

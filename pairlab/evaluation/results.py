@@ -14,7 +14,7 @@ from pairlab.design.matrix import Condition
 from pairlab.design.strategies import Design
 from pairlab.design.training_set import splitter
 from pairlab.evaluation.planned import PlannedTrial
-from pairlab.evaluation.plans import plan_facts
+from pairlab.evaluation.plans import last_shown_as_fixed, plan_facts
 from pairlab.evaluation.ratings import rated_scores, rating_facts
 from pairlab.evaluation.setups import largest_family
 from pairlab.store.draws import Draws
@@ -80,10 +80,11 @@ def trial_table(study: Study, planned_trials: Sequence[PlannedTrial]) -> pd.Data
         RATING_PREFIX + name: table["trial"].map(scores) for name, scores in rated_scores(study).items()
     }
     plan = study.settings.plan
-    kind = BEST if plan.aim == "best" else SEQUENTIAL if plan.sequential else FIXED
-    looks = np.searchsorted(study.ledger.looks.last_trials(), table["trial"].to_numpy(int))
+    kind, numbers = BEST if plan.aim == "best" else FIXED, table["trial"].to_numpy(int)
+    kinds = np.where(numbers > last_shown_as_fixed(study), SEQUENTIAL, FIXED) if plan.sequential else kind
+    looks = np.searchsorted(study.ledger.looks.last_trials(), numbers)
     return complete(
-        table.assign(look=np.unique(looks, return_inverse=True)[1] + 1, plan_kind=kind, **ratings)
+        table.assign(look=np.unique(looks, return_inverse=True)[1] + 1, plan_kind=kinds, **ratings)
     )
 
 

@@ -5,6 +5,8 @@ import json
 import pytest
 
 from deployments.commands.stages import run_report
+from pairlab.analysis.sheet import read_sheet
+from pairlab.analysis.summary import summarize
 from pairlab.errors import UserError
 from pairlab.evaluation.blinding import refuse_while_blind, unblinding
 from pairlab.evaluation.planned import plan_trials
@@ -188,3 +190,17 @@ def test_trials_added_after_results_were_seen_are_a_second_look(tmp_path, scorer
     assert (summary["comparisons"][0]["alpha"] < 0.01) == ("look number 2" in said(summary)) == (looks == 2)
     assert summary["plan"]["unblinded_after"] is None
     assert json.loads((tmp_path / "report/summary.json").read_text())["alpha"] == 0.05
+
+
+@pytest.mark.parametrize(("before", "level"), [("", 0.01), ("sequential = true", 0.05)])
+def test_a_plan_that_turns_sequential_after_a_look_has_less_to_spend(tmp_path, before, level):
+    score(trained(tmp_path, STUDY + before), 3 if before else None)
+    with unblinding(tmp_path):
+        assert "without being told which ran" in report(tmp_path)["methods"]
+    write_study(tmp_path, STUDY.replace("trials = 8", "trials = 20\nsequential = true"))
+    for _ in range(3):
+        score(tmp_path)
+    with unblinding(tmp_path):
+        summary = report(tmp_path)
+    assert summary["comparisons"][0]["alpha"] == pytest.approx(level)
+    assert summarize(read_sheet(tmp_path / "report/trials.csv"))["comparisons"] == summary["comparisons"]
