@@ -109,8 +109,9 @@ class Roles:
     def _headings(self, row: Row) -> list[str]:
         """`Score (0 to 1)` counts as `score`, unless the user names it or a column is called just that."""
         exact = list(map(heading, row))
-        taken = {*exact, *self.claimed}
         plain = [(match := _REMARK.fullmatch(name)) and (match[1] or match[3]) for name in exact]
+        # `Success (ACT)` and `Success (pi0)` are told apart by their remarks.
+        taken = {*exact, *self.claimed, *(name for name in _names_of("score") if plain.count(name) > 1)}
         return [
             bare if bare and name not in self.claimed and bare not in taken else name
             for name, bare in zip(exact, plain, strict=True)

@@ -39,7 +39,8 @@ _POLICY = re.compile(
 _SUMMARY = re.compile(r"(sum|mean|avg|average|overall|all)?|(diff|difference|delta|both|either|agree)\b.*")
 _NO_POLICY = re.compile(
     rf"\b({'|'.join(RATERS)}|scorer|operator|rating|reach|approach|grasp|grab|pick|lift|transport|place|releas"
-    r"|drop|insert|touch|colli|stage|subtask|timeout|light|lamp|distract|clutter|valid|first|second|final)"
+    r"|drop|insert|touch|colli|stage|subtask|timeout|light|lamp|distract|clutter|valid|first|second|final"
+    r"|strict|lenient|partial)"
     r"|\b(is|has|was|on|off|done|complete|finished|retry|retried|reset|terminated|truncated)\b"
 )
 _LEVEL = re.compile(

@@ -27,6 +27,8 @@ Tally = Literal["counts", "successes", "rates", "percentages"]
 MIN_TRIAL_ROWS = 8
 _RATE_WORDS = frozenset(["rate", "sr", "pc", "pct", "accuracy"])
 _PERCENT_WORDS = frozenset(["%", "pc", "pct", "percent", "percentage"])
+_POINTS_WORDS = frozenset(["progress", "points", "subtasks", "subgoals", "stages", "steps"])
+_ONE_TRIAL = re.compile("trial|episode|rollout")
 _STEPS = (0, 0.25, 0.5, 0.75, 1)
 # These may as well count the demonstrations, or the grasps within one trial.
 _OTHER_MEANING = re.compile("episodes|attempts|tries|runs")
@@ -63,12 +65,8 @@ def _tally(table: Table, score_map: Mapping[str, float]) -> Tally | None:
     texts = {text for text in texts if code(text) not in mapped} if mapped else texts
     name, stated = table.name("score"), bool(table.given.get("trials") or trials_in_headings(table))
     if sample := next(filter(has_trials, sorted(texts)), None):
-        if table.is_guess("trial") and "trial" in heading(table.name("trial")) and not stated:
-            raise UserError(
-                f"It numbers its trials under {table.name('trial')!r}, yet scores such as {sample!r} look "
-                "like counts of several. If they are, add --column trial= and if they are one trial's "
-                "points, add --column trials=1"
-            )
+        if not stated:
+            _refuse_points(table, sample)
         table.forget(["trials"] * all(map(has_trials, texts)))
         return "counts"
     values = {value for value in map(share, texts) if value is not None}
@@ -115,6 +113,21 @@ def _tally(table: Table, score_map: Mapping[str, float]) -> Tally | None:
         + f". For successes, name it with {option('successes', name)}. For a rate, "
         + ("write 1 as 100%" if sure else f"add {option('trials', table.name('trials'))}")
         + ". For one trial a row, use --column trials=1"
+    )
+
+
+def _refuse_points(table: Table, sample: str) -> None:
+    """`3/4` may be how far one trial got. Taken for four trials, it would make every interval too narrow."""
+    name = table.name("score")
+    if table.is_guess("trial") and _ONE_TRIAL.match(heading(table.name("trial"))):
+        sign, fix = f"It numbers its trials under {table.name('trial')!r}", option("trial", "")
+    elif _POINTS_WORDS & set(words_in(name)) and "successes" not in table.given:
+        sign, fix = f"{name!r} sounds like the score of one trial", option("successes", name)
+    else:
+        return
+    raise UserError(
+        f"{sign}, yet scores such as {sample!r} look like counts of several. If they are, add {fix} and if "
+        "they are one trial's points, add --column trials=1"
     )
 
 

@@ -59,6 +59,27 @@ def test_a_heading_may_name_a_policy_and_a_split(load):
     assert load("act ID,act OOD,pi0 ID,pi0 OOD / 1,0,1,1 / 1,0,0,1").trials["placement"].nunique() == 4
 
 
+def test_remarks_tell_score_columns_apart(load):
+    trials = load("policy,Success (seen),Success (unseen) / act,8/10,3/10").trials
+    assert trials.groupby("split")["score"].sum().to_dict() == {"seen": 8, "novel": 3}
+    trials = load("scene,Success (ACT),Success (pi0) / 1,1,0 / 2,1,1").trials
+    assert trials.groupby("policy")["score"].sum().to_dict() == {"Success (ACT)": 2, "Success (pi0)": 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "as_counts"),
+    [
+        ("policy,episode,score / a,1,3/4 / a,2,1/4", {"trial": ""}),
+        ("policy,progress / a,3/4 / a,1/4", {"successes": "progress"}),
+    ],
+)
+def test_one_trial_s_points_are_not_taken_for_counts(load, tally, text, as_counts):
+    with pytest.raises(UserError, match="one trial's points"):
+        load(text)
+    assert tally(text, columns=as_counts) == {"a": (4, 8)}
+    assert tally(text, columns={"trials": "1"}) == {"a": (1, 2)}
+
+
 def test_the_rows_may_name_the_policies_of_each_split(tally):
     assert tally(",seen,novel / ACT,9/10,3/10 / pi0,8/10,7/10") == {"ACT": (12, 20), "pi0": (15, 20)}
 
@@ -84,6 +105,7 @@ def test_ticks_among_empty_cells_need_a_word_on_those(tally):
         ("policy,t1,t2 / fern,1,0 / moss,0,0", "rows of its own"),
         (",cube,ball / ACT,7/10,3/10 / pi0,9/10,8/10", "Another column seems to name the policies"),
         (",G1,G2 / T1,3/3,1/3 / T2,1/3,3/3", "If they are conditions"),
+        ("trial,Success (strict),Success (lenient)" + ROWS, "could each hold scores"),
         ("trial,done,retry" + ROWS, "could each hold scores"),
         (WIDE + " / 6,1,l", "row 7, the score 'l' under 'moss' is unknown"),
         (WIDE + " / Gesamt,0.8,0.4", "Row 7 holds the sum or the mean"),
