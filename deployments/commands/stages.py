@@ -9,7 +9,7 @@ from deployments.commands.status import show_status
 from deployments.printing import print_results
 from pairlab.analysis.choice_sentences import pick_line
 from pairlab.errors import UserError
-from pairlab.evaluation.blinding import unblinding
+from pairlab.evaluation.blinding import refuse_while_blind, unblinding
 from pairlab.evaluation.reporting import read_summary
 from pairlab.store.folder import Study
 from pairlab.study.checking import verify_counted_work
@@ -33,6 +33,8 @@ def run_stage(command: str, folder: Path) -> None:
             f"It is too early to {command}. Run `pairlab {unfinished[0]}` first, or `pairlab run`."
         )
     if not all(stage.finished for stage in asked_for):  # otherwise even the server can stay off
+        if command == "report":
+            refuse_while_blind(study)
         from deployments.launch import run_flow
 
         if found:

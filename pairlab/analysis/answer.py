@@ -72,8 +72,12 @@ def _who_wins(summary: Json) -> Iterator[str]:
             where = _which_trials(summary, across_designs=True) if across else f"On all {_things(summary)}"
         else:
             same = abs(sides[0]["score"] - sides[1]["score"] - each["estimate"]) < 0.005
-            open_lead = each["verdict"] == "undecided" and sides[0]["score"] > sides[1]["score"]
-            where = "" if same or open_lead else "On the trials that both ran"
+            swapped = each["estimate"] > 1e-9 and sides[0]["score"] <= sides[1]["score"]
+            where = (
+                ""
+                if same or (each["verdict"] == "undecided" and not swapped)
+                else "On the trials that both ran"
+            )
         verdict = "level" if each["verdict"] == "undecided" and each["estimate"] < 1e-9 else each["verdict"]
         groups.setdefault((where, verdict, each["a"]), []).append(each["b"])
     in_order = sorted(groups, key=lambda key: (key[0], list(BETWEEN_POLICIES).index(key[1])))

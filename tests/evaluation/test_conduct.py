@@ -67,6 +67,9 @@ def test_no_report_before_the_round_ends_unless_that_is_put_on_record(tmp_path):
     score(trained(tmp_path), 5)
     with pytest.raises(UserError, match="--unblind"):
         report(tmp_path)
+    with pytest.raises(UserError, match="--unblind"):
+        run_report(tmp_path, early=False)
+    assert not (tmp_path / ".server").exists()
     with unblinding(tmp_path):
         assert report(tmp_path)["plan"]["unblinded_after"] == 5
     score(tmp_path)
