@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from itertools import groupby
+from operator import attrgetter
 
 from pairlab.analysis.retraining_sentences import reason
 from pairlab.errors import UserError
@@ -53,7 +55,9 @@ def best_checkpoints(study: Study) -> list[tuple[Checkpoint, str]]:
     return [(_checkpoint(study, row), row.reason) for row in rows if (study.folder / row.folder).is_dir()]
 
 
-def record_best(study: Study, best: Checkpoint, *, among: Sequence[Checkpoint], decision: Json) -> None:
+def record_best(
+    study: Study, best: Checkpoint, *, among: Sequence[Checkpoint], decision: Json, evidence: Json
+) -> None:
     folder, manifest, why = folder_of(study, best), best.manifest.model_dump_json(), reason(decision)
     study.ledger.best.add(
         BestRow(
@@ -65,9 +69,24 @@ def record_best(study: Study, best: Checkpoint, *, among: Sequence[Checkpoint], 
             manifest,
             why,
             now(),
-            json.dumps(decision),
+            json.dumps(decision | {"evidence": evidence}),
         )
     )
+
+
+def evidence_of(study: Study, policy: str) -> Json | None:
+    """The `blocks` of the planned trials behind the last decision, and a digest of their `scores`."""
+    [row] = _latest(study, [policy])
+    return _decision(row)[1]
+
+
+def incumbent_of(study: Study, new: Sequence[Checkpoint]) -> tuple[Checkpoint | None, int]:
+    """The best from before these candidates, and the number of the retraining that made them."""
+    decisions = [
+        list(rows) for _, rows in groupby(study.ledger.best.all(new[0].policy), attrgetter("candidates"))
+    ]
+    earlier = decisions[:-1] if decisions and decisions[-1][0].candidates == _name(new) else decisions
+    return _checkpoint(study, earlier[-1][-1]) if earlier else None, len(earlier)
 
 
 def retraining_facts(study: Study, *, with_candidates: bool = True) -> list[Json]:
@@ -81,7 +100,7 @@ def retraining_facts(study: Study, *, with_candidates: bool = True) -> list[Json
             "best": row.folder,
             "reason": row.reason,
             "decided_at": row.decided_at,
-            "decision": row.decision and json.loads(row.decision),
+            "decision": _decision(row)[0],
             "waiting": [folder_of(study, one) for one in waiting.get(row.policy, ())],
         }
         for row in _latest(study, study.settings.policies)
@@ -90,6 +109,12 @@ def retraining_facts(study: Study, *, with_candidates: bool = True) -> list[Json
 
 def folder_of(study: Study, checkpoint: Checkpoint) -> str:
     return checkpoint.folder.relative_to(study.folder).as_posix()
+
+
+def _decision(row: BestRow) -> tuple[Json | None, Json | None]:
+    """It and its evidence."""
+    decision = json.loads(row.decision or "null")
+    return decision, decision and decision.pop("evidence")
 
 
 def _latest(study: Study, policies: Iterable[str]) -> list[BestRow]:

@@ -6,7 +6,7 @@ import pytest
 from deployments.commands.status import show_status
 from deployments.printing import print_results
 from pairlab.errors import UserError
-from pairlab.evaluation.best import best_checkpoints
+from pairlab.evaluation.best import best_checkpoints, retraining_facts
 from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.promotion import judge_candidates
 from pairlab.evaluation.reporting import write_study_report
@@ -108,3 +108,19 @@ def test_the_short_answer_gives_the_bests_score_and_says_when_scores_changed_sin
     )
     add_score(study, 48, Answer(reached="none"), "review")
     assert write_study_report(study).summary["answer"][1].startswith("Scores were added or changed after")
+
+
+def test_a_rescore_judges_the_candidate_again_as_the_same_retraining(tmp_path):
+    carry_out(write_study(tmp_path, STUDY.replace('"sim"', '"so101"')), lambda _: "none")
+    best_steps(tmp_path)
+    edit_study(tmp_path, "steps = 20", "steps = 21")
+    carry_out(tmp_path, lambda planned: "none" if planned.checkpoint.comparator else "place")
+    assert best_steps(tmp_path) == 21
+    study = Study(tmp_path)
+    for reached, best in (("void", 21), ("none", 20), ("place", 21)):
+        with study.ledger.transaction():
+            for trial in trial_table(study, plan_trials(study))["trial"]:
+                add_score(study, int(trial), Answer(reached=reached), "review")
+        assert best_steps(tmp_path) == best
+        assert retraining_facts(study)[0]["decision"]["difference"]["retraining"] == 1
+    assert study.ledger.best.count("brief") == 4 and carry_out(tmp_path) == (0, 0, 0)

@@ -50,8 +50,12 @@ class Checkpoints(Table):
 
 
 class Best(Table):
+    def all(self, policy: str) -> list[BestRow]:
+        query = f"SELECT {', '.join(BestRow._fields)} FROM best WHERE policy = ? ORDER BY number"
+        return list(map(BestRow._make, self._database.read(query, policy)))
+
     def latest(self, policy: str) -> BestRow | None:
-        query = f"SELECT {', '.join(BestRow._fields)} FROM best WHERE policy = ? ORDER BY number DESC"
+        query = f"SELECT {', '.join(BestRow._fields)} FROM best WHERE policy = ? ORDER BY number DESC LIMIT 1"
         return next(map(BestRow._make, self._database.read(query, policy)), None)
 
     def count(self, policy: str) -> int:
