@@ -9,6 +9,7 @@ from pairlab.settings import Settings
 CameraName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+$")]
 Pixels = Annotated[StrictInt, Field(ge=32, le=2160, multiple_of=2)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)]
+DECOY_ROLES = {"object": "target", "container": "goal"}
 
 
 class ArmSettings(Settings):
@@ -83,6 +84,11 @@ class RigSettings(Settings):
         if self.decoys and not self.simulated:
             raise ValueError("only the simulator sets out `decoys`. Remove the key.")
         return self
+
+    @property
+    def decoy_factors(self) -> list[str]:
+        """The keys of the factors that have a decoy, and of those that say where it stands."""
+        return sorted({key for kind in self.decoys for key in (kind, DECOY_ROLES[kind])})
 
     @property
     def simulated(self) -> bool:

@@ -6,6 +6,7 @@ from itertools import combinations
 from math import dist
 from typing import Any, NamedTuple
 
+from pairlab.config.rig import DECOY_ROLES
 from pairlab.config.study import StudySettings
 from pairlab.design.chance import shuffled
 from pairlab.design.matrix import Condition, Factor, Matrix, Position
@@ -21,7 +22,6 @@ LEVELS = {
     "camera": ("centre", "left", "right", "high", "low", "near", "far"),
 }
 _SPELLINGS = {"gray": "grey", "center": "centre", "0": "none", "1": "one", "2": "two", "3": "three"}
-_ROLES = {"object": "target", "container": "goal"}
 MIN_SPACING = {"object": 0.07, "container": 0.1}
 """Metres between two that stand on the table at once: room for the open jaws, and for two bowls."""
 
@@ -109,7 +109,7 @@ class Scenes:
     @property
     def trial_conditions(self) -> dict[str, object]:
         """The levels that decoys are drawn from, since another list gives a placement another scene."""
-        keys = [key for kind in self._settings.rig.decoys for key in (kind, _ROLES[kind]) if self.drawing]
+        keys = self._settings.rig.decoy_factors if self.drawing else []
         pools = {key: self._first[key].without_held_out() for key in keys}
         return {
             f"decoys of {key}": [(level, one.positions.get(level)) for level in sorted(one.levels)]
@@ -127,7 +127,7 @@ class Scenes:
 
     def _decoy(self, kind: str, placement: Placement) -> Decoy:
         """Each other level and position is as likely, so that the table does not tell which is named."""
-        role = _ROLES[kind]
+        role = DECOY_ROLES[kind]
         level, place = (self._another(key, placement.condition, placement.id) for key in (kind, role))
         return Decoy(self._shown[kind][level], self._matrix.factors[role].positions[place])
 
@@ -162,7 +162,7 @@ class Scenes:
         return shown
 
     def _check_decoy(self, kind: str) -> None:
-        role, factors = _ROLES[kind], self._matrix.factors
+        role, factors = DECOY_ROLES[kind], self._matrix.factors
         for key, table in ((kind, f"[factors.{kind}]"), (role, f"[{role}s]")):
             if key not in factors or len(_shown_in_training(factors[key])) < 2:
                 raise UserError(

@@ -165,6 +165,9 @@ class Draws:
 
     def _demonstrations(self, design: Design) -> tuple[Placement, ...]:
         options = self.settings.recording.model_dump(include={"shift", "yaw", "seed"})
+        # Or a policy could tell from the shift, without the instruction, which one a demonstration takes.
+        if alike := self.settings.rig.decoy_factors:
+            options["alike"] = alike
         inputs = ["demonstrations", _identity(self.matrix), design.pairs, design.demonstrations, options]
         return self._once(
             _PLACEMENTS,

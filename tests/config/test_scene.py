@@ -89,7 +89,8 @@ def test_no_table_of_the_preset_tells_which_object_is_named():
         for one in placements:
             scene = scenes.of(one)
             objects = frozenset([(scene.object, one.target_at), scene.other_object])
-            table = objects, one.goal_at, scene.container, scene.table, scene.light
+            shifts = None if placements is draws.plan.placements else one.shifts  # a trial's are fresh
+            table = objects, shifts, one.goal_at, scene.container, scene.table, scene.light
             named.setdefault(table, Counter())[scene.object] += 1
         assert all(len(counts) == 2 and len(set(counts.values())) == 1 for counts in named.values())
 
