@@ -164,8 +164,8 @@ def all_that_the_operator_can_see(operator, prefect, folder):
 
 def follow_a_cell_to_its_clips(browser, folder):
     with browser.new_page() as page:
-        page.goto((folder / "report/index.html").as_uri())
-        figure = page.locator('[id^="figure-heat-map"][id$="pelican"]')
+        page.goto((folder / "report/clips.html").as_uri())
+        figure = page.locator("figure", has_text="Scores of pelican")
         figure.get_by_title("Clips of T2-G2").click()
         assert page.locator("h2:visible").all_inner_texts() == ["pelican (own set) on T2-G2"]
         wait_until(lambda: page.locator("video:visible").first.evaluate("v => v.videoWidth") == 128)
