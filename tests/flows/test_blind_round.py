@@ -167,5 +167,5 @@ def follow_a_cell_to_its_clips(browser, folder):
         page.goto((folder / "report/clips.html").as_uri())
         figure = page.locator("figure", has_text="Scores of pelican")
         figure.get_by_title("Clips of T2-G2").click()
-        assert page.locator("h2:visible").all_inner_texts() == ["pelican (own set) on T2-G2"]
+        assert page.locator("h2:visible").all_inner_texts() == ["pelican on T2-G2"]
         wait_until(lambda: page.locator("video:visible").first.evaluate("v => v.videoWidth") == 128)
