@@ -81,6 +81,7 @@ def load_sheet(
         raise UserError(f"{path}: {error}" if path else str(error)) from None
     facts = Facts(
         title=path.stem if path else Facts.title,
+        simulated=bool(trials["scored_in"].isin(["simulator"]).any()),
         stages=stages.order,
         display_names=_display_names(display_names, trials, renamed),
         reading=describe_reading(table, tally, trials),
