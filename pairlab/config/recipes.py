@@ -66,8 +66,9 @@ SMALL_VLA = {
 
 SMALL_SMOLVLA = {
     **SMALL_VLA,
-    "policy.num_vlm_layers": 4,
-    "policy.expert_width_multiplier": 0.125,
+    "policy.num_vlm_layers": 2,
+    "policy.expert_width_multiplier": 0.2,
+    "policy.train_state_proj": False,  # so no gradient passes the VLM
     "policy.resize_imgs_with_padding": [128, 128],
     "policy.num_steps": 5,
 }
@@ -118,7 +119,7 @@ PRESETS = {
     ),
     "smolvla-small": Preset(
         policy_type="smolvla",
-        steps=4000,
+        steps=5000,
         batch_size=32,
         memory_gb=4,
         backbone=SMOLVLM2,

@@ -139,7 +139,10 @@ def allow_small_pi05() -> None:
         with ExitStack() as patches:
             if _is_small(config):
                 _small_sizes(config)
-                known = {"paligemma_variant": "gemma_2b", "action_expert_variant": "gemma_300m"}
+                known: dict[str, Any] = {
+                    "paligemma_variant": "gemma_2b",
+                    "action_expert_variant": "gemma_300m",
+                }
                 patches.enter_context(mock.patch.multiple(config, **known))
             stock_check(config)
 
@@ -172,7 +175,7 @@ def _small_sizes(config: PreTrainedConfig) -> dict[str, dict[str, int]]:
     return sizes
 
 
-def _small_parts(config: PreTrainedConfig) -> dict[str, Callable[..., Any]]:
+def _small_parts(config: PreTrainedConfig) -> dict[str, Any]:
     """Stand-ins for what `modeling_pi05` builds with sizes of its own."""
     from lerobot.policies import pi_gemma
     from lerobot.policies.pi05.modeling_pi05 import GemmaConfig
