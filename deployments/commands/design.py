@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from pathlib import Path
 
 from pairlab.config.parsing import validated
@@ -15,6 +16,7 @@ from pairlab.store.draws import Draws
 from pairlab.store.folder import Study
 from pairlab.study.overview import overview, render_overview
 from pairlab.study.presets import preset_settings
+from pairlab.wording import listed
 
 
 def show_design(
@@ -32,7 +34,9 @@ def show_design(
         draws = Draws(preset_settings(preset))
     else:
         study = Study(folder or Path())
-        draws, _ = study.draws, study.scenes  # refuses a level that the simulator cannot show
+        draws = study.draws
+        if names := study.scenes.undrawn:  # refuses a level that the simulator cannot show
+            print(f"The simulator does not draw {listed(names)}: all levels look the same.", file=sys.stderr)
     print(json.dumps(overview(draws)) if as_json else render_overview(draws))
 
 

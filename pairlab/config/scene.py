@@ -1,6 +1,7 @@
 """What the simulator can show, and which of it each placement of a study asks for."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import combinations
 from math import dist
@@ -125,6 +126,20 @@ class Scenes:
         parts |= {f"other_{kind}": self._decoy(kind, placement) for kind in self._settings.rig.decoys}
         return Scene(**parts, poses={view: shown[name] for view, name in self._movers.items()})
 
+    def check_rename(self, name: str, old: str, new: str) -> None:
+        """A level keeps its look, so it may not take the name of another."""
+        if old not in self._shown.get(name, {}):
+            return
+        kind, look = self._kinds[name], self._shown[name][old]
+        kept, named = _read_renamed(name, kind, self._first_names[name][old], new), look
+        with suppress(UserError):
+            named = _read(name, kind, new)
+        if not kept == named == look:
+            raise UserError(
+                f"A renamed level keeps its look, so {new!r} would still be shown as {old!r} is. "
+                "To change the look, change the level in study.toml and run `pairlab edit DIR accept`."
+            )
+
     def _decoy(self, kind: str, placement: Placement) -> Decoy:
         """Each other level and position is as likely, so that the table does not tell which is named."""
         role = DECOY_ROLES[kind]
@@ -150,9 +165,7 @@ class Scenes:
         )
 
     def _read_levels(self, name: str, kind: str) -> dict[str, Any]:
-        shown = {
-            one: _read(name, kind, self._first_names[name][one]) for one in self._matrix.factors[name].levels
-        }
+        shown = {one: _read_renamed(name, kind, first, one) for one, first in self._first_names[name].items()}
         for one, other in combinations(shown, 2):
             if shown[one] == shown[other]:
                 raise UserError(
@@ -183,6 +196,13 @@ class Scenes:
 
 def _shown_in_training(factor: Factor) -> tuple[str, ...]:
     return factor.without_held_out().levels
+
+
+def _read_renamed(name: str, kind: str, first: str, present: str) -> Look | str | int:
+    """By its first name, unless that was a typing mistake and so never shown."""
+    with suppress(UserError):
+        return _read(name, kind, first)
+    return _read(name, kind, present)
 
 
 def _read(name: str, kind: str, level: str) -> Look | str | int:

@@ -9,6 +9,7 @@ from pairlab.design.matrix import Condition, Factor
 from pairlab.design.placement import PLACEMENT, rounded
 from pairlab.errors import UserError, suggest
 from pairlab.store.folder import Study
+from pairlab.store.scenes import study_scenes
 from pairlab.store.tables.edits import Edit, Move, Relabel, Rename, Reword
 from pairlab.wording import counted, listed
 
@@ -90,6 +91,11 @@ def _rename(study: Study, key: str, old: str, new: str) -> Rename:
         )
     if any(condition[place : place + 1] == (new,) for condition in conditions):
         raise UserError(f"The dataset has episodes of an earlier level named {new!r}. Choose another name.")
+    try:
+        scenes = study_scenes(worked_under(study), study.ledger, study.identities)
+    except UserError:  # the rename may be what mends them
+        return Rename(key, old, new)
+    scenes.check_rename(key, old, new)
     return Rename(key, old, new)
 
 

@@ -109,3 +109,20 @@ def test_a_policy_that_always_goes_to_one_place_is_tagged_for_the_wrong_object(
     with closing(sqlite3.connect(study.ledger.path)) as ledger, ledger:  # as an earlier pairlab left it
         ledger.execute("DELETE FROM draws WHERE value = 'true'")
     assert Study(study.folder).scenes.undrawn == ["object"]
+
+
+def test_the_design_says_which_factors_are_not_drawn(tmp_path, capsys):
+    command("design", write_study(tmp_path, STUDY.replace("object", "thing")))
+    assert "does not draw thing" in capsys.readouterr().err
+
+
+def test_a_mistyped_level_is_mended_by_a_rename(tmp_path):
+    edit(write_study(tmp_path, STUDY.replace("green ball", "gren ball")), "rename", "gren ball", "green ball")
+    assert ("green", "ball") in {scene.object for scene in scenes(tmp_path).values()}
+
+
+def test_a_level_may_not_take_the_name_of_another_look(tmp_path):
+    with pytest.raises(UserError, match="'blue ball' would still be shown as 'green ball'"):
+        edit(write_study(tmp_path, STUDY), "rename", "green ball", "blue ball")
+    edit(tmp_path, "rename", "red cube", "cube")
+    assert Study(tmp_path).settings.matrix.factors["object"].levels == ("cube", "green ball")

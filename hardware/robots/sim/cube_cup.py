@@ -105,7 +105,8 @@ class CubeCup:
         touching = set(contacts[(contacts == self._geoms[number]).any(axis=1)].flat)
         jaws_on_it = len(touching & self._jaw_geoms)
         is_over = shape.distance(at[:2] - self.data.mocap_pos[container, :2]) < shape.radius
-        if is_over and at[2] < PLACED_BELOW and jaws_on_it == 0:
+        on_another = bool(touching & set(self._geoms) - {self._geoms[number]})
+        if is_over and (at[2] < PLACED_BELOW or on_another) and jaws_on_it == 0:
             return "place"
         if jaws_on_it == len(self._jaw_geoms):
             if at[2] <= LIFTED_ABOVE:

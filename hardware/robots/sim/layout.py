@@ -55,10 +55,14 @@ def lay_out(placement: Placement, scene: Scene) -> tuple[list[Prop], list[Prop]]
     for one in objects:
         for container in containers:
             if _gap(one.at, container) < half_length(one.look):
+                remedy = (
+                    "Move one of the two levels, or list the pair under `forbidden` in [pairs]."
+                    if one is objects[0] and container is containers[0]
+                    else "A decoy may stand on any level, forbidden or not: move the two levels apart."
+                )
                 raise UserError(
                     f"On {placement.condition} the {one.look.shape} would start in the "
-                    f"{container.look.shape} or against it. Move one of the two levels, or list the pair "
-                    "under `forbidden` in [pairs]."
+                    f"{container.look.shape} or against it. {remedy}"
                 )
     distractors: list[Prop] = []
     for look in DISTRACTORS[: scene.distractors]:

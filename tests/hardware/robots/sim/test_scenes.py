@@ -135,3 +135,20 @@ def test_the_other_instruction_has_the_same_image_and_other_true_positions():
 
 def test_without_goals_the_container_stays_in_one_place():
     assert played(CubeCup(), Placement(Condition("T"), 0, (0.2, 0.09), None), PLAIN) == ("place",)
+
+
+def test_a_decoy_in_the_container_is_not_blamed_on_the_pair():
+    with pytest.raises(UserError, match=r"ball would start in the cup.*A decoy may stand on any level"):
+        CubeCup().reset(AT, Scene(other_object=Decoy(Look("green", "ball"), AT.goal_at)))
+
+
+def test_an_object_that_lands_on_a_wrong_one_in_the_container_is_placed():
+    world, scene = CubeCup(), replace(TWO_OF_EACH, other_container=None)
+    plans = []
+    for at in (scene.other_object.at, AT.target_at):
+        world.reset(replace(AT, target_at=at))
+        plans.append(plan_demonstration(world, fps=10))
+    world.reset(AT, scene)
+    for goals in (*plans[0], *[plans[1][0]] * 10, *plans[1]):
+        world.advance(goals, seconds=0.1)
+    assert world.cube[2] > 0.035 and (world.stage, *world.mistakes) == ("place", "wrong object")
