@@ -78,9 +78,8 @@ def note_setup(study: Study, round_number: int, policies: Policies, table: Table
         if table is None:
             table = last.table if last else Table()
         if not last or (last.policies, last.table) != (policies, table):
-            setup = Setup(
-                policies=policies, table=table, seen_to=max(study.ledger.looks.last_trials(), default=0)
-            )
+            looks = study.ledger.looks.last_trials() if last else []  # the first setup amends nothing
+            setup = Setup(policies=policies, table=table, seen_to=max(looks, default=0))
             study.ledger.setups.add(round_number, setup.model_dump_json())
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from pairlab.config.options import refuse_code
 from pairlab.config.recipe import Recipe
 from pairlab.errors import UserError, suggest
-from pairlab.sources import CHECKPOINT_FILES, TEXT_FILES, WEIGHTS, fetch
+from pairlab.sources import CHECKPOINT_FILES, HUB_REFERENCE, TEXT_FILES, WEIGHTS, fetch
 
 IMAGES = "observation.images."
 SMOLVLA_WRIST_SLOT = "camera2"  # it was pretrained on top, wrist and side
@@ -31,6 +31,9 @@ def check_recipe(recipe: Recipe, cameras: Sequence[str]) -> None:
     preset = recipe.resolved()
     require_extra(preset.policy_type)
     if preset.backbone:
+        hub = HUB_REFERENCE.fullmatch(preset.backbone)
+        if hub and hub["revision"] and preset.policy_type != "act":
+            raise UserError(f'LeRobot reads a SmolVLM with no revision. Write backbone = "{hub["repo"]}".')
         backbone_weights(preset.backbone)
         if preset.policy_type != "act":
             fetch(preset.backbone, TEXT_FILES, "tokenizer_config.json")

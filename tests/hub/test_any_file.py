@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 from itertools import product
 
@@ -63,7 +64,13 @@ def swap(path, other):
 
 
 def on_the_hub(hub):
-    return {key: repo.files() for key, repo in hub.repos.items()}
+    """Without the times that each migration of the same old ledger gives its look anew."""
+    times = re.compile(rb'"(looked|noted)_at":"[^"]*"')
+    return {
+        (key, name): times.sub(b"", content)
+        for key, repo in hub.repos.items()
+        for name, content in repo.files().items()
+    }
 
 
 @pytest.mark.parametrize("ledger_format", [1, 2])

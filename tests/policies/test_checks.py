@@ -83,3 +83,9 @@ def test_a_missing_extra_says_how_to_install_it(base, monkeypatch):
     monkeypatch.setitem(EXTRAS, "pi05", ("not_installed_anywhere",))
     with pytest.raises(UserError, match=r"pip install .\.\[pi05\]"):
         check_recipe(Recipe(recipe="pi05", base=base), ["top"])
+
+
+@pytest.mark.parametrize("name", ["smolvla-small", "pi05-small"])
+def test_a_smolvlm_with_a_revision_is_refused_before_its_download(name):
+    with pytest.raises(UserError, match='Write backbone = "lab/vlm"'):
+        check_recipe(Recipe(recipe=name, backbone="lab/vlm@v1"), ["front"])
