@@ -21,7 +21,7 @@ from pairlab.store.ledger import LEDGER_FILE, Ledger
 from pairlab.store.literal_task import keep_literal_task, literal_task
 from pairlab.store.migration import run_steps
 from pairlab.store.parts import record_sound_parts
-from pairlab.store.scenes import keep_scenes, study_scenes
+from pairlab.store.scenes import study_scenes
 from pairlab.store.staging import finish_edit, settings_folder
 from pairlab.store.stored_files import DATASET, ROLLOUTS, StoredFiles, last_frame_name
 
@@ -100,7 +100,7 @@ def _is_held(lock: FileLock) -> bool:
 def working_on(folder: Path | str) -> Iterator[Study]:
     """The study, held against other processes and repaired after a kill. Nested flows may take it again."""
     with holding(folder) as study:
-        keep_scenes(study.ledger, study.scenes)
+        _ = study.scenes  # refuses what the simulator cannot show
         study.draws.keep()
         yield study
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from pairlab.store.declared_designs import keep_declared_designs
 from pairlab.store.earlier_looks import keep_earlier_looks
 from pairlab.store.earlier_work import keep_earlier_work
+from pairlab.store.scenes import keep_plain_scene
 
 if TYPE_CHECKING:
     from pairlab.store.folder import Study
@@ -19,6 +20,7 @@ STEPS: "list[tuple[int, Callable[[Study], None]]]" = [
     (2, keep_declared_designs),
     (2, keep_earlier_work),
     (3, keep_earlier_looks),
+    (3, keep_plain_scene),
 ]
 """Each with the format that it leads to."""
 

@@ -1,11 +1,15 @@
 """A study's scenes. One that did work before the simulator drew factors keeps the plain scene."""
 
 import json
+from typing import TYPE_CHECKING
 
 from pairlab.config.scene import Scenes
 from pairlab.config.study import StudySettings
 from pairlab.store.identities import Identities
 from pairlab.store.ledger import Ledger
+
+if TYPE_CHECKING:
+    from pairlab.store.folder import Study
 
 KEY = "drawn factors"
 
@@ -14,18 +18,18 @@ def study_scenes(settings: StudySettings, ledger: Ledger, identities: Identities
     return Scenes(
         settings,
         first=identities.to_first(settings.matrix),
-        drawing=settings.rig.simulated and bool(settings.factors) and not _began_plain(settings, ledger),
+        drawing=settings.rig.simulated and bool(settings.factors) and not _began_plain(ledger),
     )
 
 
-def keep_scenes(ledger: Ledger, scenes: Scenes) -> None:
-    """For a study that only evaluates, and so has no episode to tell how it began."""
-    if scenes.drawing and not ledger.draws.get(KEY):
-        ledger.draws.add({KEY: "true"})
+def keep_plain_scene(study: "Study") -> None:
+    """A step of the migration, for a study that only evaluated, and has no episode to tell how it began."""
+    settings, ledger = study.settings, study.ledger
+    if settings.rig.simulated and settings.factors and ledger.trials.changes() and not ledger.episodes.all():
+        ledger.draws.add({KEY: "false"})
 
 
-def _began_plain(settings: StudySettings, ledger: Ledger) -> bool:
+def _began_plain(ledger: Ledger) -> bool:
     if episodes := ledger.episodes.all():
         return KEY not in json.loads(episodes[0].conditions)
-    only_evaluates = all(recipe.checkpoint for recipe in settings.policies.values())
-    return only_evaluates and bool(ledger.trials.changes()) and not ledger.draws.get(KEY)
+    return ledger.draws.get(KEY) == "false"

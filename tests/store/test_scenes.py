@@ -11,6 +11,7 @@ from pairlab.errors import UserError
 from pairlab.evaluation.planned import plan_trials
 from pairlab.evaluation.results import study_facts, trial_table
 from pairlab.store.folder import Study, working_on
+from pairlab.store.migration import run_steps
 from tests.support.edits import command, edit, finish, ids, record
 from tests.support.studies import edit_study, write_study
 
@@ -106,8 +107,9 @@ def test_a_policy_that_always_goes_to_one_place_is_tagged_for_the_wrong_object(
     verdicts = sorted(trials[["target", "score", "tags"]].itertuples(index=False, name=None))
     assert verdicts == [("T1", 1, "")] * 2 + [("T2", 0, "wrong object")] * 2
     assert Study(study.folder).scenes.undrawn == []
-    with closing(sqlite3.connect(study.ledger.path)) as ledger, ledger:  # as an earlier pairlab left it
-        ledger.execute("DELETE FROM draws WHERE value = 'true'")
+    run_steps(study, 2)  # as if an earlier pairlab had left it
+    assert Study(study.folder).scenes.undrawn == ["object"]
+    edit_study(study.folder, "plan = {", 'policies.own = { recipe = "act-positions" }\nplan = {')
     assert Study(study.folder).scenes.undrawn == ["object"]
 
 
