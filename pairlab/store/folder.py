@@ -38,8 +38,6 @@ class Study:
         self.folder = Path(folder).resolve()
         # First, so that a newer pairlab's study is refused as such and not for a key that is new.
         self.ledger = Ledger(self.folder / LEDGER_FILE, lambda version: run_steps(self, version))
-        place = self.folder / settings_in if settings_in else settings_folder(self.folder, self.ledger)
-        self.use(read_settings(place))
         self.files = StoredFiles(self.folder, self.ledger)
         self.dataset = DatasetStore(self.folder / DATASET, self.files)
         self.runs = self.folder / "runs"
@@ -48,6 +46,9 @@ class Study:
         self.rollout_dataset = DatasetStore(self.folder / ROLLOUTS, self.files)
         self.report = self.folder / "report"
         self.table = self.folder / ".table"
+        # Last, since reading an older ledger runs the migration, which uses the rest.
+        place = self.folder / settings_in if settings_in else settings_folder(self.folder, self.ledger)
+        self.use(read_settings(place))
 
     def use(self, settings: StudySettings) -> None:
         self.settings = settings

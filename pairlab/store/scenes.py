@@ -24,9 +24,8 @@ def study_scenes(settings: StudySettings, ledger: Ledger, identities: Identities
 
 def keep_plain_scene(study: "Study") -> None:
     """A step of the migration, for a study that only evaluated, and has no episode to tell how it began."""
-    settings, ledger = study.settings, study.ledger
-    if settings.rig.simulated and settings.factors and ledger.trials.changes() and not ledger.episodes.all():
-        ledger.draws.add({KEY: "false"})
+    if study.ledger.trials.changes() and not study.ledger.episodes.all():
+        study.ledger.draws.add({KEY: "false"})
 
 
 def _began_plain(ledger: Ledger) -> bool:

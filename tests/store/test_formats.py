@@ -156,3 +156,10 @@ def test_format_3_keeps_its_ratings_and_its_look():
     study = Study(FOLDERS / "3")
     assert trial_table(study, plan_trials(study))["rating.second"].count() == 2
     assert study.ledger.looks.last_trials() == [4] and len(study.ledger.setups.of(1)) == 1
+
+
+def test_format_2_opens_after_a_kill_during_an_edit(tmp_path):
+    folder = shutil.copytree(FOLDERS / "2", tmp_path / "study")
+    (folder / ".edit-2").mkdir()
+    with working_on(folder) as study:
+        assert [stage.done for stage in study_status(study)[:3]] == [6, 1, 4]
