@@ -20,7 +20,7 @@ def refuse_while_blind(study: Study) -> None:
 
 
 def is_blind(study: Study, planned_trials: Sequence[PlannedTrial]) -> bool:
-    row = _round(study, planned_trials)
+    row = round_row(study, planned_trials)
     return (
         _has_a_secret(study, planned_trials)
         and (row is None or row.unblinded_after is None)
@@ -52,7 +52,7 @@ def showing_results(study: Study, planned_trials: Sequence[PlannedTrial]) -> Ite
     """Record a look first, so that a kill cannot hide it. Take it back if the report is left as it was."""
     ledger, before = study.ledger, _report_files(study)
     with ledger.transaction():
-        last_trial, row = ledger.trials.next_number() - 1, _round(study, planned_trials)
+        last_trial, row = ledger.trials.next_number() - 1, round_row(study, planned_trials)
         is_new = last_trial not in ledger.looks.last_trials()
         first_of = (
             row if row and row.reported_after is None and _has_a_secret(study, planned_trials) else None
@@ -73,7 +73,7 @@ def showing_results(study: Study, planned_trials: Sequence[PlannedTrial]) -> Ite
 
 def since_first_report(study: Study, planned_trials: Sequence[PlannedTrial]) -> tuple[int | None, int]:
     """After how many trials the round was unblinded, if early; and how many scores have changed since."""
-    row, scores = _round(study, planned_trials), study.ledger.scores
+    row, scores = round_row(study, planned_trials), study.ledger.scores
     if row is None or row.reported_after is None or study.settings.scorer != "operator":
         return None, 0
     names = {planned.id for planned in planned_trials}
@@ -93,11 +93,12 @@ def _report_files(study: Study) -> dict[Path, int]:
     return {path: path.stat().st_mtime_ns for path in files}
 
 
-def _round(study: Study, planned_trials: Sequence[PlannedTrial]) -> RoundRow | None:
+def round_row(study: Study, planned_trials: Sequence[PlannedTrial]) -> RoundRow | None:
+    """None until the round of these planned trials is opened."""
     return study.ledger.rounds.all().get(planned_trials[0].round)
 
 
 def _has_a_secret(study: Study, planned_trials: Sequence[PlannedTrial]) -> bool:
     """A policy that was taken out of the round still counts: naming the others' trials names its own."""
-    row = _round(study, planned_trials)
+    row = round_row(study, planned_trials)
     return study.settings.scorer == "operator" and len(row.members if row else planned_trials[0].members) > 1

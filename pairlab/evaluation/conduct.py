@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pairlab.analysis.facts import PlanFacts
-from pairlab.evaluation.blinding import since_first_report
+from pairlab.evaluation.blinding import round_row, since_first_report
 from pairlab.evaluation.planned import PlannedTrial
-from pairlab.evaluation.plans import note_amendment, plan_amendments, plan_facts, seen_before_plan
-from pairlab.evaluation.setups import largest_family, note_setup, policies_of, setup_amendments
+from pairlab.evaluation.plans import note_amendment, plan_amendments, seen_before_plan
+from pairlab.evaluation.setups import note_setup, policies_of, setup_amendments
 from pairlab.store.folder import Study
 
 
 def note_changes(study: Study, planned_trials: Sequence[PlannedTrial]) -> None:
     """Put on record what has changed since the last trial."""
     note_amendment(study)
-    if row := study.ledger.rounds.all().get(planned_trials[0].round):
+    if row := round_row(study, planned_trials):
         note_setup(study, row.number, policies_of(study))
 
 
-def conducted(study: Study, planned_trials: Sequence[PlannedTrial]) -> PlanFacts:
+def conducted(study: Study, plan: PlanFacts, planned_trials: Sequence[PlannedTrial]) -> PlanFacts:
     """The plan, with its amendments and what became of its blinding. Call it once the look is on record."""
     ledger, looks = study.ledger, study.ledger.looks.last_trials()
     names = {planned.id for planned in planned_trials}
@@ -28,12 +28,11 @@ def conducted(study: Study, planned_trials: Sequence[PlannedTrial]) -> PlanFacts
     # A plan that shrinks adds no trial, and so shares its look with the plan before it.
     seen_to = max([*looks[:-1], seen_before_plan(study)])
     amendments = list(plan_amendments(study, first_trial))
-    if row := ledger.rounds.all().get(planned_trials[0].round):
+    if row := round_row(study, planned_trials):
         amendments += setup_amendments(study, row.number, first_trial)
     unblinded_after, rescored = since_first_report(study, planned_trials)
     return replace(
-        plan_facts(study),
-        family=largest_family(study),
+        plan,
         amendments=sorted(amendments, key=lambda one: one.after_trials),
         unblinded_after=unblinded_after,
         rescored=rescored,

@@ -30,10 +30,11 @@ def judge_candidates(study: Study) -> None:
     """Decide on each policy's new checkpoints once the plan has ended, and again after a rescore."""
     unjudged = unjudged_candidates(study)
     planned_trials = plan_trials(study) if unjudged else []
+    has_ended = bool(unjudged) and not due_trials(study, planned_trials)
     for policy, new in candidates(study).items():
         if policy not in unjudged:
             evidence = evidence_of(study, policy)
-        elif not due_trials(study, planned_trials):
+        elif has_ended:
             blocks = {one.id: one.block for one in planned_trials if one.checkpoint.policy == policy}
             evidence = {"blocks": blocks, "scores": None}
         else:

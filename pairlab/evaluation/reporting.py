@@ -45,8 +45,10 @@ def write_study_report(study: Study) -> "Report":
         for trial, cameras in trial_clips(study).items()
     }
     with showing_results(study, planned_trials):
-        plan, decisions = conducted(study, planned_trials), retraining_facts(study)
-        facts = replace(study_facts(study), plan=plan, clips=clips, retraining=decisions)
+        facts = study_facts(study)
+        assert facts.plan is not None, "a study has a plan"
+        plan = conducted(study, facts.plan, planned_trials)
+        facts = replace(facts, plan=plan, clips=clips, retraining=retraining_facts(study))
         report = write_report(trials, facts, study.report)
     with suppress(DamageError):  # it is then never current, and gets its videos once they are restored
         study.rollout_dataset.check()
